@@ -1,0 +1,444 @@
+//! A function's body, and how passes build and edit it.
+//!
+//! A block is a run of `schedule`. To change one, a pass [reopens](Function::reopen) it and appends
+//! what it wants to keep; the old run is simply left behind. Values keep their ids throughout.
+
+use std::ops::{Index, IndexMut, Range};
+
+use super::inst::visit_operands;
+use super::{
+    Align, AsmId, Call, CallId, Case, Clause, Incoming, InlineAsm, Inst, Shape, Signature,
+    SymbolId, SymbolRef, Type,
+};
+use crate::table::{Id, Pool, Run, Table, id};
+use crate::target::{OptLevel, Relocation, Target};
+
+id!(
+    /// An instruction, and its first result.
+    Value, "v"
+);
+id!(Block, "block");
+id!(
+    /// A fixed part of the frame.
+    Slot, "slot"
+);
+id!(
+    /// A source position. Only whoever built the function knows what the number means.
+    SourceLoc, "loc"
+);
+
+impl Value {
+    /// Result `n` of this instruction.
+    #[inline]
+    pub(crate) fn nth(self, n: usize) -> Self {
+        Self(self.0 + n as u32)
+    }
+}
+
+impl Block {
+    /// No edge leads to it.
+    pub(crate) const ENTRY: Self = Self(0);
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct SlotData {
+    pub size: u32,
+    pub align: Align,
+    /// The stack protector's guard, which lies above every other slot.
+    pub is_guard: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum FramePointer {
+    #[default]
+    WhenNeeded,
+    NonLeaf,
+    Always,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Goal {
+    #[default]
+    Speed,
+    /// `optsize`.
+    Size,
+    /// `minsize`.
+    MinimumSize,
+}
+
+/// The exception that a handler serves. On M-profile cores they are all alike.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Interrupt {
+    Irq,
+    Fiq,
+    Supervisor,
+    Abort,
+    Undefined,
+}
+
+/// What every pass knows of a function beside its body.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Attributes {
+    pub target: Target,
+    pub level: OptLevel,
+    pub relocation: Relocation,
+    pub goal: Goal,
+    pub frame_pointer: FramePointer,
+    pub interrupt: Option<Interrupt>,
+    pub personality: Option<SymbolRef>,
+    pub naked: bool,
+    pub no_unwind: bool,
+    /// Unwind tables are wanted even if nothing can throw.
+    pub unwind_table: bool,
+    pub no_jump_tables: bool,
+    /// VFP and NEON registers are only for the program's own floats and vectors.
+    pub no_implicit_float: bool,
+    /// It calls `setjmp` or its like.
+    pub calls_returns_twice: bool,
+    /// Each page of the stack is touched as it is claimed.
+    pub probes_stack: bool,
+    /// The caller may not have aligned the stack.
+    pub realigns_stack: bool,
+}
+
+impl Attributes {
+    #[inline]
+    pub fn optimizes(&self) -> bool {
+        self.level != OptLevel::O0
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub symbol: SymbolId,
+    pub attributes: Attributes,
+    pub signature: Signature,
+    /// The parts of the parameters.
+    pub params: Vec<Value>,
+    /// The types of the parts of the result.
+    pub results: Vec<Type>,
+    /// The blocks whose address is taken, by [`super::BlockLabel::number`].
+    /// No pass merges one into another block.
+    pub labels: Vec<(u32, Block)>,
+    /// Some branch is on a constant that only folding reveals, and its dead side must not be compiled.
+    pub needs_folding: bool,
+    /// Given to the instructions that are pushed from now on.
+    pub current_loc: SourceLoc,
+
+    pub insts: Table<Value, Inst>,
+    pub types: Table<Value, Type>,
+    pub blocks: Table<Block, Run<Value>>,
+    pub schedule: Pool<Value>,
+    pub slots: Table<Slot, SlotData>,
+    pub calls: Table<CallId, Call>,
+    pub asms: Table<AsmId, InlineAsm>,
+    pub lists: Pool<Value>,
+    pub incoming: Pool<Incoming>,
+    pub cases: Pool<Case>,
+    pub shapes: Pool<Shape>,
+    pub words: Pool<u32>,
+    pub clauses: Pool<Clause>,
+    /// Only as long as the last value that has a position.
+    locs: Table<Value, SourceLoc>,
+    open: Block,
+    has_aliases: bool,
+}
+
+impl Default for Function {
+    fn default() -> Self {
+        Self {
+            symbol: SymbolId::NONE,
+            attributes: Attributes::default(),
+            signature: Signature::default(),
+            params: Vec::new(),
+            results: Vec::new(),
+            labels: Vec::new(),
+            needs_folding: false,
+            current_loc: SourceLoc::NONE,
+            insts: Table::default(),
+            types: Table::default(),
+            blocks: Table::default(),
+            schedule: Pool::default(),
+            slots: Table::default(),
+            calls: Table::default(),
+            asms: Table::default(),
+            lists: Pool::default(),
+            incoming: Pool::default(),
+            cases: Pool::default(),
+            shapes: Pool::default(),
+            words: Pool::default(),
+            clauses: Pool::default(),
+            locs: Table::default(),
+            open: Block::NONE,
+            has_aliases: false,
+        }
+    }
+}
+
+impl Function {
+    /// Starts another function in the same buffers.
+    pub fn reset(&mut self, symbol: SymbolId, attributes: Attributes) {
+        self.symbol = symbol;
+        self.attributes = attributes;
+        self.signature = Signature::default();
+        self.params.clear();
+        self.results.clear();
+        self.labels.clear();
+        self.needs_folding = false;
+        self.current_loc = SourceLoc::NONE;
+        self.insts.clear();
+        self.types.clear();
+        self.blocks.clear();
+        self.schedule.clear();
+        self.slots.clear();
+        self.calls.clear();
+        self.asms.clear();
+        self.lists.clear();
+        self.incoming.clear();
+        self.cases.clear();
+        self.shapes.clear();
+        self.words.clear();
+        self.clauses.clear();
+        self.locs.clear();
+        self.open = Block::NONE;
+        self.has_aliases = false;
+    }
+
+    #[inline]
+    pub fn ty(&self, value: Value) -> Type {
+        self.types[value]
+    }
+
+    #[inline]
+    pub fn loc(&self, value: Value) -> SourceLoc {
+        self.locs.get(value.index()).copied().unwrap_or(SourceLoc::NONE)
+    }
+
+    pub fn set_loc(&mut self, value: Value, loc: SourceLoc) {
+        if self.locs.len() <= value.index() {
+            self.locs.resize(value.index() + 1, SourceLoc::NONE);
+        }
+        self.locs[value] = loc;
+    }
+
+    /// Makes a value that is in no block.
+    #[inline]
+    pub fn make(&mut self, inst: Inst, ty: Type) -> Value {
+        self.types.push(ty);
+        self.insts.add(inst)
+    }
+
+    /// A constant of `ty`, from the bits of `bits` that fit a lane.
+    #[inline]
+    pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
+        self.make(Inst::Const(bits & ty.mask()), ty)
+    }
+
+    /// The bits of `value`, or of each of its lanes, if it is an `Inst::Const`.
+    #[inline]
+    pub fn as_constant(&self, value: Value) -> Option<u64> {
+        if let Inst::Const(bits) = self[value] { Some(bits) } else { None }
+    }
+
+    /// Makes an instruction at the end of the open block.
+    #[inline]
+    pub fn push(&mut self, inst: Inst, ty: Type) -> Value {
+        let value = self.make(inst, ty);
+        if self.current_loc != SourceLoc::NONE {
+            self.set_loc(value, self.current_loc);
+        }
+        self.append(value);
+        value
+    }
+
+    /// Pushes an instruction with any number of results.
+    pub fn push_with_results(&mut self, inst: Inst, results: &[Type]) -> Value {
+        let of = self.push(inst, results.first().copied().unwrap_or(Type::VOID));
+        for &ty in results.iter().skip(1) {
+            self.make(Inst::Extra { of }, ty);
+        }
+        of
+    }
+
+    #[inline]
+    pub fn result_count(&self, value: Value) -> usize {
+        let later = &self.insts.as_slice()[value.index() + 1..];
+        let extras =
+            later.iter().take_while(|inst| matches!(inst, Inst::Extra { of } if *of == value));
+        usize::from(self.ty(value) != Type::VOID) + extras.count()
+    }
+
+    /// Puts an existing instruction at the end of the open block.
+    #[inline]
+    pub fn append(&mut self, value: Value) {
+        self.schedule.push(value);
+        let body = &mut self.blocks[self.open];
+        *body = self.schedule.since(body.range().start);
+    }
+
+    pub fn add_block(&mut self) -> Block {
+        self.blocks.add(Run::EMPTY)
+    }
+
+    /// Empties `block` and makes it the open one. Returns where in `schedule` its old body lies.
+    #[inline]
+    pub fn reopen(&mut self, block: Block) -> Range<usize> {
+        self.open = block;
+        let empty = self.schedule.since(self.schedule.len());
+        std::mem::replace(&mut self.blocks[block], empty).range()
+    }
+
+    pub fn open_block(&self) -> Block {
+        self.open
+    }
+
+    #[inline]
+    pub fn body(&self, block: Block) -> &[Value] {
+        &self.schedule[self.blocks[block]]
+    }
+
+    #[inline]
+    pub fn terminator(&self, block: Block) -> Value {
+        self.schedule[self.blocks[block].range().end - 1]
+    }
+
+    /// Each phi of a block, with its entries.
+    pub fn phis(&self, block: Block) -> impl Iterator<Item = (Value, Run<Incoming>)> {
+        self.body(block).iter().map_while(|&value| match self[value] {
+            Inst::Phi(incoming) => Some((value, incoming)),
+            _ => None,
+        })
+    }
+
+    #[inline]
+    pub fn for_each_operand(&self, value: Value, mut visit: impl FnMut(Value)) {
+        let mut visit = |operand: &Value| visit(*operand);
+        visit_operands!(&self.insts[value], self, visit, &);
+    }
+
+    #[inline]
+    pub fn map_operands(
+        &mut self,
+        value: Value,
+        mut map: impl FnMut(&Table<Value, Inst>, Value) -> Value,
+    ) {
+        let mut inst = self.insts[value];
+        let insts = &self.insts;
+        let mut visit = |operand: &mut Value| *operand = map(insts, *operand);
+        visit_operands!(&mut inst, self, visit, &mut);
+        self.insts[value] = inst;
+    }
+
+    /// Visits the targets of a block's terminator, a repeated one as often as it is named.
+    #[inline]
+    pub fn for_each_successor(&self, block: Block, mut visit: impl FnMut(Block)) {
+        match self[self.terminator(block)] {
+            Inst::Jump(to) => visit(to),
+            Inst::Branch { yes: a, no: b, .. } | Inst::Invoke { normal: a, pad: b } => {
+                visit(a);
+                visit(b);
+            }
+            Inst::Switch { cases, .. }
+            | Inst::IndirectJump { targets: cases, .. }
+            | Inst::AsmJump { targets: cases } => {
+                self.cases[cases].iter().for_each(|case| visit(case.to))
+            }
+            _ => {}
+        }
+    }
+
+    /// Retargets a block's terminator. Phis are the caller's business.
+    pub fn map_successors(&mut self, block: Block, mut map: impl FnMut(Block) -> Block) {
+        let terminator = self.terminator(block);
+        match &mut self.insts[terminator] {
+            Inst::Jump(to) => *to = map(*to),
+            Inst::Branch { yes: a, no: b, .. } | Inst::Invoke { normal: a, pad: b } => {
+                (*a, *b) = (map(*a), map(*b));
+            }
+            Inst::Switch { cases, .. }
+            | Inst::IndirectJump { targets: cases, .. }
+            | Inst::AsmJump { targets: cases } => {
+                self.cases[*cases].iter_mut().for_each(|case| case.to = map(case.to));
+            }
+            _ => {}
+        }
+    }
+
+    /// Makes `old` stand for `new`. Its users and its block catch up in [`Self::resolve_aliases`].
+    #[inline]
+    pub fn replace(&mut self, old: Value, new: Value) {
+        self.insts[old] = Inst::Alias(new);
+        self.has_aliases = true;
+    }
+
+    /// Drops an instruction that nothing uses. Its block catches up in [`Self::resolve_aliases`].
+    pub fn remove(&mut self, value: Value) {
+        self.insts[value] = Inst::Undef;
+        self.has_aliases = true;
+    }
+
+    /// What `value` stands for.
+    #[inline]
+    pub fn resolve(&self, value: Value) -> Value {
+        follow(&self.insts, value)
+    }
+
+    /// Brings the operands of one instruction up to date.
+    #[inline]
+    pub fn resolve_operands(&mut self, value: Value) {
+        self.map_operands(value, follow);
+    }
+
+    /// Brings every operand up to date, and takes what now floats out of the blocks.
+    pub fn resolve_aliases(&mut self) {
+        if !std::mem::take(&mut self.has_aliases) {
+            return;
+        }
+        for value in self.insts.ids() {
+            // Shortening each chain once keeps this linear.
+            let (mut link, end) = (value, self.resolve(value));
+            while let Inst::Alias(next) = &mut self.insts[link] {
+                link = std::mem::replace(next, end);
+            }
+        }
+        for block in self.blocks.ids() {
+            let body = self.blocks[block].range();
+            let mut end = body.start;
+            for at in body.clone() {
+                let value = self.schedule[at];
+                if !self[value].is_floating() {
+                    self.resolve_operands(value);
+                    self.schedule[end] = value;
+                    end += 1;
+                }
+            }
+            self.blocks[block] = Run::new(body.start..end);
+        }
+    }
+}
+
+#[inline]
+fn follow(insts: &Table<Value, Inst>, mut value: Value) -> Value {
+    while let Inst::Alias(next) = insts[value] {
+        value = next;
+    }
+    value
+}
+
+impl Index<Value> for Function {
+    type Output = Inst;
+
+    #[inline(always)]
+    #[track_caller]
+    fn index(&self, value: Value) -> &Inst {
+        &self.insts[value]
+    }
+}
+
+impl IndexMut<Value> for Function {
+    #[inline(always)]
+    #[track_caller]
+    fn index_mut(&mut self, value: Value) -> &mut Inst {
+        &mut self.insts[value]
+    }
+}

@@ -1,0 +1,27 @@
+//! The intermediate representation: typed SSA in flat vectors.
+//!
+//! A [`Value`] names an instruction and its result. Constants, addresses and parameters *float*:
+//! they belong to no block and may be used anywhere. Every other instruction is *scheduled* in
+//! one block, phis first and a terminator last.
+//!
+//! An instruction with several results is followed by one floating [`Inst::Extra`] for each result
+//! after the first, so that result `n` of `v` is `v.nth(n)`.
+//!
+//! Pointers are `i32`, aggregates are flattened into their parts, and the upper bits of a
+//! register that holds a narrow integer are unspecified.
+
+mod call;
+mod cfg;
+mod function;
+mod inst;
+mod module;
+mod ops;
+mod types;
+
+pub use call::*;
+pub use cfg::*;
+pub use function::*;
+pub use inst::*;
+pub use module::*;
+pub use ops::*;
+pub use types::*;

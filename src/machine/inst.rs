@@ -1,0 +1,101 @@
+//! One machine instruction.
+
+use super::{Cond, Detail, Effects, Op, Reg, Shift};
+use crate::ir::SourceLoc;
+use crate::table::bit_set;
+
+/// What an instruction does with a register operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Use,
+    /// Written after every use is read, so it may share a register with one.
+    Def,
+    /// Written while uses may still be unread.
+    EarlyDef,
+    /// Read, and then written in place.
+    Modify,
+}
+
+bit_set! {
+    Marks(u8);
+    /// The `s` suffix.
+    SETS_FLAGS = 0,
+    /// Nothing reads the flags as they are after this instruction, so a 16-bit form may set them.
+    FLAGS_DEAD = 1,
+    /// It completes the next of the frame's steps.
+    BUILDS_FRAME = 2,
+    /// It undoes the last of the frame's steps that is in effect, if it is executed.
+    UNDOES_FRAME = 3,
+    /// It writes part of `regs[0]`, and the rest of that variable must survive.
+    KEEPS_REST = 4,
+}
+
+/// Registers sit in fixed places: `regs[0]` is the result or the stored value, `regs[1]` the first
+/// operand or the base, `regs[2]` the second operand or the index, and `regs[3]` whatever is left.
+/// So `mov` has nothing in `regs[1]`, and `cmp` nothing in `regs[0]`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Inst {
+    pub op: Op,
+    pub cond: Cond,
+    pub marks: Marks,
+    pub regs: [Reg; 4],
+    pub detail: Detail,
+    pub loc: SourceLoc,
+}
+
+const _: () = assert!(size_of::<Inst>() == 32);
+
+impl Inst {
+    /// `regs` fill the first places.
+    #[inline(always)]
+    pub fn new<const N: usize>(op: Op, regs: [Reg; N], detail: Detail) -> Self {
+        let regs = std::array::from_fn(|at| if at < N { regs[at] } else { Reg::NONE });
+        Self { op, cond: Cond::Always, marks: Marks::NONE, regs, detail, loc: SourceLoc::NONE }
+    }
+
+    #[inline]
+    pub fn copy(to: Reg, from: Reg) -> Self {
+        Self::new(Op::Copy, [to, from], Detail::None)
+    }
+
+    #[inline]
+    pub fn when(self, cond: Cond) -> Self {
+        Self { cond, ..self }
+    }
+
+    #[inline]
+    pub fn marked(self, marks: Marks) -> Self {
+        Self { marks: self.marks | marks, ..self }
+    }
+
+    #[inline]
+    pub fn setting_flags(self) -> Self {
+        self.marked(Marks::SETS_FLAGS)
+    }
+
+    /// The role of each place in `regs`. A conditional result keeps its old value when the
+    /// condition fails, so it is modified.
+    #[inline(always)]
+    pub fn roles(&self) -> [Role; 4] {
+        let mut roles = self.op.roles();
+        if self.cond != Cond::Always || self.marks.has(Marks::KEEPS_REST) {
+            roles = roles.map(|role| if role == Role::Use { role } else { Role::Modify });
+        }
+        if self.detail.writes_back() {
+            roles[1] = Role::Modify;
+        }
+        roles
+    }
+
+    #[inline]
+    pub fn reads_flags(&self) -> bool {
+        self.cond != Cond::Always
+            || self.op.effects().has(Effects::READS_FLAGS)
+            || self.detail == Detail::Shifted(Shift::RRX)
+    }
+
+    #[inline]
+    pub fn writes_flags(&self) -> bool {
+        self.marks.has(Marks::SETS_FLAGS) || self.op.effects().has(Effects::WRITES_FLAGS)
+    }
+}

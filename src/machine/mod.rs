@@ -1,0 +1,16 @@
+//! Machine code: registers, typed operands, the instruction table and the machine function.
+//!
+//! A32 and T32 share one instruction set here. An [`Inst`] has the same shape before and after
+//! allocation: only its registers change.
+
+mod function;
+mod inst;
+mod operand;
+mod reg;
+mod table;
+
+pub use function::*;
+pub use inst::*;
+pub use operand::*;
+pub use reg::*;
+pub use table::*;

@@ -1,0 +1,354 @@
+//! Physical and virtual registers.
+
+use std::fmt;
+use std::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, Not};
+
+use crate::ir::Slot;
+use crate::table::id;
+
+id!(
+    /// A virtual register.
+    Var, "%"
+);
+
+/// The four sizes of register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RegKind {
+    Core,
+    Single,
+    Double,
+    Quad,
+}
+
+impl RegKind {
+    /// How many 32-bit units one register covers.
+    #[inline]
+    pub const fn units(self) -> u32 {
+        [1, 1, 2, 4][self as usize]
+    }
+
+    pub const fn bytes(self) -> u32 {
+        4 * self.units()
+    }
+}
+
+/// A physical register: `r0`-`r15`, `s0`-`s31`, `d0`-`d31` or `q0`-`q15`, numbered in that order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct PReg(u8);
+
+impl PReg {
+    pub const R0: Self = Self(0);
+    pub const R1: Self = Self(1);
+    pub const R2: Self = Self(2);
+    pub const R3: Self = Self(3);
+    pub const IP: Self = Self(12);
+    pub const SP: Self = Self(13);
+    pub const LR: Self = Self(14);
+    pub const PC: Self = Self(15);
+
+    #[inline]
+    pub const fn new(kind: RegKind, number: u32) -> Self {
+        debug_assert!(number < [16, 32, 32, 16][kind as usize]);
+        Self([0, 16, 48, 80][kind as usize] + number as u8)
+    }
+
+    #[inline]
+    pub const fn r(number: u32) -> Self {
+        Self::new(RegKind::Core, number)
+    }
+
+    pub const fn s(number: u32) -> Self {
+        Self::new(RegKind::Single, number)
+    }
+
+    pub const fn d(number: u32) -> Self {
+        Self::new(RegKind::Double, number)
+    }
+
+    pub const fn q(number: u32) -> Self {
+        Self::new(RegKind::Quad, number)
+    }
+
+    #[inline]
+    pub const fn kind(self) -> RegKind {
+        match self.0 {
+            0..16 => RegKind::Core,
+            16..48 => RegKind::Single,
+            48..80 => RegKind::Double,
+            _ => RegKind::Quad,
+        }
+    }
+
+    #[inline]
+    pub const fn is_core(self) -> bool {
+        self.0 < 16
+    }
+
+    /// The number in its name.
+    #[inline]
+    pub const fn number(self) -> u32 {
+        if self.is_core() {
+            self.0 as u32
+        } else {
+            (self.0 - [0, 16, 48, 80][self.kind() as usize]) as u32
+        }
+    }
+
+    /// The first of its bits in a [`RegSet`].
+    #[inline]
+    pub const fn first_unit(self) -> u32 {
+        if self.is_core() { self.0 as u32 } else { 16 + self.number() * self.kind().units() }
+    }
+
+    /// The register of `kind` that starts at bit `unit` of a [`RegSet`].
+    #[inline]
+    pub const fn at_unit(kind: RegKind, unit: u32) -> Self {
+        match kind {
+            RegKind::Core => Self(unit as u8),
+            _ => Self::new(kind, (unit - 16) / kind.units()),
+        }
+    }
+
+    #[inline]
+    pub const fn units(self) -> RegSet {
+        if self.is_core() {
+            return RegSet { core: 1 << self.0, vfp: 0 };
+        }
+        RegSet { core: 0, vfp: ((1 << self.kind().units()) - 1) << (self.first_unit() - 16) }
+    }
+
+    #[inline]
+    pub const fn part(self, part: Part) -> Self {
+        match part {
+            Part::Whole => self,
+            Part::D0 | Part::D1 => {
+                Self::at_unit(RegKind::Double, self.first_unit() + 2 * (part as u32 - 1))
+            }
+            _ => Self::at_unit(RegKind::Single, self.first_unit() + part as u32 - 3),
+        }
+    }
+}
+
+impl fmt::Debug for PReg {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::SP => write!(out, "sp"),
+            Self::LR => write!(out, "lr"),
+            Self::PC => write!(out, "pc"),
+            reg => write!(out, "{}{}", ['r', 's', 'd', 'q'][reg.kind() as usize], reg.number()),
+        }
+    }
+}
+
+/// A set of registers: the 16 core ones, and the 64 words that S, D and Q registers share.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct RegSet {
+    pub core: u16,
+    pub vfp: u64,
+}
+
+impl RegSet {
+    pub const EMPTY: Self = Self { core: 0, vfp: 0 };
+    /// `r4`-`r11` and `d8`-`d15` (AAPCS 6.1).
+    pub const CALLEE_SAVED: Self = Self { core: 0x0ff0, vfp: 0xffff_0000 };
+    /// What a call may overwrite.
+    pub const CALLER_SAVED: Self = Self { core: 0x500f, vfp: !0xffff_0000 };
+
+    pub const fn core(core: u16) -> Self {
+        Self { core, vfp: 0 }
+    }
+
+    #[inline]
+    pub const fn is_empty(self) -> bool {
+        self.core == 0 && self.vfp == 0
+    }
+
+    #[inline]
+    pub fn overlaps(self, reg: PReg) -> bool {
+        !(self & reg.units()).is_empty()
+    }
+}
+
+impl BitOr for RegSet {
+    type Output = Self;
+
+    #[inline]
+    fn bitor(self, other: Self) -> Self {
+        Self { core: self.core | other.core, vfp: self.vfp | other.vfp }
+    }
+}
+
+impl BitAnd for RegSet {
+    type Output = Self;
+
+    #[inline]
+    fn bitand(self, other: Self) -> Self {
+        Self { core: self.core & other.core, vfp: self.vfp & other.vfp }
+    }
+}
+
+impl Not for RegSet {
+    type Output = Self;
+
+    #[inline]
+    fn not(self) -> Self {
+        Self { core: !self.core, vfp: !self.vfp }
+    }
+}
+
+impl BitOrAssign for RegSet {
+    #[inline]
+    fn bitor_assign(&mut self, other: Self) {
+        *self = *self | other;
+    }
+}
+
+impl BitAndAssign for RegSet {
+    #[inline]
+    fn bitand_assign(&mut self, other: Self) {
+        *self = *self & other;
+    }
+}
+
+/// The registers that a [`Var`] may be given. To restrict a value, copy it to a narrower class.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    Core,
+    /// `r0`-`r7`.
+    CoreLow,
+    /// `r8` and up.
+    CoreHigh,
+    Single,
+    /// `s0`-`s15`.
+    SingleLow,
+    Double,
+    /// `d0`-`d15`, which have S halves.
+    DoubleLow,
+    /// `d0`-`d7`.
+    DoubleLowest,
+    Quad,
+    /// `q0`-`q7`.
+    QuadLow,
+    /// `q0`-`q3`.
+    QuadLowest,
+}
+
+impl Class {
+    #[inline]
+    pub const fn kind(self) -> RegKind {
+        use Class::*;
+        match self {
+            Core | CoreLow | CoreHigh => RegKind::Core,
+            Single | SingleLow => RegKind::Single,
+            Double | DoubleLow | DoubleLowest => RegKind::Double,
+            Quad | QuadLow | QuadLowest => RegKind::Quad,
+        }
+    }
+
+    /// The units that it spans, reserved ones too.
+    #[inline]
+    pub const fn units(self) -> RegSet {
+        use Class::*;
+        match self {
+            Core => RegSet::core(0xffff),
+            CoreLow => RegSet::core(0x00ff),
+            CoreHigh => RegSet::core(0xff00),
+            SingleLow | DoubleLowest | QuadLowest => RegSet { core: 0, vfp: 0xffff },
+            Single | DoubleLow | QuadLow => RegSet { core: 0, vfp: 0xffff_ffff },
+            Double | Quad => RegSet { core: 0, vfp: u64::MAX },
+        }
+    }
+}
+
+/// A D or S register within a wider one. An S part needs a class that has S halves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Part {
+    Whole,
+    D0,
+    D1,
+    S0,
+    S1,
+    S2,
+    S3,
+}
+
+/// A register operand: none, physical, part of a [`Var`], or a frame slot as the base of an address.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Reg(u32);
+
+const VIRTUAL: u32 = 1 << 31;
+const SLOT: u32 = 1 << 30;
+const PART_SHIFT: u32 = 28;
+const INDEX_MASK: u32 = (1 << PART_SHIFT) - 1;
+
+impl Reg {
+    pub const NONE: Self = Self(0xff);
+    pub const SP: Self = Self::physical(PReg::SP);
+    pub const LR: Self = Self::physical(PReg::LR);
+    pub const PC: Self = Self::physical(PReg::PC);
+
+    #[inline]
+    pub const fn physical(reg: PReg) -> Self {
+        Self(reg.0 as u32)
+    }
+
+    #[inline]
+    pub const fn slot(slot: Slot) -> Self {
+        Self(SLOT | slot.0)
+    }
+
+    #[inline]
+    pub const fn as_var(self) -> Option<Var> {
+        if self.0 & VIRTUAL != 0 { Some(Var(self.0 & INDEX_MASK)) } else { None }
+    }
+
+    #[inline]
+    pub const fn as_physical(self) -> Option<PReg> {
+        if self.0 < Self::NONE.0 { Some(PReg(self.0 as u8)) } else { None }
+    }
+
+    #[inline]
+    pub const fn as_slot(self) -> Option<Slot> {
+        if self.0 & (VIRTUAL | SLOT) == SLOT { Some(Slot(self.0 & INDEX_MASK)) } else { None }
+    }
+
+    /// Which part of its [`Var`] this is.
+    #[inline]
+    pub const fn part(self) -> Part {
+        use Part::*;
+        [Whole, D0, D1, S0, S1, S2, S3, Whole][(self.0 >> PART_SHIFT & 7) as usize]
+    }
+
+    /// That part of this operand's [`Var`].
+    #[inline]
+    pub const fn with_part(self, part: Part) -> Self {
+        debug_assert!(self.0 & VIRTUAL != 0);
+        Self(self.0 & (VIRTUAL | INDEX_MASK) | (part as u32) << PART_SHIFT)
+    }
+}
+
+impl From<Var> for Reg {
+    #[inline]
+    fn from(var: Var) -> Self {
+        Self(VIRTUAL | var.0)
+    }
+}
+
+impl From<PReg> for Reg {
+    #[inline]
+    fn from(reg: PReg) -> Self {
+        Self::physical(reg)
+    }
+}
+
+impl fmt::Debug for Reg {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.as_var(), self.as_physical(), self.as_slot()) {
+            (Some(var), ..) if self.part() == Part::Whole => write!(out, "{var:?}"),
+            (Some(var), ..) => write!(out, "{var:?}.{:?}", self.part()),
+            (_, Some(reg), _) => write!(out, "{reg:?}"),
+            (.., Some(slot)) => write!(out, "{slot:?}"),
+            _ => write!(out, "_"),
+        }
+    }
+}

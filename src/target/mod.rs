@@ -1,0 +1,84 @@
+//! The machine that code is made for: architecture, features, float ABI and byte order.
+
+mod features;
+mod options;
+
+pub use features::Features;
+pub use options::{OptLevel, Relocation};
+
+/// The instruction set of a function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Isa {
+    A32,
+    T32,
+}
+
+/// Where floating-point arguments travel by default.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FloatAbi {
+    /// In core registers, whether or not there is an FPU.
+    Soft,
+    /// In VFP registers.
+    Hard,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Endian {
+    Little,
+    Big,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Os {
+    Linux,
+    /// Bare metal.
+    None,
+}
+
+/// All that the passes know of the machine. Each function has its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Target {
+    pub(crate) features: Features,
+    pub(crate) float_abi: FloatAbi,
+    pub(crate) endian: Endian,
+    pub(crate) os: Os,
+}
+
+impl Default for Target {
+    /// `armv7-unknown-linux-gnueabihf`.
+    fn default() -> Self {
+        let features = Features::ARMV7_A | Features::VFP3_D32 | Features::NEON;
+        Self { features, float_abi: FloatAbi::Hard, endian: Endian::Little, os: Os::Linux }
+    }
+}
+
+impl Target {
+    #[inline]
+    pub(crate) fn has(&self, features: Features) -> bool {
+        self.features.has(features)
+    }
+
+    #[inline]
+    pub(crate) fn isa(&self) -> Isa {
+        if self.has(Features::THUMB) { Isa::T32 } else { Isa::A32 }
+    }
+
+    #[inline]
+    pub(crate) fn is_thumb(&self) -> bool {
+        self.has(Features::THUMB)
+    }
+
+    #[inline]
+    pub(crate) fn is_big_endian(&self) -> bool {
+        self.endian == Endian::Big
+    }
+
+    pub(crate) fn has_division(&self) -> bool {
+        self.has(if self.is_thumb() { Features::DIV_T32 } else { Features::DIV_A32 })
+    }
+
+    /// Whether vectors live in NEON registers. On big-endian they stay scalar code.
+    pub(crate) fn has_vectors(&self) -> bool {
+        self.has(Features::NEON) && !self.is_big_endian()
+    }
+}
