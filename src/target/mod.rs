@@ -1,10 +1,17 @@
 //! The machine that code is made for: architecture, features, float ABI and byte order.
 
+mod cpus;
 mod features;
 mod options;
+mod spec;
+mod subtarget;
+mod triple;
 
 pub use features::Features;
 pub use options::{OptLevel, Relocation};
+pub use spec::TargetSpec;
+#[cfg(feature = "commands")]
+pub(crate) use {cpus::cpu_names, subtarget::feature_names};
 
 /// The instruction set of a function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,0 +1,139 @@
+//! From the names in a module and on the command line to a [`Target`].
+//!
+//! The order is llc's: the CPU's defaults (the triple's, for a generic CPU), then the function's
+//! `target-features`, then `-mattr`.
+
+use super::subtarget::{self, Subtarget};
+use super::triple::{self, DEFAULT_TRIPLE, Triple};
+use super::{Features, FloatAbi, Isa, Target, cpus};
+use crate::error::{Error, Result, printable};
+
+/// What the user says of the machine, over what the module says. The default overrides nothing.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct TargetSpec {
+    /// `-mtriple`: replaces the module's.
+    pub(crate) triple: Option<String>,
+    /// `-march`: `arm`, `armeb`, `thumb` or `thumbeb`; replaces that part of the triple.
+    pub(crate) arch: Option<String>,
+    /// `-mcpu`: for the functions that name no CPU.
+    pub(crate) cpu: Option<String>,
+    /// `-mattr`: applied after each function's own features.
+    pub(crate) features: String,
+    /// `-float-abi`: replaces the triple's.
+    pub(crate) float_abi: Option<FloatAbi>,
+}
+
+impl TargetSpec {
+    /// Rejects misspelt names. Those in a module get no such check: a newer LLVM knows more of them.
+    pub(crate) fn check(&self) -> Result<()> {
+        self.triple("")?;
+        let cpu = self.cpu.as_deref().unwrap_or_default();
+        if !matches!(cpu, "" | "generic") && cpus::defaults(cpu).is_none() {
+            let cpu = printable(cpu.as_bytes());
+            return Err(Error::invalid(format!("unknown CPU `{cpu}` (-mcpu=help lists them)")));
+        }
+        subtarget::check_names(&self.features)
+    }
+
+    fn triple(&self, module_triple: &str) -> Result<Triple> {
+        let text = self.triple.as_deref().unwrap_or(module_triple);
+        let mut triple = Triple::parse(if text.is_empty() { DEFAULT_TRIPLE } else { text })?;
+        if let Some(arch) = &self.arch {
+            let Some((isa, endian, "")) = triple::split_architecture(arch) else {
+                return Err(Error::unsupported(format_args!(
+                    "-march={}: the choices are arm, armeb, thumb and thumbeb",
+                    printable(arch.as_bytes())
+                )));
+            };
+            (triple.isa, triple.endian) = (isa, endian);
+        }
+        Ok(triple)
+    }
+
+    /// The target of a function, from the module's triple and the function's `target-cpu`,
+    /// `target-features` and `use-soft-float`. A string that is absent is empty.
+    ///
+    /// This takes microseconds: call it once for each attribute group, not for each function.
+    pub(crate) fn resolve(
+        &self,
+        module_triple: &str,
+        cpu: &str,
+        features: &str,
+        soft_float: bool,
+    ) -> Result<Target> {
+        let triple = self.triple(module_triple)?;
+        let cpu = if cpu.is_empty() { self.cpu.as_deref().unwrap_or_default() } else { cpu };
+        let mut subtarget = cpus::defaults(cpu).unwrap_or_else(|| {
+            let mut generic = Subtarget::default();
+            generic.add(triple.architecture);
+            generic
+        });
+        if triple.isa == Isa::T32 {
+            subtarget.add("thumb-mode");
+        }
+        subtarget.edit(features)?;
+        subtarget.edit(&self.features)?;
+        if soft_float {
+            subtarget.add("soft-float");
+        }
+
+        let features = subtarget.features()?;
+        let wanted = self.float_abi.unwrap_or(triple.float_abi);
+        if wanted == FloatAbi::Hard && subtarget.has_bare_float_registers() {
+            return Err(Error::unsupported("the hard-float ABI on a core with MVE and no FPU"));
+        }
+        // As in LLVM, floats travel in core registers when there are no others.
+        let float_abi = if features.has(Features::VFP2) { wanted } else { FloatAbi::Soft };
+        Ok(Target { features, float_abi, endian: triple.endian, os: triple.os })
+    }
+
+    /// The target for a module's build attributes and its module-level assembly: all that any of
+    /// `functions` can do, and the restrictions that they all keep.
+    pub(crate) fn resolve_module(
+        &self,
+        module_triple: &str,
+        functions: impl IntoIterator<Item = Target>,
+    ) -> Result<Target> {
+        const KEPT_BY_ALL: Features = Features::THUMB
+            .with(Features::STRICT_ALIGN)
+            .with(Features::RESERVE_R9)
+            .with(Features::LONG_CALLS)
+            .with(Features::EXECUTE_ONLY)
+            .with(Features::NO_MOVT);
+        let union = functions.into_iter().reduce(|a, b| Target {
+            features: (a.features | b.features).without(KEPT_BY_ALL)
+                | a.features.common(b.features),
+            float_abi: if a.float_abi == FloatAbi::Hard { a.float_abi } else { b.float_abi },
+            ..a
+        });
+        let Some(mut target) = union else { return self.resolve(module_triple, "", "", false) };
+        // Assembly starts in the instruction set that the triple names.
+        let thumb = self.triple(module_triple)?.isa == Isa::T32 && target.has(Features::V6T2);
+        target.features = target.features.without(Features::THUMB)
+            | Features::THUMB.when(thumb || target.has(Features::M_PROFILE));
+        Ok(target)
+    }
+}
+
+impl Target {
+    /// The machine with LLVM's names: a triple, a CPU, and a list of features to add or remove.
+    /// The last two may be empty.
+    ///
+    /// ```
+    /// # use armlet::Target;
+    /// let raspberry_pi = Target::new("armv7-linux-gnueabihf", "cortex-a7", "+thumb-mode")?;
+    /// let microcontroller = Target::new("thumbv7em-none-eabihf", "cortex-m4", "")?;
+    /// assert!(Target::new("thumbv6m-none-eabi", "", "").is_err());
+    /// # Ok::<(), armlet::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// When a name is not known, or names a machine that armlet does not serve.
+    pub fn new(triple: &str, cpu: &str, features: &str) -> Result<Self> {
+        let spec =
+            TargetSpec { cpu: Some(cpu.into()), features: features.into(), ..Default::default() };
+        spec.check()?;
+        spec.resolve(triple, "", "", false)
+    }
+}
