@@ -99,6 +99,8 @@ pub struct Attributes {
     pub probes_stack: bool,
     /// The caller may not have aligned the stack.
     pub realigns_stack: bool,
+    /// It comes from the builder, so no optimiser has seen it.
+    pub is_raw: bool,
 }
 
 impl Attributes {

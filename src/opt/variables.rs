@@ -1,0 +1,246 @@
+//! Turns mutable variables into SSA, for the builder and for promoted slots.
+//!
+//! The caller reports reads and writes a block at a time. A read that no write of its block
+//! precedes gets a placeholder. [`Variables::resolve`] then proposes phis on the iterated dominance
+//! frontier of the writes (Cytron et al., 1991), walks the dominator tree once for all variables,
+//! and keeps the phis that some read needs. A variable is zero until it is written.
+
+use crate::ir::{Block, Cfg, Function, Incoming, Inst, Type, Value};
+use crate::table::{Id, Table, id};
+
+id!(Variable, "var");
+
+struct State {
+    ty: Type,
+    /// What it holds in `block`, the one that last touched it. During the walk, what it holds there.
+    value: Value,
+    block: Block,
+    /// Whether it is read in a block before it is written there.
+    crosses_blocks: bool,
+}
+
+/// Lists that grow at the front, all in one vector.
+struct Lists<K, T> {
+    heads: Table<K, u32>,
+    links: Vec<(T, u32)>,
+}
+
+impl<K, T> Default for Lists<K, T> {
+    fn default() -> Self {
+        Self { heads: Table::default(), links: Vec::new() }
+    }
+}
+
+impl<K: Id, T: Copy> Lists<K, T> {
+    const END: u32 = u32::MAX;
+
+    fn reset(&mut self, keys: usize) {
+        self.heads.reset(keys, Self::END);
+        self.links.clear();
+    }
+
+    fn push(&mut self, key: K, entry: T) {
+        let next = std::mem::replace(&mut self.heads[key], self.links.len() as u32);
+        self.links.push((entry, next));
+    }
+
+    fn of(&self, key: K) -> impl Iterator<Item = T> {
+        let link = |at: u32| self.links.get(at as usize);
+        std::iter::successors(link(self.heads[key]), move |(_, next)| link(*next))
+            .map(|link| link.0)
+    }
+}
+
+enum Step {
+    Enter(Block),
+    Restore(Variable, Value),
+}
+
+#[derive(Default)]
+pub struct Variables {
+    states: Table<Variable, State>,
+    reads: Vec<(Block, Variable, Value)>,
+    writes: Vec<(Block, Variable, Value)>,
+
+    reads_in: Lists<Block, (Variable, Value)>,
+    writes_in: Lists<Block, (Variable, Value)>,
+    phis_in: Lists<Block, (Variable, Value)>,
+    writers: Lists<Variable, Block>,
+    frontiers: Lists<Block, Block>,
+    children: Lists<Block, Block>,
+    /// The variable that last got a phi in each block.
+    last_phi: Table<Block, Variable>,
+    /// How many of a block's predecessors have given its phis their entries.
+    entries_made: Table<Block, u32>,
+    is_needed: Table<Value, bool>,
+    pending_blocks: Vec<Block>,
+    pending_values: Vec<Value>,
+    steps: Vec<Step>,
+}
+
+impl Variables {
+    pub fn clear(&mut self) {
+        self.states.clear();
+        self.reads.clear();
+        self.writes.clear();
+    }
+
+    pub fn declare(&mut self, ty: Type) -> Variable {
+        self.states.add(State { ty, value: Value::NONE, block: Block::NONE, crosses_blocks: false })
+    }
+
+    pub fn ty(&self, variable: Variable) -> Type {
+        self.states[variable].ty
+    }
+
+    pub fn read(&mut self, function: &mut Function, block: Block, variable: Variable) -> Value {
+        let state = &mut self.states[variable];
+        if state.block != block {
+            (state.block, state.value) = (block, function.make(Inst::Undef, state.ty));
+            state.crosses_blocks = true;
+            self.reads.push((block, variable, state.value));
+        }
+        state.value
+    }
+
+    pub fn write(&mut self, block: Block, variable: Variable, value: Value) {
+        let state = &mut self.states[variable];
+        (state.block, state.value) = (block, value);
+        self.writes.push((block, variable, value));
+    }
+
+    /// Whether there are placeholders to resolve.
+    pub fn has_placeholders(&self) -> bool {
+        !self.reads.is_empty()
+    }
+
+    /// Makes each placeholder an alias. Those in blocks that cannot be reached stay undefined.
+    pub fn resolve(&mut self, function: &mut Function, cfg: &Cfg) {
+        self.index(function, cfg);
+        self.propose_phis(function, cfg);
+        self.rename(function, cfg);
+        self.schedule_needed_phis(function, cfg);
+    }
+
+    fn index(&mut self, function: &Function, cfg: &Cfg) {
+        let blocks = function.blocks.len();
+        self.reads_in.reset(blocks);
+        for &(block, variable, placeholder) in &self.reads {
+            self.reads_in.push(block, (variable, placeholder));
+        }
+        self.writes_in.reset(blocks);
+        self.writers.reset(self.states.len());
+        // Backwards, so that each block's list is in program order.
+        for &(block, variable, value) in self.writes.iter().rev() {
+            if self.states[variable].crosses_blocks {
+                self.writes_in.push(block, (variable, value));
+                self.writers.push(variable, block);
+            }
+        }
+        self.children.reset(blocks);
+        self.frontiers.reset(blocks);
+        for &block in &cfg.order.as_slice()[1..] {
+            let idom = cfg.nodes[block].idom;
+            self.children.push(idom, block);
+            for mut runner in cfg.predecessors(block).iter().copied() {
+                while runner != idom && self.frontiers.of(runner).next() != Some(block) {
+                    self.frontiers.push(runner, block);
+                    runner = cfg.nodes[runner].idom;
+                }
+            }
+        }
+    }
+
+    fn propose_phis(&mut self, function: &mut Function, cfg: &Cfg) {
+        self.phis_in.reset(function.blocks.len());
+        self.last_phi.reset(function.blocks.len(), Variable::NONE);
+        for variable in self.states.ids() {
+            self.states[variable].value = Value::NONE;
+            self.pending_blocks.extend(self.writers.of(variable));
+            self.pending_blocks.dedup();
+            while let Some(writer) = self.pending_blocks.pop() {
+                for join in self.frontiers.of(writer) {
+                    if std::mem::replace(&mut self.last_phi[join], variable) != variable {
+                        let blank = |&from| Incoming { from, value: Value::NONE };
+                        let incoming =
+                            function.incoming.add(cfg.predecessors(join).iter().map(blank));
+                        let phi = function.make(Inst::Phi(incoming), self.states[variable].ty);
+                        self.phis_in.push(join, (variable, phi));
+                        self.pending_blocks.push(join);
+                    }
+                }
+            }
+        }
+    }
+
+    fn rename(&mut self, function: &mut Function, cfg: &Cfg) {
+        let Self { states, steps, .. } = self;
+        self.entries_made.reset(function.blocks.len(), 0);
+        steps.push(Step::Enter(Block::ENTRY));
+        while let Some(step) = steps.pop() {
+            let block = match step {
+                Step::Enter(block) => block,
+                Step::Restore(variable, value) => {
+                    states[variable].value = value;
+                    continue;
+                }
+            };
+            let mut assign = |states: &mut Table<Variable, State>, (variable, value)| {
+                let state: &mut State = &mut states[variable];
+                steps.push(Step::Restore(variable, std::mem::replace(&mut state.value, value)));
+            };
+            self.phis_in.of(block).for_each(|phi| assign(states, phi));
+            for (variable, placeholder) in self.reads_in.of(block) {
+                let value = states[variable].current(function);
+                // They are equal only if a value is used where its definition does not reach.
+                if value != placeholder {
+                    function.replace(placeholder, value);
+                }
+            }
+            self.writes_in.of(block).for_each(|write| assign(states, write));
+            for successor in cfg.successors(block) {
+                let entry = self.entries_made[successor.block] as usize;
+                self.entries_made[successor.block] += 1;
+                for (variable, phi) in self.phis_in.of(successor.block) {
+                    let value = states[variable].current(function);
+                    if let Inst::Phi(incoming) = function[phi] {
+                        function.incoming[incoming][entry] = Incoming { from: block, value };
+                    }
+                }
+            }
+            steps.extend(self.children.of(block).map(Step::Enter));
+        }
+    }
+
+    fn schedule_needed_phis(&mut self, function: &mut Function, cfg: &Cfg) {
+        self.is_needed.reset(function.insts.len(), false);
+        self.pending_values.extend(self.reads.iter().map(|read| read.2));
+        while let Some(value) = self.pending_values.pop() {
+            let value = function.resolve(value);
+            if !std::mem::replace(&mut self.is_needed[value], true)
+                && let Inst::Phi(incoming) = function[value]
+            {
+                self.pending_values
+                    .extend(function.incoming[incoming].iter().map(|entry| entry.value));
+            }
+        }
+        for &block in cfg.order.iter() {
+            let phis = self.phis_in.of(block).map(|(_, phi)| phi);
+            let mut needed = phis.filter(|&phi| self.is_needed[phi]).peekable();
+            if needed.peek().is_some() {
+                let body = function.reopen(block);
+                needed.for_each(|phi| function.append(phi));
+                body.for_each(|at| function.append(function.schedule[at]));
+            }
+        }
+    }
+}
+
+impl State {
+    fn current(&mut self, function: &mut Function) -> Value {
+        if self.value == Value::NONE {
+            self.value = function.constant(self.ty, 0);
+        }
+        function.resolve(self.value)
+    }
+}
