@@ -155,6 +155,13 @@ pub enum Inst {
         b: Value,
         mask: Value,
     },
+    /// On whole NEON registers. An operand that `op` lacks is `Value::NONE`.
+    Neon {
+        op: super::NeonOp,
+        element: super::Element,
+        number: u8,
+        operands: [Value; 3],
+    },
     /// The address of this thread's copy of a symbol.
     ThreadLocal(SymbolRef),
 
@@ -315,6 +322,7 @@ impl Inst {
                 | ExtractLane { .. }
                 | InsertLane { .. }
                 | Shuffle { .. }
+                | Neon { .. }
                 | ThreadLocal(_)
         )
     }
@@ -325,6 +333,9 @@ impl Inst {
         match self {
             Self::Load { access, .. } => access.is_plain(),
             Self::Phi(_) => true,
+            Self::Intrinsic { op: Intrinsic::List(op), .. } => {
+                !matches!(op, super::ListOp::Store(..))
+            }
             inst => inst.is_pure(),
         }
     }
@@ -378,6 +389,13 @@ macro_rules! visit_operands {
                 $visit(a);
                 $visit(b);
                 $visit(c);
+            }
+            Neon { operands, .. } => {
+                for operand in operands {
+                    if *operand != $crate::ir::Value::NONE {
+                        $visit(operand);
+                    }
+                }
             }
             Call { args, .. } | Intrinsic { args, .. } | Asm { args, .. } | Return(args) => {
                 for arg in $($borrow)+ $function.lists[*args] {

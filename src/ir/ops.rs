@@ -293,6 +293,7 @@ pub enum Intrinsic {
     Math(MathFunction),
     /// Folds the lanes of a vector. `FAdd` and `FMul` take a starting value first.
     Reduce(BinaryOp),
+    List(super::ListOp),
     /// `(list)`
     VaStart,
     /// The frame pointer of the nth caller.
