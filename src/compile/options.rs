@@ -1,0 +1,68 @@
+//! What a compilation is asked to do, and what it reports.
+
+use crate::ir::FramePointer;
+use crate::target::{OptLevel, Relocation, TargetSpec};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum FileType {
+    #[default]
+    Object,
+    Assembly,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub level: OptLevel,
+    pub file_type: FileType,
+    /// 0 means one for each core.
+    pub threads: usize,
+    /// `None` leaves it to the module's flags.
+    pub relocation: Option<Relocation>,
+    /// For the functions that do not say.
+    pub frame_pointer: Option<FramePointer>,
+    pub function_sections: bool,
+    pub data_sections: bool,
+    pub target: TargetSpec,
+    /// Fills [`Report::frames`].
+    pub frame_sizes: bool,
+    pub inspection: Inspection,
+}
+
+/// The switches for looking into the compiler. What they print is gathered in [`Report::log`].
+#[derive(Clone, Debug, Default)]
+pub struct Inspection {
+    /// Runs the verifier after each pass on ir, and the allocation checker.
+    pub verify: bool,
+    pub time_passes: bool,
+    pub stats: bool,
+    pub print_after: Vec<String>,
+    pub print_after_all: bool,
+    /// Prints only these functions, unless it is empty.
+    pub print_functions: Vec<String>,
+    /// Optional passes to leave out.
+    pub disabled_passes: Vec<String>,
+    /// Fills [`Report::explanation`] for the function of this name.
+    pub explain: Option<String>,
+}
+
+/// The stack that one function claims.
+#[derive(Clone, Debug)]
+pub struct FrameSize {
+    pub function: Vec<u8>,
+    pub bytes: u32,
+    /// It claims more as it runs.
+    pub is_dynamic: bool,
+}
+
+/// What a compilation gives beside its output.
+#[derive(Debug, Default)]
+pub struct Report {
+    /// The name of the source file, as the module states it.
+    pub source_name: Vec<u8>,
+    /// In module order.
+    pub frames: Vec<FrameSize>,
+    /// Listings, times and counts, for standard error.
+    pub log: String,
+    /// An HTML page that shows one function after each pass.
+    pub explanation: Option<String>,
+}
