@@ -1,1 +1,5 @@
-fn main() {}
+//! Compiles LLVM IR to an object or assembly, with llc's flags.
+
+fn main() -> std::process::ExitCode {
+    armlet::commands::armlet()
+}

@@ -11,7 +11,11 @@ use crate::ir;
 /// Compiles LLVM bitcode or text. Nothing is written to `out` unless all of it compiles.
 /// `out` needs no buffer.
 #[cfg(feature = "llvm")]
-pub fn compile_llvm(_input: &[u8], _options: &Options, _out: &mut dyn std::io::Write) -> Result<Report> {
+pub fn compile_llvm(
+    _input: &[u8],
+    _options: &Options,
+    _out: &mut dyn std::io::Write,
+) -> Result<Report> {
     todo!()
 }
 

@@ -1,0 +1,266 @@
+//! The `armlet` command, which takes llc's flags.
+//!
+//! As in LLVM, a flag has one dash or two, and its value follows `=` or is the next word.
+
+use std::ffi::{OsStr, OsString};
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+
+use super::files::is_standard_stream;
+use super::{Input, Outcome, Output, arguments, compile_to, shown};
+use crate::compile::{FileType, Options};
+use crate::error::{Error, Result, printable};
+use crate::ir::FramePointer;
+use crate::target::{self, FloatAbi, OptLevel, Relocation};
+
+const HELP: &str = include_str!("help/armlet.txt");
+
+enum Request {
+    Compile(Box<Job>),
+    Print(String),
+}
+
+#[derive(Default)]
+struct Job {
+    options: Options,
+    input: Option<PathBuf>,
+    output: Option<PathBuf>,
+    file_type: Option<FileType>,
+    /// `-filetype=null`.
+    discards_output: bool,
+    explanation: Option<PathBuf>,
+}
+
+pub fn main() -> Outcome {
+    match parse(arguments::expand(std::env::args_os().skip(1))?)? {
+        Request::Print(text) => Output::replace(Path::new("-"), text.as_bytes()),
+        Request::Compile(job) => job.run(),
+    }
+}
+
+impl Job {
+    fn run(mut self) -> Outcome {
+        self.options.target.check()?;
+        if self.input.is_none() && std::io::stdin().is_terminal() {
+            return Err(Error::invalid("no input file (--help lists the options)").into());
+        }
+        let input = self.input.unwrap_or_else(|| "-".into());
+        let is_named_as_object =
+            self.output.as_ref().is_some_and(|path| path.extension() == Some(OsStr::new("o")));
+        let is_object = self.file_type.map_or(is_named_as_object, |kind| kind == FileType::Object);
+        self.options.file_type = if is_object { FileType::Object } else { FileType::Assembly };
+        let output = match self.output {
+            _ if self.discards_output => "/dev/null".into(),
+            Some(path) => path,
+            None => output_beside(&input, if is_object { "o" } else { "s" }),
+        };
+        if is_object && is_standard_stream(&output) && std::io::stdout().is_terminal() {
+            return Err(
+                Error::invalid("an object is not for a terminal: name a file with -o").into()
+            );
+        }
+
+        let name = Input::name(&input);
+        let report = compile_to(&Input::read(&input)?, &name, &self.options, &output)?;
+        match (report.explanation, &self.options.inspection.explain) {
+            (Some(page), _) => {
+                let path = self.explanation.unwrap_or_else(|| "explain.html".into());
+                Output::replace(&path, page.as_bytes())
+            }
+            (None, Some(function)) => {
+                let function = printable(function.as_bytes());
+                let message = format!("--explain: no function `{function}` is defined");
+                Err(Error::invalid(message).in_file(name).into())
+            }
+            (None, None) => Ok(()),
+        }
+    }
+}
+
+/// `a.ll` and `a.bc` give `a.s`, and any other name keeps its own extension too.
+fn output_beside(input: &Path, extension: &str) -> PathBuf {
+    if is_standard_stream(input) {
+        return input.into();
+    }
+    if input.extension().is_some_and(|old| old == "ll" || old == "bc") {
+        return input.with_extension(extension);
+    }
+    let mut name = input.as_os_str().to_owned();
+    name.push(format!(".{extension}"));
+    name.into()
+}
+
+/// One flag, and the words after it.
+struct Flag<'a> {
+    name: &'a str,
+    joined_value: Option<&'a [u8]>,
+    rest: &'a mut std::vec::IntoIter<OsString>,
+}
+
+impl Flag<'_> {
+    fn path(&mut self) -> Result<PathBuf> {
+        let joined = self.joined_value.map(|value| arguments::from_bytes(value.into()));
+        let value = joined.or_else(|| self.rest.next());
+        value
+            .map(PathBuf::from)
+            .ok_or_else(|| Error::invalid(format!("-{} needs a value", self.name)))
+    }
+
+    fn text(&mut self) -> Result<String> {
+        Ok(self.path()?.to_string_lossy().into_owned())
+    }
+
+    fn list(&mut self) -> Result<Vec<String>> {
+        Ok(self.text()?.split(',').map(String::from).collect())
+    }
+
+    fn switch(&self) -> Result<bool> {
+        match self.joined_value {
+            None | Some(b"true" | b"1") => Ok(true),
+            Some(b"false" | b"0") => Ok(false),
+            Some(other) => Err(self.bad_value(&String::from_utf8_lossy(other), "true or false")),
+        }
+    }
+
+    fn bad_value(&self, value: &str, expected: &str) -> Error {
+        let value = printable(value.as_bytes());
+        Error::invalid(format!("-{} takes {expected}, not `{value}`", self.name))
+    }
+}
+
+fn parse(words: Vec<OsString>) -> Result<Request> {
+    let mut job = Job::default();
+    let mut words = words.into_iter();
+    let mut flags_ended = false;
+    while let Some(word) = words.next() {
+        let flag = match word.as_encoded_bytes() {
+            b"--" if !flags_ended => {
+                flags_ended = true;
+                continue;
+            }
+            [b'-', b'-', flag @ ..] | [b'-', flag @ ..] if !flags_ended && !flag.is_empty() => flag,
+            _ => {
+                if let Some(first) = job.input.replace(word.clone().into()) {
+                    let (first, second) = (shown(&first), shown(Path::new(&word)));
+                    let message = format!("one input at a time: `{first}` or `{second}`");
+                    return Err(Error::invalid(message));
+                }
+                continue;
+            }
+        };
+        let mut halves = flag.splitn(2, |&byte| byte == b'=');
+        let name = printable(halves.next().unwrap_or_default());
+        let flag = Flag { name: &name, joined_value: halves.next(), rest: &mut words };
+        if let Some(text) = job.apply(flag)? {
+            return Ok(Request::Print(text));
+        }
+    }
+    Ok(Request::Compile(Box::new(job)))
+}
+
+impl Job {
+    /// Returns the answer, when the flag is a question.
+    fn apply(&mut self, mut flag: Flag<'_>) -> Result<Option<String>> {
+        let Options { target, inspection, .. } = &mut self.options;
+        match flag.name {
+            "help" | "h" => return Ok(Some(HELP.into())),
+            "version" => return Ok(Some(format!("armlet {}\n", env!("CARGO_PKG_VERSION")))),
+
+            "o" => self.output = Some(flag.path()?),
+            "filetype" => {
+                (self.file_type, self.discards_output) = match flag.text()?.as_str() {
+                    "asm" => (Some(FileType::Assembly), false),
+                    "obj" => (Some(FileType::Object), false),
+                    "null" => (Some(FileType::Object), true),
+                    other => return Err(flag.bad_value(other, "obj, asm or null")),
+                }
+            }
+            "O0" => self.options.level = OptLevel::O0,
+            "O1" | "O2" | "O3" => self.options.level = OptLevel::O2,
+            "O" => {
+                self.options.level = match flag.text()?.as_str() {
+                    "0" => OptLevel::O0,
+                    "1" | "2" | "3" => OptLevel::O2,
+                    other => return Err(flag.bad_value(other, "0, 1, 2 or 3")),
+                }
+            }
+            "threads" => {
+                let count = flag.text()?;
+                self.options.threads =
+                    count.parse().map_err(|_| flag.bad_value(&count, "a number"))?;
+            }
+            "function-sections" => self.options.function_sections = flag.switch()?,
+            "data-sections" => self.options.data_sections = flag.switch()?,
+            "relocation-model" => self.options.relocation = Some(relocation_model(&mut flag)?),
+            "frame-pointer" => {
+                self.options.frame_pointer = Some(match flag.text()?.as_str() {
+                    "all" => FramePointer::Always,
+                    "non-leaf" => FramePointer::NonLeaf,
+                    "none" => FramePointer::WhenNeeded,
+                    other => return Err(flag.bad_value(other, "all, non-leaf or none")),
+                })
+            }
+
+            "mtriple" => target.triple = Some(flag.text()?),
+            "march" => target.arch = Some(flag.text()?),
+            "mcpu" => match flag.text()? {
+                cpu if cpu == "help" => {
+                    return Ok(Some(sorted_lines(target::cpu_names().chain(["generic"]))));
+                }
+                cpu => target.cpu = Some(cpu),
+            },
+            "mattr" => match flag.text()?.as_str() {
+                "help" | "+help" => return Ok(Some(sorted_lines(target::feature_names()))),
+                edits => target.features += &format!(",{edits}"),
+            },
+            "float-abi" => {
+                target.float_abi = match flag.text()?.as_str() {
+                    "default" => None,
+                    "soft" | "softfp" => Some(FloatAbi::Soft),
+                    "hard" => Some(FloatAbi::Hard),
+                    other => return Err(flag.bad_value(other, "soft, hard or default")),
+                }
+            }
+
+            "verify-machineinstrs" => inspection.verify = flag.switch()?,
+            // The checks on the input cost next to nothing, and always run.
+            "disable-verify" => _ = flag.switch()?,
+            "time-passes" => inspection.time_passes = flag.switch()?,
+            "stats" => inspection.stats = flag.switch()?,
+            "print-after" => inspection.print_after.extend(flag.list()?),
+            "print-after-all" => inspection.print_after_all = flag.switch()?,
+            "filter-print-funcs" => inspection.print_functions.extend(flag.list()?),
+            "disable-pass" => inspection.disabled_passes.extend(flag.list()?),
+            "explain" => inspection.explain = Some(flag.text()?),
+            "explain-output" => self.explanation = Some(flag.path()?),
+
+            "Os" | "Oz" => {
+                let cure = "give it to clang, which marks the functions, and use -O2 here";
+                return Err(Error::invalid(format!("unknown option `-{}`: {cure}", flag.name)));
+            }
+            other => {
+                return Err(Error::invalid(format!(
+                    "unknown option `-{other}` (--help lists them)"
+                )));
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn relocation_model(flag: &mut Flag<'_>) -> Result<Relocation> {
+    match flag.text()?.as_str() {
+        "static" | "dynamic-no-pic" => Ok(Relocation::Static),
+        "pic" => Ok(Relocation::Pic),
+        model @ ("ropi" | "rwpi" | "ropi-rwpi") => {
+            Err(Error::unsupported(format_args!("the relocation model `{model}`")))
+        }
+        other => Err(flag.bad_value(other, "static or pic")),
+    }
+}
+
+fn sorted_lines<'a>(names: impl Iterator<Item = &'a str>) -> String {
+    let mut names: Vec<&str> = names.collect();
+    names.sort_unstable();
+    names.join("\n") + "\n"
+}

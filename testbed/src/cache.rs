@@ -1,0 +1,60 @@
+//! What is slow to make and never changes: fetched sources, reference results, unpacked tools.
+
+use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+
+use crate::Run;
+
+/// `ARMLET_TESTBED`, or `armlet-testbed` in the user's cache folder. It is safe to delete.
+pub fn folder() -> Result<PathBuf> {
+    let variable = |name| std::env::var_os(name).map(PathBuf::from);
+    let user = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
+    let folder = variable("ARMLET_TESTBED").or_else(|| Some(user?.join("armlet-testbed")));
+    folder.context("set ARMLET_TESTBED to a folder for cached files")
+}
+
+/// The file or folder `name` in the cache. On first use, `make` creates it at the path it is given.
+pub fn entry(name: &str, make: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+    let path = folder()?.join(name);
+    if !path.exists() {
+        let parent = path.parent().context("a cache entry has a name")?;
+        fs::create_dir_all(parent)?;
+        let drafts = tempfile::tempdir_in(parent)?;
+        let draft = drafts.path().join("draft");
+        make(&draft).with_context(|| format!("making {name}"))?;
+        // Another process may have got there first, with the same result.
+        fs::rename(&draft, &path)
+            .or_else(|cause| if path.exists() { Ok(()) } else { Err(cause) })?;
+    }
+    Ok(path)
+}
+
+/// A short digest of what an entry is made from, to put in its name.
+pub fn stamp(recipe: impl Hash) -> String {
+    let mut hasher = DefaultHasher::new();
+    recipe.hash(&mut hasher);
+    format!("{:016x}", hasher.finish())
+}
+
+/// The files of a published crate, given as `name@version`. Many ship a C library's sources.
+pub fn crate_sources(package: &str) -> Result<PathBuf> {
+    let (name, version) = package.split_once('@').context("a crate is named as name@version")?;
+    entry(&format!("crates/{name}-{version}"), |out| {
+        let project = out.with_file_name("project");
+        fs::create_dir(&project)?;
+        let manifest = format!(
+            "[package]\nname = 'sources'\nedition = '2024'\n[lib]\npath = 'lib.rs'\n[workspace]\n\
+             [dependencies]\n{name} = {{ version = '={version}', default-features = false }}\n"
+        );
+        fs::write(project.join("Cargo.toml"), manifest)?;
+        Command::new("cargo")
+            .args(["vendor", "--respect-source-config"])
+            .current_dir(&project)
+            .run()?;
+        Ok(fs::rename(project.join("vendor").join(name), out)?)
+    })
+}

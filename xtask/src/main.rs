@@ -1,0 +1,23 @@
+//! Development tasks: `cargo xtask --help` lists them.
+
+mod flags;
+
+use std::process::Command;
+
+use flags::XtaskCmd as Task;
+use testbed::{Result, Run, setup};
+
+fn main() -> Result<()> {
+    let task = flags::Xtask::from_env_or_exit().subcommand;
+    setup::install()?;
+    match task {
+        Task::Setup(_) => Ok(()),
+        Task::Test(test) => cargo("test").args(["--workspace", "--"]).args(test.filter).run_aloud(),
+    }
+}
+
+fn cargo(subcommand: &str) -> Command {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.arg(subcommand).current_dir(testbed::root());
+    cargo
+}
