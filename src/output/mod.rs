@@ -1,1 +1,149 @@
-//! TODO
+//! From compiled functions and a module's data to an ELF object or assembly text.
+//!
+//! Each worker fills a [`Part`] with all that can be made of one function alone: its bytes or its
+//! text, and its unwind tables. A [`Unit`] then puts the functions in module order, and a writer
+//! places them in sections beside the data. What a part holds never depends on which worker made it,
+//! so the file is the same for any number of threads.
+//!
+//! Both writers take their decisions from the same places: `sections` says where a symbol goes,
+//! `unwind` and `lsda` what the exception tables hold, and `attributes` what the code needs.
+
+mod attributes;
+mod lsda;
+mod object;
+mod sections;
+mod text;
+mod unwind;
+mod words;
+
+pub use text::Names;
+
+use std::io::Write;
+
+use crate::encode::{self, Code, Encoded};
+use crate::error::{Error, Result};
+use crate::ir::{self, Module, SymbolId};
+use crate::machine;
+use crate::table::{Pool, Run};
+
+/// Whether each symbol gets a section of its own.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Split {
+    pub functions: bool,
+    pub data: bool,
+}
+
+/// The buffers of one worker.
+#[derive(Default)]
+pub struct Context {
+    pub encode: encode::Context,
+    lsda: lsda::Lsda,
+    scratch: Vec<u8>,
+}
+
+/// One function, as its worker leaves it. Its runs are in the worker's [`Part`].
+#[derive(Clone, Copy)]
+struct Compiled {
+    symbol: SymbolId,
+    is_thumb: bool,
+    /// For assembly text, only the alignment is set.
+    code: Encoded,
+    unwind: unwind::Entry,
+    text: Run<u8>,
+}
+
+/// The functions that one worker has compiled.
+#[derive(Default)]
+pub struct Part {
+    functions: Vec<Compiled>,
+    code: Code,
+    tables: unwind::Tables,
+    text: Pool<u8>,
+}
+
+impl Part {
+    /// Adds a function for [`Unit::write_object`], and returns the size of its code.
+    pub fn encode(
+        &mut self,
+        context: &mut Context,
+        source: &ir::Function,
+        function: &machine::Function,
+    ) -> Result<usize> {
+        let symbol = source.symbol;
+        let code = encode::encode(&mut context.encode, function, symbol, &mut self.code)?;
+        let unwind = self.tables.add(context, source, function)?;
+        let is_thumb = function.attributes.target.is_thumb();
+        self.functions.push(Compiled { symbol, is_thumb, code, unwind, text: Run::EMPTY });
+        Ok(code.bytes.len())
+    }
+
+    /// Adds a function for [`Unit::write_assembly`].
+    pub fn print(
+        &mut self,
+        context: &mut Context,
+        names: &Names,
+        source: &ir::Function,
+        function: &machine::Function,
+    ) -> Result<()> {
+        let start = self.text.len();
+        let align = text::function(context, names, source, function, &mut self.text)?;
+        self.functions.push(Compiled {
+            symbol: source.symbol,
+            is_thumb: function.attributes.target.is_thumb(),
+            code: Encoded { align, ..Encoded::default() },
+            unwind: unwind::Entry::CANNOT_UNWIND,
+            text: self.text.since(start),
+        });
+        Ok(())
+    }
+}
+
+/// A module with all of its functions compiled.
+pub struct Unit<'a> {
+    module: &'a Module,
+    split: Split,
+    parts: Vec<Part>,
+    /// The part and the position there of each function, in module order.
+    order: Vec<(u32, u32)>,
+}
+
+impl<'a> Unit<'a> {
+    /// `owners` names the part of each function in module order. Each part is in that order too.
+    pub fn new(
+        module: &'a Module,
+        split: Split,
+        parts: Vec<Part>,
+        owners: impl Iterator<Item = usize>,
+    ) -> Self {
+        let mut taken = vec![0; parts.len()];
+        let order = owners.map(|part| {
+            taken[part] += 1;
+            (part as u32, taken[part] - 1)
+        });
+        Self { module, split, order: order.collect(), parts }
+    }
+
+    fn functions(&self) -> impl Iterator<Item = (&Part, &Compiled)> {
+        self.order.iter().map(|&(part, at)| {
+            let part = &self.parts[part as usize];
+            (part, &part.functions[at as usize])
+        })
+    }
+
+    /// Writes nothing unless the whole object can be made.
+    pub fn write_object(self, out: &mut dyn Write) -> Result<()> {
+        object::write(self, out)
+    }
+
+    /// Writes nothing unless the whole text can be made.
+    pub fn write_assembly(self, names: &Names, out: &mut dyn Write) -> Result<()> {
+        text::write(&self, names, out)
+    }
+}
+
+/// Large enough that writes are few, and small enough to stay in the cache.
+const WRITE_BUFFER: usize = 1 << 16;
+
+fn write_failed(cause: std::io::Error) -> Error {
+    Error::io("cannot write the output", &cause)
+}

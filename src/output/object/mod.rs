@@ -1,0 +1,157 @@
+//! A relocatable ELF object.
+//!
+//! It is made in three steps. *Layout* gives every definition its section and offset. Then the
+//! sections are *filled* in the same order, now that every distance within one is known. Last,
+//! `elf` streams the file. A section borrows its code and large data from where they already lie,
+//! and only counts its long runs of zeros, so nothing large is copied or even touched twice.
+
+mod code;
+mod contents;
+mod data;
+mod elf;
+mod symbols;
+
+use std::io::Write;
+
+use foldhash::HashMap;
+use object::write::elf::AttributesWriter;
+use object::{Endianness, elf as abi};
+
+use super::sections::{self, Header, Section, Sections};
+use super::{Unit, attributes};
+use crate::error::{Error, Result, printable};
+use crate::ir::{BlockLabel, Definition, Module, SymbolId};
+use crate::table::{Id, Table};
+use crate::target::Endian;
+use contents::Contents;
+use symbols::{Home, Sym, Symbol, Symbols};
+
+struct Object<'a> {
+    module: &'a Module,
+    sections: Sections<'a>,
+    contents: Table<Section, Contents<'a>>,
+    symbols: Symbols<'a>,
+    /// The symbol that names the source file, which precedes all others.
+    file: Sym,
+    /// The offset within its function of each block whose address is taken.
+    blocks: HashMap<BlockLabel, u32>,
+}
+
+pub fn write(mut unit: Unit, out: &mut dyn Write) -> Result<()> {
+    let module = unit.module;
+    let mut symbols = Symbols::new(module);
+    let file = Symbol::local(&module.source_name, abi::STT_FILE, Home::Absolute, 0);
+    let mut object = Object {
+        module,
+        sections: Sections::new(module, unit.split),
+        contents: Table::default(),
+        file: symbols.table.add(Symbol { is_listed: !file.name.is_empty(), ..file }),
+        symbols,
+        blocks: HashMap::default(),
+    };
+    let text = object.sections.text();
+    object.section(text).align = 4;
+    object.lay_out(&unit)?;
+    object.symbols.place_aliases()?;
+    code::bind_local_calls(&mut unit, &object.symbols);
+
+    for (part, function) in unit.functions() {
+        object.add_function(part, function)?;
+    }
+    for (id, data) in sections::data(module) {
+        object.add_data(id, data)?;
+    }
+    for (section, function) in object.sections.structors() {
+        let contents = object.section(section);
+        contents.pad_to(4);
+        contents.relocated_word(abi::R_ARM_TARGET1, Sym::of(function), [0; 4]);
+    }
+    object.sections.find(Header::new(&b".note.GNU-stack"[..], abi::SHT_PROGBITS, 0));
+    object.add_attributes();
+    elf::write(object, out)
+}
+
+impl<'a> Object<'a> {
+    fn endian(&self) -> Endian {
+        self.module.target.endian
+    }
+
+    fn endianness(&self) -> Endianness {
+        if self.endian() == Endian::Big { Endianness::Big } else { Endianness::Little }
+    }
+
+    #[inline]
+    fn section(&mut self, section: Section) -> &mut Contents<'a> {
+        if section.index() >= self.contents.len() {
+            self.contents.resize_with(section.index() + 1, Contents::default);
+        }
+        &mut self.contents[section]
+    }
+
+    fn lay_out(&mut self, unit: &Unit) -> Result<()> {
+        let module = self.module;
+        for (part, function) in unit.functions() {
+            let (id, code) = (function.symbol, function.code);
+            let align = code.align.max(module.symbols[id].align.bytes());
+            self.place(id, code.bytes.len() as u32, align)?;
+            self.symbols.table[Sym::of(id)].is_thumb = function.is_thumb;
+            for block in &part.code.blocks[code.blocks] {
+                self.blocks.insert(BlockLabel { function: id, number: block.number }, block.offset);
+            }
+        }
+        for (id, data) in sections::data(module) {
+            self.place(id, data.size, module.symbols[id].align.bytes())?;
+        }
+        let lacks_body = |&id: &SymbolId| {
+            module.symbols[id].definition == Definition::Function
+                && self.symbols.table[Sym::of(id)].home == Home::Elsewhere
+        };
+        match module.symbols.ids().find(lacks_body) {
+            Some(id) => Err(Error::invalid("it has no body").in_function(module.name(id))),
+            None => Ok(()),
+        }
+    }
+
+    fn place(&mut self, id: SymbolId, size: u32, align: u32) -> Result<()> {
+        let section = self.sections.of_symbol(id);
+        let Some(offset) = self.section(section).reserve(size, align) else {
+            let name = printable(&self.sections.headers[section].name);
+            return Err(Error::unsupported(format_args!("section `{name}` of 4 GiB or more")));
+        };
+        let symbol = &mut self.symbols.table[Sym::of(id)];
+        (symbol.home, symbol.offset, symbol.size) = (Home::Section(section), offset, size);
+        Ok(())
+    }
+
+    /// The section and offset of a definition that has been laid out.
+    fn address(&self, id: SymbolId) -> Option<(Section, u32)> {
+        self.symbols.address(Sym::of(id))
+    }
+
+    /// The section and offset of a block. One that nothing jumps to lies at its function's start.
+    fn block_address(&self, block: BlockLabel) -> Result<(Section, u32)> {
+        let Some((section, start)) = self.address(block.function) else {
+            return Err(Error::invalid("the address of a block in an undefined function"));
+        };
+        Ok((section, start + self.blocks.get(&block).copied().unwrap_or(0)))
+    }
+
+    fn add_attributes(&mut self) {
+        let mut writer = AttributesWriter::new(self.endianness());
+        writer.start_subsection(b"aeabi");
+        writer.start_subsubsection(abi::Tag_File);
+        if let Some(name) = attributes::cpu_name(self.module) {
+            writer.write_attribute_tag(attributes::CPU_NAME.into());
+            writer.write_attribute_string(name.as_bytes());
+        }
+        for (tag, value) in attributes::numbers(self.module) {
+            writer.write_attribute_tag(tag.into());
+            writer.write_attribute_integer(value.into());
+        }
+        writer.end_subsubsection();
+        writer.end_subsection();
+        let header = Header::new(&b".ARM.attributes"[..], abi::SHT_ARM_ATTRIBUTES, 0);
+        let section = self.sections.find(header);
+        self.section(section).copy(&writer.data());
+    }
+}
