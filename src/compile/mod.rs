@@ -1,41 +1,90 @@
 //! The pipeline: the table of passes, the workers that run it, and the join.
+//!
+//! A function goes through every pass in `passes` and is encoded before the next one is read, so a
+//! worker holds one body at a time, in buffers that stay warm. `workers` shares the functions among
+//! threads, and hands the results to `output` in module order.
 
+mod context;
+mod inspect;
 mod options;
+mod passes;
+mod workers;
 
+pub use context::Context;
 pub use options::*;
 
-use crate::encode::Code;
+use std::io::Write;
+use std::time::Instant;
+
 use crate::error::Result;
-use crate::ir;
+use crate::ir::{self, Module, SymbolId};
+#[cfg(feature = "llvm")]
+use crate::llvm;
+use workers::Bodies;
 
 /// Compiles LLVM bitcode or text. Nothing is written to `out` unless all of it compiles.
 /// `out` needs no buffer.
 #[cfg(feature = "llvm")]
-pub fn compile_llvm(
-    _input: &[u8],
-    _options: &Options,
-    _out: &mut dyn std::io::Write,
-) -> Result<Report> {
-    todo!()
+pub fn compile_llvm(input: &[u8], options: &Options, out: &mut dyn Write) -> Result<Report> {
+    let clock = Instant::now();
+    let read_options = llvm::ReadOptions {
+        level: options.level,
+        relocation: options.relocation,
+        frame_pointer: options.frame_pointer,
+    };
+    let source = std::panic::catch_unwind(|| llvm::read(input, &read_options))
+        .unwrap_or_else(|panic| Err(context::panicked(inspect::Step::Header, panic)))?;
+    workers::compile(&source, options, clock, out)
 }
 
-/// Compiles the functions that `module` defines, which `bodies` holds in any order.
+#[cfg(feature = "llvm")]
+impl Bodies for llvm::Source<'_> {
+    type Reader = llvm::Context;
+
+    fn module(&self) -> &Module {
+        self.module()
+    }
+
+    fn count(&self) -> usize {
+        self.bodies().len()
+    }
+
+    fn describe(&self, position: usize) -> (SymbolId, usize) {
+        (self.bodies()[position].symbol, self.bodies()[position].size)
+    }
+
+    fn read(&self, position: usize, reader: &mut llvm::Context, into: &mut ir::Function) -> Result<()> {
+        self.translate(position, reader, into)
+    }
+}
+
+/// Compiles the functions that `module` defines, in the order of `bodies`.
 pub fn compile_module(
-    _module: &ir::Module,
-    _bodies: &[ir::Function],
-    _options: &Options,
-    _out: &mut dyn std::io::Write,
+    module: &Module,
+    bodies: &[ir::Function],
+    options: &Options,
+    out: &mut dyn Write,
 ) -> Result<Report> {
-    todo!()
+    workers::compile(&(module, bodies), options, Instant::now(), out)
 }
 
-/// The buffers of every pass, reused from one function to the next.
-#[derive(Default)]
-pub struct Context {}
+impl Bodies for (&Module, &[ir::Function]) {
+    type Reader = ();
 
-impl Context {
-    /// Runs every pass that the function's attributes ask for.
-    pub fn compile(&mut self, _function: &mut ir::Function) -> Result<&Code> {
-        todo!()
+    fn module(&self) -> &Module {
+        self.0
+    }
+
+    fn count(&self) -> usize {
+        self.1.len()
+    }
+
+    fn describe(&self, position: usize) -> (SymbolId, usize) {
+        (self.1[position].symbol, 4 * self.1[position].insts.len())
+    }
+
+    fn read(&self, position: usize, (): &mut (), into: &mut ir::Function) -> Result<()> {
+        into.clone_from(&self.1[position]);
+        Ok(())
     }
 }

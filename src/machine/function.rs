@@ -199,6 +199,18 @@ pub enum FrameStep {
     },
 }
 
+impl FrameStep {
+    /// How far it lowers `sp`.
+    pub fn bytes(self) -> u32 {
+        match self {
+            Self::Claim(bytes) => bytes,
+            Self::Push(regs) => 4 * regs.count_ones(),
+            Self::PushDoubles { count, .. } => 8 * u32::from(count),
+            Self::SetPointer { .. } => 0,
+        }
+    }
+}
+
 /// A call that unwinds to a landing pad.
 #[derive(Clone, Copy, Debug)]
 pub struct Landing {

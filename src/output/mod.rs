@@ -62,19 +62,19 @@ pub struct Part {
 }
 
 impl Part {
-    /// Adds a function for [`Unit::write_object`], and returns the size of its code.
+    /// Adds a function for [`Unit::write_object`].
     pub fn encode(
         &mut self,
         context: &mut Context,
         source: &ir::Function,
         function: &machine::Function,
-    ) -> Result<usize> {
+    ) -> Result<()> {
         let symbol = source.symbol;
         let code = encode::encode(&mut context.encode, function, symbol, &mut self.code)?;
         let unwind = self.tables.add(context, source, function)?;
         let is_thumb = function.attributes.target.is_thumb();
         self.functions.push(Compiled { symbol, is_thumb, code, unwind, text: Run::EMPTY });
-        Ok(code.bytes.len())
+        Ok(())
     }
 
     /// Adds a function for [`Unit::write_assembly`].

@@ -1,0 +1,125 @@
+//! Running the table of passes on one function.
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use super::inspect::{Step, Steps};
+use super::passes::{PASSES, Stage};
+use crate::encode::{self, Code};
+use crate::error::{Error, Result};
+use crate::{finish, ir, legalize, machine, opt, output, regalloc, select};
+
+/// The buffers of every pass, reused from one function to the next.
+pub struct Context {
+    /// Whether the verifier follows each pass on ir, and the checker follows allocation.
+    pub verifies: bool,
+    pub(super) disabled: Steps,
+    /// What is running, or ran last.
+    pub(super) step: Step,
+    pub(super) opt: opt::Context,
+    pub(super) legalize: legalize::Context,
+    pub(super) cfg: ir::Cfg,
+    pub(super) dominance: ir::DominanceCheck,
+    pub(super) select: select::Context,
+    pub machine: machine::Function,
+    pub(super) regalloc: regalloc::Context,
+    pub(super) finish: finish::Context,
+    pub output: output::Context,
+    code: Code,
+}
+
+impl Default for Context {
+    fn default() -> Self {
+        Self {
+            verifies: cfg!(debug_assertions),
+            disabled: Steps::default(),
+            step: Step::default(),
+            opt: Default::default(),
+            legalize: Default::default(),
+            cfg: Default::default(),
+            dominance: Default::default(),
+            select: Default::default(),
+            machine: Default::default(),
+            regalloc: Default::default(),
+            finish: Default::default(),
+            output: Default::default(),
+            code: Code::default(),
+        }
+    }
+}
+
+impl Context {
+    /// Runs every pass that the function's attributes ask for. The result holds this function alone.
+    pub fn compile(&mut self, function: &mut ir::Function) -> Result<(&Code, encode::Encoded)> {
+        let encoded = self.guarded(|context| {
+            context.run_passes(function, |_, _| {})?;
+            let Self { output, machine, code, .. } = context;
+            code.clear();
+            encode::encode(&mut output.encode, machine, function.symbol, code)
+        })?;
+        Ok((&self.code, encoded))
+    }
+
+    /// Takes a function that has just been read up to where it can be encoded. `observe` is called
+    /// after each step, reading included.
+    pub(super) fn run_passes(
+        &mut self,
+        function: &mut ir::Function,
+        mut observe: impl FnMut(&Self, &ir::Function),
+    ) -> Result<()> {
+        self.step = Step::Read;
+        self.after_step(function, &mut observe)?;
+        for (at, pass) in PASSES.iter().enumerate() {
+            if pass.applies_to(function) && !self.disabled.has(Step::Pass(at)) {
+                self.step = Step::Pass(at);
+                (pass.run)(self, function)?;
+                self.after_step(function, &mut observe)?;
+            }
+        }
+        self.step = Step::Encode;
+        Ok(())
+    }
+
+    #[inline]
+    fn after_step(
+        &mut self,
+        function: &ir::Function,
+        observe: &mut impl FnMut(&Self, &ir::Function),
+    ) -> Result<()> {
+        observe(self, function);
+        if self.verifies && self.step.leaves() != Some(Stage::Machine) {
+            self.verify(function)?;
+            observe(self, function);
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn verify(&mut self, function: &ir::Function) -> Result<()> {
+        let culprit = std::mem::replace(&mut self.step, Step::Verify);
+        // With a graph of its own, the verifier cannot hide that a pass has left a stale one.
+        let mut cfg = ir::Cfg::default();
+        cfg.compute(function);
+        let verdict = ir::verify(function, &cfg);
+        verdict.map_err(|fault| match culprit {
+            Step::Read => fault,
+            _ => Error::internal(format!("pass `{}` broke the function: {fault}", culprit.name())),
+        })
+    }
+
+    /// Turns a panic in `work` into an error that names the pass.
+    pub(super) fn guarded<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        catch_unwind(AssertUnwindSafe(|| work(self))).unwrap_or_else(|panic| {
+            let error = panicked(self.step, panic);
+            // The buffers may be in any state.
+            *self = Self { verifies: self.verifies, disabled: self.disabled, ..Self::default() };
+            Err(error)
+        })
+    }
+}
+
+pub(super) fn panicked(step: Step, panic: Box<dyn Any + Send>) -> Error {
+    let message = panic.downcast_ref::<String>().map(String::as_str);
+    let message = message.or_else(|| panic.downcast_ref::<&str>().copied());
+    Error::internal(format!("pass `{}` failed: {}", step.name(), message.unwrap_or("a panic")))
+}

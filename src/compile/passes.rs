@@ -1,0 +1,94 @@
+//! The table of passes. Reading comes before it, and encoding after.
+//!
+//! From `cfg` on, a pass on ir leaves the context's `cfg` up to date.
+
+use super::Context;
+use crate::error::Result;
+use crate::ir::Function;
+use crate::{finish, legalize, opt, regalloc, select};
+
+use Stage::{Ir, Machine};
+use When::{Always, Folding, Raw};
+
+#[rustfmt::skip]
+pub static PASSES: &[Pass] = &[
+    pass("cfg",            Always,  Ir,      |c, f| done(c.cfg.compute(f))),
+    pass("dominance",      Always,  Ir,      |c, f| c.dominance.run(f, &c.cfg)),
+    pass("fold",           Folding, Ir,      |c, f| done(opt::fold(&mut c.opt.fold, f, &mut c.cfg))),
+
+    // What a simple front end builds has not been through an optimiser.
+    pass("promote",        Raw,     Ir,      |c, f| done(opt::promote_slots(&mut c.opt.promote, f, &c.cfg))),
+    pass("simplify",       Raw,     Ir,      |c, f| done(opt::fold(&mut c.opt.fold, f, &mut c.cfg))),
+    pass("subexpressions", Raw,     Ir,      |c, f| done(opt::share_subexpressions(&mut c.opt.subexpressions, f, &c.cfg))),
+    pass("invariants",     Raw,     Ir,      |c, f| done(opt::hoist_invariants(&mut c.opt.invariants, f, &c.cfg))),
+    pass("dead-code",      Raw,     Ir,      |c, f| done(opt::remove_dead_code(&mut c.opt.dead_code, f, &c.cfg))),
+
+    pass("legalize",       Always,  Ir,      legalize),
+
+    pass("select",         Always,  Machine, |c, f| select::select(&mut c.select, f, &c.cfg, &mut c.machine)),
+    pass("allocate",       Always,  Machine, |c, _| regalloc::allocate(&mut c.regalloc, &mut c.machine, c.verifies)),
+    pass("finish",         Always,  Machine, |c, _| finish::finish(&mut c.finish, &mut c.machine)),
+];
+
+fn legalize(context: &mut Context, function: &mut Function) -> Result<()> {
+    let blocks = function.blocks.len();
+    legalize::legalize(&mut context.legalize, function)?;
+    if function.blocks.len() != blocks {
+        context.cfg.compute(function);
+    }
+    Ok(())
+}
+
+pub struct Pass {
+    pub name: &'static str,
+    pub when: When,
+    pub leaves: Stage,
+    pub run: Run,
+}
+
+type Run = fn(&mut Context, &mut Function) -> Result<()>;
+
+/// Which functions a pass runs on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum When {
+    Always,
+    /// Those with a branch whose dead side must not be compiled.
+    Folding,
+    /// Those that are optimised. The pass is optional.
+    Optimizing,
+    /// Those that are optimised, and that no optimiser has seen yet. The pass is optional.
+    Raw,
+}
+
+/// The form that a function has after a pass.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    Ir,
+    Machine,
+}
+
+impl Pass {
+    #[inline]
+    pub fn applies_to(&self, function: &Function) -> bool {
+        match self.when {
+            When::Always => true,
+            When::Folding => function.needs_folding,
+            When::Optimizing => function.attributes.optimizes(),
+            When::Raw => function.attributes.optimizes() && function.attributes.is_raw,
+        }
+    }
+
+    /// Whether the code is right without it.
+    pub fn is_optional(&self) -> bool {
+        matches!(self.when, When::Optimizing | When::Raw)
+    }
+}
+
+const fn pass(name: &'static str, when: When, leaves: Stage, run: Run) -> Pass {
+    Pass { name, when, leaves, run }
+}
+
+/// The result of a pass that cannot fail.
+fn done<T>(_: T) -> Result<()> {
+    Ok(())
+}

@@ -1,0 +1,202 @@
+//! Compiling a module's functions on several threads, and joining the results.
+//!
+//! The functions are cut into consecutive batches, and a worker claims the next batch by one atomic
+//! addition. Nothing else is shared but what never changes. A worker finishes the batch that it has
+//! even when another fails, so the error that is reported is always that of the first bad function.
+
+use std::io::Write;
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Instant;
+
+use super::context::panicked;
+use super::inspect::{Observer, Plan, Step};
+use super::{Context, FileType, FrameSize, Options, Report};
+use crate::error::{Error, Result};
+use crate::ir::{self, Module, SymbolId};
+use crate::machine::FrameStep;
+use crate::output::{Names, Part, Split, Unit};
+
+/// The work in a batch, in bytes of input: enough to hide the cost of claiming it.
+const BATCH: usize = 4 << 10;
+/// The least work that repays starting a thread.
+const WORTH_A_THREAD: usize = 16 << 10;
+
+/// Where function bodies come from.
+pub trait Bodies: Sync {
+    /// The buffers of one worker.
+    type Reader: Default;
+
+    fn module(&self) -> &Module;
+
+    fn count(&self) -> usize;
+
+    /// The symbol of a body, and roughly its length as bitcode.
+    fn describe(&self, position: usize) -> (SymbolId, usize);
+
+    fn read(&self, position: usize, _: &mut Self::Reader, into: &mut ir::Function) -> Result<()>;
+}
+
+/// What the workers share.
+struct Job<'a, B> {
+    bodies: &'a B,
+    options: &'a Options,
+    plan: Plan<'a>,
+    /// Present for assembly text.
+    names: Option<Names>,
+    batches: Vec<Range<usize>>,
+    next_batch: AtomicUsize,
+}
+
+/// What one worker makes.
+#[derive(Default)]
+struct Yield {
+    part: Part,
+    batches: Vec<usize>,
+    observer: Observer,
+    frames: Vec<(usize, FrameSize)>,
+    failure: Option<(usize, Error)>,
+}
+
+/// `clock` has run since the module's header began to be read.
+pub fn compile(
+    bodies: &impl Bodies,
+    options: &Options,
+    mut clock: Instant,
+    out: &mut dyn Write,
+) -> Result<Report> {
+    let module = bodies.module();
+    let (batches, work) = cut(bodies);
+    let job = Job {
+        bodies,
+        options,
+        plan: Plan::new(&options.inspection)?,
+        names: (options.file_type == FileType::Assembly).then(|| Names::new(module)),
+        batches,
+        next_batch: AtomicUsize::new(0),
+    };
+    let mut observer = Observer::default();
+    observer.charge(Step::Header, &mut clock);
+    let mut yields = job.run(work);
+    clock = Instant::now();
+
+    let failures = yields.iter_mut().filter_map(|done| done.failure.take());
+    if let Some((_, error)) = failures.min_by_key(|&(position, _)| position) {
+        return Err(error);
+    }
+    let (mut owners, mut parts, mut frames) = (vec![0; job.batches.len()], Vec::new(), Vec::new());
+    for done in yields {
+        done.batches.iter().for_each(|&batch| owners[batch] = parts.len());
+        parts.push(done.part);
+        observer.absorb(done.observer);
+        frames.extend(done.frames);
+    }
+    frames.sort_by_key(|&(position, _)| position);
+
+    let owners = job.batches.iter().zip(owners).flat_map(|(batch, part)| batch.clone().map(move |_| part));
+    let split = Split { functions: options.function_sections, data: options.data_sections };
+    let unit = Unit::new(module, split, parts, owners);
+    let write = AssertUnwindSafe(|| match &job.names {
+        Some(names) => unit.write_assembly(names, out),
+        None => unit.write_object(out),
+    });
+    catch_unwind(write).unwrap_or_else(|panic| Err(panicked(Step::Write, panic)))?;
+    observer.charge(Step::Write, &mut clock);
+    Ok(Report {
+        source_name: module.source_name.clone(),
+        frames: frames.into_iter().map(|(_, frame)| frame).collect(),
+        log: observer.log(&options.inspection),
+        explanation: None,
+    })
+}
+
+/// The batches, and the work in all of them.
+fn cut(bodies: &impl Bodies) -> (Vec<Range<usize>>, usize) {
+    let (mut batches, mut start, mut work, mut work_before) = (Vec::new(), 0, 0, 0);
+    for position in 0..bodies.count() {
+        work += bodies.describe(position).1;
+        if work - work_before >= BATCH || position + 1 == bodies.count() {
+            batches.push(start..position + 1);
+            (start, work_before) = (position + 1, work);
+        }
+    }
+    (batches, work)
+}
+
+impl<B: Bodies> Job<'_, B> {
+    fn run(&self, work: usize) -> Vec<Yield> {
+        let useful = (work / WORTH_A_THREAD).min(self.batches.len());
+        let threads = match self.options.threads {
+            0 if useful > 1 => std::thread::available_parallelism().map_or(1, usize::from),
+            threads => threads,
+        };
+        std::thread::scope(|scope| {
+            // If the system grants fewer threads, those that there are do all of the work.
+            let start = |_| std::thread::Builder::new().spawn_scoped(scope, || self.work()).ok();
+            let helpers: Vec<_> = (1..threads.min(useful)).map_while(start).collect();
+            let own = self.work();
+            let joined = helpers.into_iter().map(|helper| helper.join().expect("panics are caught"));
+            [own].into_iter().chain(joined).collect()
+        })
+    }
+
+    fn work(&self) -> Yield {
+        let mut done = Yield::default();
+        let (mut context, mut reader, mut function) = <(Context, B::Reader, ir::Function)>::default();
+        context.verifies |= self.plan.asked.verify;
+        context.disabled = self.plan.disabled;
+        loop {
+            let batch = self.next_batch.fetch_add(1, Ordering::Relaxed);
+            let Some(positions) = self.batches.get(batch) else { return done };
+            done.batches.push(batch);
+            for position in positions.clone() {
+                let compiled = context.guarded(|context| {
+                    self.compile_one(position, context, &mut reader, &mut function, &mut done)
+                });
+                if let Err(error) = compiled {
+                    let name = self.bodies.module().name(self.bodies.describe(position).0);
+                    done.failure = Some((position, error.in_function(name)));
+                    self.next_batch.fetch_max(self.batches.len(), Ordering::Relaxed);
+                    return done;
+                }
+            }
+        }
+    }
+
+    fn compile_one(
+        &self,
+        position: usize,
+        context: &mut Context,
+        reader: &mut B::Reader,
+        function: &mut ir::Function,
+        done: &mut Yield,
+    ) -> Result<()> {
+        let module = self.bodies.module();
+        let mut clock = self.plan.observes().then(Instant::now);
+        let mut observe = |context: &Context, function: &ir::Function| {
+            if let Some(clock) = &mut clock {
+                done.observer.charge(context.step, clock);
+                done.observer.look(&self.plan, module, position, context, function);
+                *clock = Instant::now();
+            }
+        };
+        context.step = Step::Read;
+        self.bodies.read(position, reader, function)?;
+        context.run_passes(function, &mut observe)?;
+        let Context { output, machine, .. } = context;
+        match &self.names {
+            Some(names) => done.part.print(output, names, function, machine)?,
+            None => done.part.encode(output, function, machine)?,
+        }
+        observe(context, function);
+
+        if self.options.frame_sizes {
+            let bytes = context.machine.frame_steps.iter().map(|step| step.bytes()).sum();
+            let is_dynamic = context.machine.needs.moves_sp;
+            let function = module.name(function.symbol).to_vec();
+            done.frames.push((position, FrameSize { function, bytes, is_dynamic }));
+        }
+        Ok(())
+    }
+}
