@@ -22,7 +22,7 @@ pub fn bind_local_calls(unit: &mut Unit, symbols: &Symbols) {
             let bytes = &mut code.bytes[function.code.bytes];
             let mut bind = |Fixup { offset, kind, to }| {
                 let Referent::Symbol(id) = to else { return false };
-                let Some(callee) = symbols.table[..symbol_count].get(id.0 as usize) else {
+                let Some(callee) = symbols.table.as_slice()[..symbol_count].get(id.0 as usize) else {
                     return false;
                 };
                 let distance = i64::from(callee.offset) - i64::from(caller.offset + offset);
