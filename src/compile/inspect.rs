@@ -25,7 +25,11 @@ pub enum Step {
 impl Step {
     fn all() -> impl Iterator<Item = Self> {
         let passes = (0..PASSES.len()).map(Self::Pass);
-        [Self::Header, Self::Read].into_iter().chain(passes).chain([Self::Verify, Self::Encode, Self::Write])
+        [Self::Header, Self::Read].into_iter().chain(passes).chain([
+            Self::Verify,
+            Self::Encode,
+            Self::Write,
+        ])
     }
 
     fn index(self) -> usize {
@@ -95,7 +99,11 @@ impl<'a> Plan<'a> {
         let is_optional = |step| matches!(step, Step::Pass(at) if PASSES[at].is_optional());
         let disabled = Steps::named(&asked.disabled_passes, "disable", is_optional)?;
         let printed = Steps::named(&asked.print_after, "print after", |it| it.leaves().is_some())?;
-        Ok(Self { asked, disabled, printed: if asked.print_after_all { Steps(!0) } else { printed } })
+        Ok(Self {
+            asked,
+            disabled,
+            printed: if asked.print_after_all { Steps(!0) } else { printed },
+        })
     }
 
     /// Whether an [`Observer`] has anything to do.
@@ -157,7 +165,7 @@ impl Observer {
         let Some(stage) = step.leaves() else { return };
         let listing = || {
             let text = match stage {
-                Stage::Machine => context.machine.to_string(),
+                Stage::Machine => format!("{:#?}", context.machine.stream),
                 _ => function.to_string(),
             };
             Listing { position, function: printable(name), step, text: with_names(&text, module) }
@@ -173,9 +181,11 @@ impl Observer {
     }
 
     fn count(&mut self, context: &Context, function: &ir::Function) {
-        let [functions, blocks, read, selected, spills, reloads, copies, written] = &mut self.counts;
+        let [functions, blocks, read, selected, spills, reloads, copies, written] =
+            &mut self.counts;
         let machine = &context.machine;
-        let insts = || machine.order.iter().flat_map(|&it| &machine.insts[machine.blocks[it].insts]);
+        let insts =
+            || machine.order.iter().flat_map(|&it| &machine.insts[machine.blocks[it].insts]);
         match context.step.name() {
             "read" => {
                 *functions += 1;
@@ -184,7 +194,8 @@ impl Observer {
             }
             "select" => *selected += insts().count(),
             "allocate" => {
-                for (count, op) in [(spills, Op::Spill), (reloads, Op::Reload), (copies, Op::Copy)] {
+                for (count, op) in [(spills, Op::Spill), (reloads, Op::Reload), (copies, Op::Copy)]
+                {
                     *count += insts().filter(|inst| inst.op == op).count();
                 }
             }
@@ -218,7 +229,10 @@ impl Observer {
             }
         }
         if asked.stats {
-            COUNTS.iter().zip(self.counts).for_each(|(name, n)| _ = writeln!(log, "{n:10}  {name}"));
+            COUNTS
+                .iter()
+                .zip(self.counts)
+                .for_each(|(name, n)| _ = writeln!(log, "{n:10}  {name}"));
         }
         log
     }

@@ -53,7 +53,12 @@ impl Bodies for llvm::Source<'_> {
         (self.bodies()[position].symbol, self.bodies()[position].size)
     }
 
-    fn read(&self, position: usize, reader: &mut llvm::Context, into: &mut ir::Function) -> Result<()> {
+    fn read(
+        &self,
+        position: usize,
+        reader: &mut llvm::Context,
+        into: &mut ir::Function,
+    ) -> Result<()> {
         self.translate(position, reader, into)
     }
 }

@@ -94,7 +94,8 @@ pub fn compile(
     }
     frames.sort_by_key(|&(position, _)| position);
 
-    let owners = job.batches.iter().zip(owners).flat_map(|(batch, part)| batch.clone().map(move |_| part));
+    let owners =
+        job.batches.iter().zip(owners).flat_map(|(batch, part)| batch.clone().map(move |_| part));
     let split = Split { functions: options.function_sections, data: options.data_sections };
     let unit = Unit::new(module, split, parts, owners);
     let write = AssertUnwindSafe(|| match &job.names {
@@ -136,14 +137,16 @@ impl<B: Bodies> Job<'_, B> {
             let start = |_| std::thread::Builder::new().spawn_scoped(scope, || self.work()).ok();
             let helpers: Vec<_> = (1..threads.min(useful)).map_while(start).collect();
             let own = self.work();
-            let joined = helpers.into_iter().map(|helper| helper.join().expect("panics are caught"));
+            let joined =
+                helpers.into_iter().map(|helper| helper.join().expect("panics are caught"));
             [own].into_iter().chain(joined).collect()
         })
     }
 
     fn work(&self) -> Yield {
         let mut done = Yield::default();
-        let (mut context, mut reader, mut function) = <(Context, B::Reader, ir::Function)>::default();
+        let (mut context, mut reader, mut function) =
+            <(Context, B::Reader, ir::Function)>::default();
         context.verifies |= self.plan.asked.verify;
         context.disabled = self.plan.disabled;
         loop {

@@ -139,6 +139,7 @@ pub fn numbers(module: &Module) -> impl Iterator<Item = (u8, u8)> {
 
 /// The name of the core, if the functions name one that can be written as it is.
 pub fn cpu_name(module: &Module) -> Option<&str> {
-    let is_plain = |name: &str| name.bytes().all(|c| c.is_ascii_alphanumeric() || b"-+.".contains(&c));
+    let is_plain =
+        |name: &str| name.bytes().all(|c| c.is_ascii_alphanumeric() || b"-+.".contains(&c));
     module.cpu.as_deref().filter(|&name| name != "generic" && is_plain(name))
 }

@@ -45,7 +45,11 @@ pub struct Lsda {
 
 impl Lsda {
     /// Fills the tables for a function that has landing pads, and returns its personality routine.
-    pub fn plan(&mut self, source: &ir::Function, function: &machine::Function) -> Result<SymbolId> {
+    pub fn plan(
+        &mut self,
+        source: &ir::Function,
+        function: &machine::Function,
+    ) -> Result<SymbolId> {
         let Some(personality) = function.attributes.personality else {
             return Err(Error::invalid("a landing pad needs a personality routine"));
         };
@@ -67,7 +71,8 @@ impl Lsda {
         let mut stream = function.stream.iter();
         let mut passes_a_call = |end: Option<Label>| {
             let end = end.map(Detail::Label);
-            let before = stream.by_ref().take_while(|at| at.op != Op::Label || Some(at.detail) != end);
+            let before =
+                stream.by_ref().take_while(|at| at.op != Op::Label || Some(at.detail) != end);
             before.filter(|inst| matches!(inst.op, Op::Bl | Op::Blx | Op::Asm)).count() > 0
         };
         let (mut reached, mut last_pad) = (None, (Label::NONE, 0));
@@ -182,7 +187,8 @@ impl Lsda {
             };
             let width = (1..5).find(|&width| distance(width) >> (7 * width) == 0).unwrap_or(5);
             let more = |at| if at + 1 < width { 0x80 } else { 0 };
-            bytes.extend((0..width).map(|at| (distance(width) >> (7 * at)) as u8 & 0x7f | more(at)));
+            bytes
+                .extend((0..width).map(|at| (distance(width) >> (7 * at)) as u8 & 0x7f | more(at)));
         }
         bytes.extend_from_slice(body);
         let padded = bytes.len().next_multiple_of(4);

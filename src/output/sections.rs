@@ -62,8 +62,13 @@ enum Class {
     Zeros,
     ThreadData,
     ThreadZeros,
-    String { letter: u32, align: u32 },
-    Constant { size: u32 },
+    String {
+        letter: u32,
+        align: u32,
+    },
+    Constant {
+        size: u32,
+    },
 }
 
 impl Class {

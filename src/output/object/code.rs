@@ -22,7 +22,8 @@ pub fn bind_local_calls(unit: &mut Unit, symbols: &Symbols) {
             let bytes = &mut code.bytes[function.code.bytes];
             let mut bind = |Fixup { offset, kind, to }| {
                 let Referent::Symbol(id) = to else { return false };
-                let Some(callee) = symbols.table.as_slice()[..symbol_count].get(id.0 as usize) else {
+                let Some(callee) = symbols.table.as_slice()[..symbol_count].get(id.0 as usize)
+                else {
                     return false;
                 };
                 let distance = i64::from(callee.offset) - i64::from(caller.offset + offset);
@@ -65,7 +66,8 @@ fn aim_a32(branch: &mut [u8], endian: Endian, distance: i64) -> bool {
 /// The same for T32's `b.w` and `bl`.
 fn aim_t32(branch: &mut [u8], endian: Endian, distance: i64) -> bool {
     let mut fits = (-1 << 24..1 << 24).contains(&(distance - 4)) && distance % 2 == 0;
-    let first_half_high = |word: u32| word.rotate_left(if endian == Endian::Little { 16 } else { 0 });
+    let first_half_high =
+        |word: u32| word.rotate_left(if endian == Endian::Little { 16 } else { 0 });
     words::update(branch, endian, |stored| {
         let (old, offset) = (first_half_high(stored), (distance - 4) as u32);
         fits &= old & 0x07ff_3fff == 0x07ff_3ffe;
@@ -113,7 +115,11 @@ impl<'a> Object<'a> {
                     self.symbols.of_section(home)
                 }
             };
-            self.contents[section].relocate(start + offset, RelocationType(kind.elf_type()), symbol);
+            self.contents[section].relocate(
+                start + offset,
+                RelocationType(kind.elf_type()),
+                symbol,
+            );
         }
         self.contents[section].borrow(&bytes[added..]);
         Ok(())
@@ -166,7 +172,11 @@ impl<'a> Object<'a> {
         self.contents[table].borrow(bytes);
         for used in uses {
             let kind = if used.is_personality { elf::R_ARM_PREL31 } else { elf::R_ARM_TARGET2 };
-            self.contents[table].relocate(offset + used.offset, kind, self.symbols.get(used.symbol));
+            self.contents[table].relocate(
+                offset + used.offset,
+                kind,
+                self.symbols.get(used.symbol),
+            );
         }
     }
 
@@ -176,7 +186,13 @@ impl<'a> Object<'a> {
     }
 
     /// A new section that is kept or dropped along with `text`.
-    fn companion(&mut self, text: Section, name: &str, kind: elf::SectionType, flags: u32) -> Section {
+    fn companion(
+        &mut self,
+        text: Section,
+        name: &str,
+        kind: elf::SectionType,
+        flags: u32,
+    ) -> Section {
         let text = &self.sections.headers[text];
         let suffix = if *text.name == *b".text" { &[][..] } else { &text.name };
         let header = Header::new([name.as_bytes(), suffix].concat(), kind, flags);

@@ -5,7 +5,9 @@ use std::io::{self, BufWriter, Write};
 
 use object::Endianness;
 use object::elf::{self, SectionFlags, SymbolInfo, SymbolOther};
-use object::write::elf::{Encoder, FileHeader, FileHeaderLayout, Rel, SectionHeader, Sym as ElfSym};
+use object::write::elf::{
+    Encoder, FileHeader, FileHeaderLayout, Rel, SectionHeader, Sym as ElfSym,
+};
 use object::write::{WritableBuffer, WritableBufferExt};
 
 use super::Object;
@@ -155,7 +157,9 @@ impl Plan {
             let file = Some(object.file).filter(|_| wants_locals);
             for id in file.into_iter().chain(table.ids().filter(|&id| id != object.file)) {
                 let symbol = &table[id];
-                if (symbol.binding == elf::STB_LOCAL) == wants_locals && self.symbol_numbers[id] != 0 {
+                if (symbol.binding == elf::STB_LOCAL) == wants_locals
+                    && self.symbol_numbers[id] != 0
+                {
                     let name = self.add_string(symbol.name)?;
                     self.symbols.push((id, name));
                     self.symbol_numbers[id] = self.symbols.len() as u32;

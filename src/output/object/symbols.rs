@@ -122,7 +122,8 @@ impl<'a> Symbols<'a> {
     pub fn named(&mut self, name: &'a [u8]) -> Sym {
         self.find(name).unwrap_or_else(|| {
             let symbol = Symbol::local(name, elf::STT_NOTYPE, Home::Elsewhere, 0);
-            let id = self.table.add(Symbol { binding: elf::STB_GLOBAL, is_listed: false, ..symbol });
+            let id =
+                self.table.add(Symbol { binding: elf::STB_GLOBAL, is_listed: false, ..symbol });
             self.by_name.insert(name, id);
             id
         })
@@ -134,7 +135,8 @@ impl<'a> Symbols<'a> {
         }
         let known = &mut self.of_sections[section.index()];
         if *known == Sym::NONE {
-            *known = self.table.add(Symbol::local(b"", elf::STT_SECTION, Home::Section(section), 0));
+            *known =
+                self.table.add(Symbol::local(b"", elf::STT_SECTION, Home::Section(section), 0));
         }
         *known
     }

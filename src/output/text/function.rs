@@ -53,7 +53,12 @@ pub fn function(
 }
 
 /// Places the blocks whose address is taken but that nothing jumps to.
-fn idle_blocks(names: &Names, source: &ir::Function, function: &machine::Function, out: &mut Vec<u8>) {
+fn idle_blocks(
+    names: &Names,
+    source: &ir::Function,
+    function: &machine::Function,
+    out: &mut Vec<u8>,
+) {
     let edges = function.labelled_edges.iter().filter(|&&(_, edge)| edge != EdgeId::NONE);
     let mut placed: Vec<u32> = edges.map(|&(number, _)| number).collect();
     placed.sort_unstable();

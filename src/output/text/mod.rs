@@ -89,7 +89,8 @@ impl Text<'_> {
     fn preamble(&mut self) {
         let (out, module, target) = (&mut self.out, self.module, &self.module.target);
         put!(out, "\t.syntax\tunified\n\t.arch\t", attributes::architecture(target).0, "\n");
-        attributes::extensions(target).for_each(|name| put!(out, "\t.arch_extension\t", name, "\n"));
+        attributes::extensions(target)
+            .for_each(|name| put!(out, "\t.arch_extension\t", name, "\n"));
         put!(out, "\t.fpu\t", attributes::float_unit(target).0, "\n");
         if let Some(name) = attributes::cpu_name(module) {
             put!(out, "\t.eabi_attribute\t", u32::from(attributes::CPU_NAME), ", \"", name, "\"\n");
@@ -218,7 +219,15 @@ impl Text<'_> {
             }
             Piece::Difference { place, base, addend: offset, size } => {
                 let offset = addend(offset.wrapping_add(thumb(place) - thumb(base)));
-                put!(out, directive(size), names.place(place), "-", names.place(base), offset, "\n");
+                put!(
+                    out,
+                    directive(size),
+                    names.place(place),
+                    "-",
+                    names.place(base),
+                    offset,
+                    "\n"
+                );
             }
         }
     }

@@ -63,7 +63,12 @@ pub fn string(bytes: &[u8]) -> impl Item {
                 b'"' | b'\\' => out.extend([b'\\', byte]),
                 b'\n' => out.extend(b"\\n"),
                 b' '..=b'~' => out.push(byte),
-                _ => out.extend([b'\\', b'0' + (byte >> 6), b'0' + (byte >> 3 & 7), b'0' + (byte & 7)]),
+                _ => out.extend([
+                    b'\\',
+                    b'0' + (byte >> 6),
+                    b'0' + (byte >> 3 & 7),
+                    b'0' + (byte & 7),
+                ]),
             }
         }
         out.push(b'"');
