@@ -253,6 +253,10 @@ pub struct Function {
     pub slots: Table<Slot, SlotData>,
     pub needs: FrameNeeds,
 
+    // `regalloc` fills this.
+    /// The registers that hold a value where each block starts.
+    pub live_in: Table<Block, RegSet>,
+
     // `finish` fills these.
     /// The whole function in order: real instructions, and the pseudo-instructions of `encode`.
     /// A jump table's entry or a labelled edge leads to the label of its edge's block.

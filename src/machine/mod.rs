@@ -3,14 +3,18 @@
 //! A32 and T32 share one instruction set here. An [`Inst`] has the same shape before and after
 //! allocation: only its registers change.
 
+mod constant;
 mod function;
 mod inst;
 mod operand;
 mod reg;
+mod reserved;
 mod table;
 
+pub use constant::*;
 pub use function::*;
 pub use inst::*;
 pub use operand::*;
 pub use reg::*;
+pub use reserved::*;
 pub use table::*;

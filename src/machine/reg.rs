@@ -167,6 +167,43 @@ impl RegSet {
     pub fn overlaps(self, reg: PReg) -> bool {
         !(self & reg.units()).is_empty()
     }
+
+    #[inline]
+    pub fn contains(self, reg: PReg) -> bool {
+        !(!self).overlaps(reg)
+    }
+
+    /// The registers of `kind` that lie wholly in the set, in order.
+    #[inline]
+    pub fn members(self, kind: RegKind) -> impl Iterator<Item = PReg> {
+        let pairs = self.vfp & self.vfp >> 1 & 0x5555_5555_5555_5555;
+        let (mut starts, base) = match kind {
+            RegKind::Core => (u64::from(self.core), 0),
+            RegKind::Single => (self.vfp & 0xffff_ffff, 16),
+            RegKind::Double => (pairs, 16),
+            RegKind::Quad => (pairs & pairs >> 2 & 0x1111_1111_1111_1111, 16),
+        };
+        std::iter::from_fn(move || {
+            let unit = (starts != 0).then(|| starts.trailing_zeros())?;
+            starts &= starts - 1;
+            Some(PReg::at_unit(kind, base + unit))
+        })
+    }
+
+    #[inline]
+    pub fn first(self, kind: RegKind) -> Option<PReg> {
+        self.members(kind).next()
+    }
+
+    /// The lowest unit in the set, as [`PReg::first_unit`] numbers them.
+    #[inline]
+    pub fn first_unit(self) -> Option<usize> {
+        match self {
+            Self::EMPTY => None,
+            Self { core: 0, vfp } => Some(16 + vfp.trailing_zeros() as usize),
+            Self { core, .. } => Some(core.trailing_zeros() as usize),
+        }
+    }
 }
 
 impl BitOr for RegSet {

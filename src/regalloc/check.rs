@@ -1,0 +1,299 @@
+//! Proves an allocation right, by running it on symbols.
+//!
+//! The state is a set of facts, each saying that a register or slot holds the current value of one of
+//! the original variables. Where paths meet, only the facts of all of them remain. Every operand must
+//! then be in a register of which the right fact is known.
+//!
+//! The walk's notes say which original instruction each output stands for. Nothing else of the
+//! allocator is trusted: its liveness only thins out the facts, which can hide no fault.
+
+use std::collections::BTreeSet;
+
+use crate::error::{Error, Result};
+use crate::ir::Slot;
+use crate::machine::{
+    Block, Detail, Function, Inst, Move, Op, Operand, PReg, Reg, RegSet, Role, Var, VarData,
+};
+use crate::table::{Pool, Run, Table};
+
+/// A remark in the walk's output. It poses as an `Op::Label`, which cannot otherwise be there yet.
+#[derive(Clone, Copy)]
+pub enum Note {
+    /// The next instruction is the original at this index.
+    Executes(usize),
+    /// The original copy at this index has been carried out.
+    Copies(usize),
+    /// The next instruction is this variable's recipe.
+    Rebuilds(Var),
+}
+
+impl Note {
+    pub fn to_inst(self) -> Inst {
+        let code = match self {
+            Self::Executes(at) => 3 * at as u32,
+            Self::Copies(at) => 3 * at as u32 + 1,
+            Self::Rebuilds(var) => 3 * var.0 + 2,
+        };
+        Inst::new(Op::Label, [], Detail::Number(code))
+    }
+
+    fn from_inst(inst: &Inst) -> Option<Self> {
+        let (Op::Label, Detail::Number(code)) = (inst.op, inst.detail) else { return None };
+        let number = code / 3;
+        Some(
+            [
+                Self::Executes(number as usize),
+                Self::Copies(number as usize),
+                Self::Rebuilds(Var(number)),
+            ][code as usize % 3],
+        )
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Location {
+    /// The value is undefined, so whatever is found will do.
+    Anywhere,
+    Reg(PReg),
+    Slot(Slot),
+    /// A slot that a borrowed register was saved in, with the register that held the value.
+    Saved(Slot, PReg),
+}
+
+#[derive(Clone, PartialEq, Default)]
+struct Facts(Vec<(Var, Location)>);
+
+impl Facts {
+    fn clobber(&mut self, regs: RegSet) {
+        self.0.retain(|fact| !matches!(fact.1, Location::Reg(reg) if regs.overlaps(reg)));
+    }
+
+    fn define(&mut self, var: Var, location: Location) {
+        self.0.retain(|fact| fact.0 != var);
+        self.0.push((var, location));
+    }
+
+    /// Carries out one of the allocator's own moves.
+    fn transfer(&mut self, to: Location, from: Location) {
+        let carried = self.0.iter().filter_map(|&(var, location)| match (location, from, to) {
+            _ if location == from => Some((var, to)),
+            (Location::Reg(held), Location::Reg(reg), Location::Slot(slot))
+                if reg.units().contains(held) =>
+            {
+                Some((var, Location::Saved(slot, held)))
+            }
+            (Location::Saved(saved, held), Location::Slot(slot), Location::Reg(reg))
+                if saved == slot && reg.units().contains(held) =>
+            {
+                Some((var, Location::Reg(held)))
+            }
+            _ => None,
+        });
+        let carried: Vec<_> = carried.collect();
+        match to {
+            Location::Reg(reg) => self.clobber(reg.units()),
+            _ => self.0.retain(|fact| !matches!(fact.1, Location::Slot(slot) | Location::Saved(slot, _) if Location::Slot(slot) == to)),
+        }
+        self.0.extend(carried);
+    }
+
+    /// Gives each `to` the value that its `from` has now.
+    fn assign(&mut self, moves: &[Move]) {
+        let mut assigned = Vec::new();
+        for step in moves {
+            assigned.extend(
+                self.0.iter().filter(|fact| fact.0 == step.from).map(|fact| (step.to, fact.1)),
+            );
+            assigned.extend((step.from == Var::NONE).then_some((step.to, Location::Anywhere)));
+        }
+        self.0.retain(|fact| moves.iter().all(|step| step.to != fact.0));
+        self.0.extend(assigned);
+    }
+
+    /// Both must be sorted.
+    fn meet(&self, other: &Self) -> Self {
+        let allows = |facts: &Self, (var, location): (Var, Location)| {
+            facts.0.binary_search(&(var, location)).is_ok()
+                || facts.0.binary_search(&(var, Location::Anywhere)).is_ok()
+        };
+        let mut common: Vec<_> = self
+            .0
+            .iter()
+            .chain(&other.0)
+            .copied()
+            .filter(|&fact| allows(self, fact) && allows(other, fact))
+            .collect();
+        common.sort_unstable();
+        common.dedup();
+        Self(common)
+    }
+}
+
+/// The function as it was before allocation.
+pub struct Original {
+    insts: Pool<Inst>,
+    operands: Pool<Operand>,
+    moves: Pool<Move>,
+    vars: Table<Var, VarData>,
+}
+
+impl Original {
+    pub fn of(function: &Function) -> Self {
+        Self {
+            insts: function.insts.clone(),
+            operands: function.operands.clone(),
+            moves: function.moves.clone(),
+            vars: function.vars.clone(),
+        }
+    }
+
+    /// Also takes the notes out of `function`.
+    pub fn check(
+        &self,
+        function: &mut Function,
+        is_live: impl Fn(Var, Block) -> bool,
+    ) -> Result<()> {
+        let mut ranks = Table::<Block, usize>::default();
+        ranks.reset(function.blocks.len(), 0);
+        function.order.iter().enumerate().for_each(|(rank, &block)| ranks[block] = rank);
+        let mut entries: Vec<Option<Facts>> = vec![None; function.order.len()];
+        entries[0] = Some(Facts::default());
+        let (mut pending, mut next) = (BTreeSet::from([0]), 0);
+        while let Some(rank) = pending.range(next..).chain(&pending).next().copied() {
+            pending.remove(&rank);
+            next = rank + 1;
+            let block = function.order[rank];
+            let mut facts = entries[rank].clone().unwrap_or_default();
+            self.run(function, block, &mut facts).map_err(|fault| {
+                Error::internal(format!("wrong allocation in {block:?}: {fault}"))
+            })?;
+            for edge in &function.edges[function.blocks[block].edges] {
+                let mut arriving = facts.clone();
+                arriving.assign(&self.moves[edge.moves]);
+                arriving.0.retain(|fact| is_live(fact.0, edge.to));
+                arriving.0.sort_unstable();
+                let entry = &mut entries[ranks[edge.to]];
+                let met = Some(entry.as_ref().unwrap_or(&arriving).meet(&arriving));
+                if met != *entry {
+                    *entry = met;
+                    pending.insert(ranks[edge.to]);
+                }
+            }
+        }
+
+        for block in function.blocks.iter_mut() {
+            let (start, mut end) = (block.insts.range().start, block.insts.range().start);
+            for at in block.insts.range() {
+                if function.insts.get(at).is_some_and(|inst| inst.op != Op::Label) {
+                    function.insts[end] = function.insts[at];
+                    end += 1;
+                }
+            }
+            block.insts = Run::new(start..end);
+        }
+        Ok(())
+    }
+
+    fn run(&self, function: &Function, block: Block, facts: &mut Facts) -> Result<(), String> {
+        let location = |reg: Reg| {
+            reg.as_physical()
+                .map(Location::Reg)
+                .or(reg.as_slot().map(Location::Slot))
+                .ok_or("an operand has no place")
+        };
+        let mut insts = function.insts[function.blocks[block].insts].iter();
+        while let Some(inst) = insts.next() {
+            match (Note::from_inst(inst), inst.op) {
+                (Some(Note::Executes(at)), _) => self.execute(
+                    function,
+                    &self.insts[at],
+                    insts.next().ok_or("a stray note")?,
+                    facts,
+                )?,
+                (Some(Note::Copies(at)), _) => {
+                    let [to, from, ..] =
+                        self.insts[at].regs.map(|reg| reg.as_var().unwrap_or(Var::NONE));
+                    facts.assign(&[Move { to, from }]);
+                }
+                (Some(Note::Rebuilds(var)), _) => {
+                    let reg = insts
+                        .next()
+                        .and_then(|recipe| recipe.regs[0].as_physical())
+                        .ok_or("a stray note")?;
+                    facts.clobber(reg.units());
+                    facts.0.push((var, Location::Reg(reg)));
+                }
+                (None, Op::Copy | Op::Reload) => {
+                    facts.transfer(location(inst.regs[0])?, location(inst.regs[1])?)
+                }
+                (None, Op::Spill) => {
+                    facts.transfer(location(inst.regs[1])?, location(inst.regs[0])?)
+                }
+                _ => return Err(format!("{inst:?} is from nowhere")),
+            }
+        }
+        Ok(())
+    }
+
+    fn execute(
+        &self,
+        function: &Function,
+        before: &Inst,
+        after: &Inst,
+        facts: &mut Facts,
+    ) -> Result<(), String> {
+        let mut clobbers = RegSet::EMPTY;
+        let mut operands: Vec<(Operand, Reg)> = Vec::new();
+        if let Detail::Site(site) = before.detail {
+            let site = &function.sites[site];
+            clobbers = site.clobbers;
+            operands.extend(
+                site.operands.range().map(|at| (self.operands[at], function.operands[at].reg)),
+            );
+        } else {
+            let roles = before.roles();
+            operands.extend((0..4).map(|at| {
+                (Operand { reg: before.regs[at], role: roles[at], fixed: None }, after.regs[at])
+            }));
+        }
+        if before.op == Op::JumpTable && function.attributes.target.is_thumb() {
+            clobbers = PReg::IP.units();
+        }
+
+        let (mut read, mut written, mut early) = (RegSet::EMPTY, RegSet::EMPTY, RegSet::EMPTY);
+        let mut results = Vec::new();
+        for (operand, given) in operands {
+            let Some(var) = operand.reg.as_var() else { continue };
+            let class = self.vars[var].class;
+            let fault = |what: &str| Err(format!("{var:?} in {given:?} {what}, at {before:?}"));
+            let fits = |whole: &PReg| Reg::from(whole.part(operand.reg.part())) == given;
+            let Some(reg) = operand.fixed.filter(fits).or_else(|| {
+                class.units().members(class.kind()).find(fits).filter(|_| operand.fixed.is_none())
+            }) else {
+                return fault("breaks its constraint");
+            };
+            if matches!(operand.role, Role::Use | Role::Modify) {
+                read |= reg.units();
+                if !facts.0.iter().any(|&fact| {
+                    fact == (var, Location::Reg(reg)) || fact == (var, Location::Anywhere)
+                }) {
+                    return fault("is not there");
+                }
+            }
+            if operand.role != Role::Use {
+                if written.overlaps(reg) {
+                    return fault("is written twice");
+                }
+                written |= reg.units();
+                early |= if operand.role == Role::EarlyDef { reg.units() } else { RegSet::EMPTY };
+                results.push((var, reg));
+            }
+        }
+        if !(early & read).is_empty() {
+            return Err(format!("an early result overwrites an input, at {before:?}"));
+        }
+        facts.clobber(clobbers | written);
+        results.into_iter().for_each(|(var, reg)| facts.define(var, Location::Reg(reg)));
+        Ok(())
+    }
+}

@@ -1,0 +1,167 @@
+//! Joins variables that are copied to each other and never live at once, hottest copy first.
+//!
+//! What results is a *web*: one variable with several definitions, one home and one spill slot. The
+//! copies within it cost nothing, whether it is in a register or in memory.
+
+use std::cmp::Reverse;
+
+use super::liveness::Liveness;
+use super::positions::{Interval, Positions};
+use crate::machine::{Function, Op, Part, RecipeId, Reg, Var};
+use crate::table::{Id, Table};
+
+/// Intervals that may be merged for each position, which keeps a very wide phi linear.
+const BUDGET: usize = 16;
+
+#[derive(Clone, Copy)]
+struct Affinity {
+    frequency: f32,
+    to: Var,
+    from: Var,
+}
+
+#[derive(Default)]
+pub struct Webs {
+    /// Empty when nothing was joined.
+    leaders: Table<Var, Var>,
+    affinities: Vec<Affinity>,
+    merged: Vec<Interval>,
+}
+
+impl Webs {
+    pub fn clear(&mut self) {
+        self.leaders.clear();
+    }
+
+    /// The variable that stands for all of `var`'s web.
+    pub fn leader(&self, var: Var) -> Var {
+        self.leaders.get(var.index()).copied().unwrap_or(var)
+    }
+
+    pub fn coalesce(
+        &mut self,
+        function: &mut Function,
+        positions: &Positions,
+        liveness: &mut Liveness,
+    ) {
+        self.list_affinities(function);
+        if self.affinities.is_empty() {
+            return;
+        }
+        self.leaders.extend(function.vars.ids());
+        let mut budget = BUDGET * positions.len();
+        for at in 0..self.affinities.len() {
+            let Affinity { to, from, .. } = self.affinities[at];
+            let (to, from) = (self.find(to), self.find(from));
+            let cost = liveness.intervals(to).len() + liveness.intervals(from).len();
+            if to != from && cost <= budget {
+                budget -= cost;
+                self.join(function, liveness, to, from);
+            }
+        }
+        for var in self.leaders.ids() {
+            self.leaders[var] = self.find(var);
+        }
+        // The hottest copy that remains names each web's partner.
+        for affinity in self.affinities.iter().rev() {
+            let (to, from) = (self.leaders[affinity.to], self.leaders[affinity.from]);
+            if to != from {
+                liveness.lives[to].partner = from;
+                liveness.lives[from].partner = to;
+            }
+        }
+        self.rename(function);
+    }
+
+    fn list_affinities(&mut self, function: &Function) {
+        self.affinities.clear();
+        let is_defined = |var: Var| var != Var::NONE && function.vars[var].recipe == RecipeId::NONE;
+        for &block in &function.order {
+            let block = &function.blocks[block];
+            for inst in function.insts[block.insts].iter().filter(|inst| inst.op == Op::Copy) {
+                let whole = |reg: Reg| {
+                    reg.as_var().filter(|&var| reg.part() == Part::Whole && is_defined(var))
+                };
+                if let (Some(to), Some(from)) = (whole(inst.regs[0]), whole(inst.regs[1])) {
+                    self.affinities.push(Affinity { frequency: block.frequency, to, from });
+                }
+            }
+            for edge in &function.edges[block.edges] {
+                // A move on a critical edge costs a branch as well.
+                let frequency = edge.frequency * if block.edges.len() > 1 { 1.5 } else { 1.0 };
+                let moves = function.moves[edge.moves].iter().filter(|step| is_defined(step.from));
+                self.affinities.extend(moves.map(|step| Affinity {
+                    frequency,
+                    to: step.to,
+                    from: step.from,
+                }));
+            }
+        }
+        self.affinities
+            .sort_unstable_by_key(|copy| (Reverse(copy.frequency.to_bits()), copy.to, copy.from));
+    }
+
+    fn find(&mut self, mut var: Var) -> Var {
+        while self.leaders[var] != var {
+            self.leaders[var] = self.leaders[self.leaders[var]];
+            var = self.leaders[var];
+        }
+        var
+    }
+
+    fn join(&mut self, function: &mut Function, liveness: &mut Liveness, a: Var, b: Var) {
+        let (class_a, class_b) = (function.vars[a].class, function.vars[b].class);
+        let shared = class_a.units() & class_b.units();
+        let Some(class) = [class_a, class_b].into_iter().find(|class| class.units() == shared)
+        else {
+            return;
+        };
+        let (of_a, of_b) = (liveness.intervals(a), liveness.intervals(b));
+        if class_a.kind() != class_b.kind() || !interleave(of_a, of_b, &mut self.merged) {
+            return;
+        }
+        let (leader, follower) = if of_a.len() >= of_b.len() { (a, b) } else { (b, a) };
+        self.leaders[follower] = leader;
+        function.vars[leader].class = class;
+        liveness.set_intervals(leader, &self.merged);
+        let follower = &mut liveness.lives[follower];
+        follower.hull = Interval::EMPTY;
+        let hint = follower.hint;
+        let leader = &mut liveness.lives[leader];
+        leader.hint = leader.hint.or(hint);
+    }
+
+    fn rename(&self, function: &mut Function) {
+        let rename = |reg: &mut Reg| {
+            if let Some(var) = reg.as_var() {
+                *reg = Reg::from(self.leaders[var]).with_part(reg.part());
+            }
+        };
+        function.insts.iter_mut().flat_map(|inst| &mut inst.regs).for_each(rename);
+        function.operands.iter_mut().map(|operand| &mut operand.reg).for_each(rename);
+        for step in function.moves.iter_mut() {
+            (step.to, step.from) = (self.leader(step.to), self.leader(step.from));
+        }
+    }
+}
+
+/// Merges two sorted lists into `merged`, unless they overlap.
+fn interleave<'a>(
+    mut a: &'a [Interval],
+    mut b: &'a [Interval],
+    merged: &mut Vec<Interval>,
+) -> bool {
+    merged.clear();
+    while let (Some(&first_a), Some(&first_b)) = (a.first(), b.first()) {
+        if first_b.end <= first_a.start {
+            std::mem::swap(&mut a, &mut b);
+        } else if first_a.end > first_b.start {
+            return false;
+        }
+        let before = a.iter().take_while(|interval| interval.end <= b[0].start).count();
+        merged.extend(&a[..before]);
+        a = &a[before..];
+    }
+    merged.extend(a.iter().chain(b));
+    true
+}

@@ -1,0 +1,315 @@
+//! Where each variable is live.
+//!
+//! One scan settles the variables that stay within their block, which most do. Each of the others
+//! is traced back from its uses to its definition. That costs variables times blocks at worst, so
+//! it has a budget: the variables left over get one interval, stretched over the cycles it ends in.
+
+use super::positions::{Interval, Position, Positions};
+use crate::machine::{Detail, Function, Inst, Op, PReg, RecipeId, Role, Var};
+use crate::table::{Pool, Run, Table};
+use crate::target::Features;
+
+/// Blocks that may be visited for each position, before precision is given up.
+const BUDGET: usize = 24;
+const NO_USE: u32 = u32::MAX;
+
+#[derive(Clone, Copy)]
+pub struct Life {
+    /// For a variable with a recipe, this runs from its first use to its last.
+    pub hull: Interval,
+    /// In order. Empty when the hull says it all.
+    intervals: Run<Interval>,
+    /// A register that some instruction needs it in.
+    pub hint: Option<PReg>,
+    /// A variable that it is copied to or from.
+    pub partner: Var,
+    last_far_use: u32,
+}
+
+/// A use outside the block of the definition.
+#[derive(Clone, Copy)]
+struct FarUse {
+    rank: u32,
+    end: Position,
+    previous: u32,
+}
+
+/// What the trace of one variable knows of a block.
+#[derive(Clone, Copy)]
+struct Visit {
+    var: Var,
+    end: Position,
+}
+
+#[derive(Default)]
+pub struct Liveness {
+    pub lives: Table<Var, Life>,
+    pub is_exact: bool,
+    /// The positions at which calls write, in order.
+    pub calls: Vec<Position>,
+    pub intervals: Pool<Interval>,
+    far_uses: Vec<FarUse>,
+    far_vars: Vec<Var>,
+    visits: Vec<Visit>,
+    visited: Vec<u32>,
+    /// For each block, the end of the cycles around it.
+    cycle_ends: Vec<Position>,
+}
+
+/// The roles of an instruction's registers. Before ARMv6, a product may not overwrite its first factor.
+#[inline(always)]
+pub fn roles(inst: &Inst, function: &Function) -> [Role; 4] {
+    let roles = inst.roles();
+    if !function.attributes.target.has(Features::V6)
+        && matches!(inst.op, Op::Mul | Op::Mla | Op::Umull | Op::Smull)
+    {
+        return roles.map(|role| if role == Role::Def { Role::EarlyDef } else { role });
+    }
+    roles
+}
+
+impl Liveness {
+    pub fn compute(&mut self, function: &Function, positions: &Positions) {
+        let unseen = Life {
+            hull: Interval::EMPTY,
+            intervals: Run::EMPTY,
+            hint: None,
+            partner: Var::NONE,
+            last_far_use: NO_USE,
+        };
+        self.lives.reset(function.vars.len(), unseen);
+        self.is_exact = true;
+        self.calls.clear();
+        self.intervals.clear();
+        self.far_uses.clear();
+        self.far_vars.clear();
+        for rank in 0..function.order.len() {
+            self.scan(function, positions, rank);
+        }
+        if self.far_vars.is_empty() {
+            return;
+        }
+
+        self.visits.clear();
+        self.visits.resize(function.order.len(), Visit { var: Var::NONE, end: 0 });
+        let mut budget = BUDGET * positions.len();
+        for at in 0..self.far_vars.len() {
+            let var = self.far_vars[at];
+            if budget > 0 {
+                self.trace(var, positions);
+                budget = budget.saturating_sub(self.visited.len());
+            } else {
+                self.stretch(var, positions);
+            }
+        }
+    }
+
+    fn scan(&mut self, function: &Function, positions: &Positions, rank: usize) {
+        let block = &function.blocks[function.order[rank]];
+        let span = positions.span(rank);
+        let note = |this: &mut Self, var: Var, role: Role, at: Position| {
+            let life = &mut this.lives[var];
+            let end = match role {
+                Role::Def => return life.hull = Interval { start: at + 1, end: at + 2 },
+                Role::EarlyDef => return life.hull = Interval { start: at, end: at + 2 },
+                Role::Use => at + 1,
+                Role::Modify => at + 2,
+            };
+            if (span.start..span.end).contains(&life.hull.start) {
+                life.hull.end = life.hull.end.max(end);
+            } else if function.vars[var].recipe != RecipeId::NONE {
+                life.hull = life.hull.hull(Interval { start: at, end });
+            } else {
+                if life.last_far_use == NO_USE {
+                    this.far_vars.push(var);
+                }
+                let previous =
+                    std::mem::replace(&mut life.last_far_use, this.far_uses.len() as u32);
+                this.far_uses.push(FarUse { rank: rank as u32, end, previous });
+            }
+        };
+
+        let mut at = span.start;
+        for inst in &function.insts[block.insts] {
+            if let Detail::Site(site) = inst.detail {
+                if inst.op == Op::Call {
+                    self.calls.push(at + 1);
+                }
+                for operand in &function.operands[function.sites[site].operands] {
+                    let Some(var) = operand.reg.as_var() else { continue };
+                    note(self, var, operand.role, at);
+                    let life = &mut self.lives[var];
+                    life.hint = life.hint.or(operand.fixed);
+                    if operand.fixed.is_some() && operand.role == Role::Def {
+                        // It starts after the clobbers, so that it may stay where it arrives.
+                        life.hull.start += 1;
+                    }
+                }
+            } else {
+                for (reg, role) in inst.regs.into_iter().zip(roles(inst, function)) {
+                    if let Some(var) = reg.as_var() {
+                        note(self, var, role, at);
+                    }
+                }
+                if let (Op::Copy, Some(to), Some(from)) =
+                    (inst.op, inst.regs[0].as_var(), inst.regs[1].as_var())
+                {
+                    self.pair(to, from);
+                }
+            }
+            at += 2;
+        }
+
+        for edge in &function.edges[block.edges] {
+            for step in &function.moves[edge.moves] {
+                if self.lives[step.to].hull == Interval::EMPTY {
+                    let start = positions.span(positions.rank(edge.to)).start;
+                    self.lives[step.to].hull = Interval { start, end: start + 1 };
+                }
+                if step.from != Var::NONE {
+                    note(self, step.from, Role::Use, span.end - 1);
+                    self.pair(step.to, step.from);
+                }
+            }
+        }
+    }
+
+    fn pair(&mut self, to: Var, from: Var) {
+        self.lives[to].partner = from;
+        self.lives[from].partner = to;
+    }
+
+    /// Finds the exact intervals, and leaves the blocks that they touch in `visited`.
+    fn trace(&mut self, var: Var, positions: &Positions) {
+        let life = self.lives[var];
+        let Self { visits, visited, .. } = self;
+        visited.clear();
+        let mut reach = |visited: &mut Vec<u32>, rank: u32, end: Position| {
+            let visit = &mut visits[rank as usize];
+            if visit.var == var {
+                visit.end = visit.end.max(end);
+            } else {
+                *visit = Visit { var, end };
+                visited.push(rank);
+            }
+        };
+        // A variable with no definition is live from the entry, and the checker reports it.
+        let first =
+            if life.hull == Interval::EMPTY { Interval { start: 0, end: 1 } } else { life.hull };
+        let home = positions.rank_at(first.start) as u32;
+        reach(visited, home, first.end);
+        let mut link = life.last_far_use;
+        while let Some(far) = self.far_uses.get(link as usize) {
+            reach(visited, far.rank, far.end);
+            link = far.previous;
+        }
+        let (mut next, mut last) = (1, home);
+        while let Some(&rank) = visited.get(next) {
+            for arrival in positions.arrivals(rank as usize) {
+                reach(visited, arrival.from, positions.span(arrival.from as usize).end);
+            }
+            (next, last) = (next + 1, last.max(rank));
+        }
+
+        if (last - home) as usize <= 8 * visited.len() {
+            visited.clear();
+            visited.extend((home..=last).filter(|&rank| visits[rank as usize].var == var));
+        } else {
+            visited.sort_unstable();
+        }
+        let start = self.intervals.len();
+        let mut open = Interval { start: first.start, end: visits[home as usize].end };
+        for &rank in &visited[1..] {
+            let next = Interval {
+                start: positions.span(rank as usize).start,
+                end: visits[rank as usize].end,
+            };
+            if next.start == open.end {
+                open.end = next.end;
+            } else {
+                self.intervals.push(std::mem::replace(&mut open, next));
+            }
+        }
+        if self.intervals.len() > start {
+            self.intervals.push(open);
+        }
+        let life = &mut self.lives[var];
+        life.hull = Interval { start: first.start, end: open.end };
+        life.intervals = self.intervals.since(start);
+    }
+
+    fn stretch(&mut self, var: Var, positions: &Positions) {
+        if std::mem::take(&mut self.is_exact) {
+            self.find_cycle_ends(positions);
+        }
+        let life = &mut self.lives[var];
+        let last = self.far_uses[life.last_far_use as usize];
+        life.hull.end = last.end.max(self.cycle_ends[last.rank as usize]);
+    }
+
+    /// Overlapping backward edges count as one cycle.
+    fn find_cycle_ends(&mut self, positions: &Positions) {
+        self.cycle_ends.clear();
+        let mut end = 0;
+        for rank in 0..self.visits.len() {
+            if let Some(last) =
+                positions.arrivals(rank).last().filter(|last| last.from as usize >= rank)
+            {
+                end = end.max(positions.span(last.from as usize).end);
+            }
+            self.cycle_ends.push(end);
+        }
+        for rank in (1..self.cycle_ends.len()).rev() {
+            if self.cycle_ends[rank - 1] > positions.span(rank).start {
+                self.cycle_ends[rank - 1] = self.cycle_ends[rank];
+            }
+        }
+    }
+
+    /// A variable's intervals, in order. Two that touch belong to different values.
+    #[inline]
+    pub fn intervals(&self, var: Var) -> &[Interval] {
+        let life = &self.lives[var];
+        if life.intervals.is_empty() {
+            std::slice::from_ref(&life.hull)
+        } else {
+            &self.intervals[life.intervals]
+        }
+    }
+
+    /// Gives `var` these intervals.
+    pub fn set_intervals(&mut self, var: Var, intervals: &[Interval]) {
+        let life = &mut self.lives[var];
+        if life.intervals.range().end == self.intervals.len() {
+            self.intervals.truncate(life.intervals.range().start);
+        }
+        life.hull = intervals[0].hull(intervals[intervals.len() - 1]);
+        life.intervals = self.intervals.add(intervals.iter().copied());
+    }
+
+    /// The end of the interval that holds `position`, if one does.
+    #[inline]
+    pub fn live_until(&self, var: Var, position: Position) -> Option<Position> {
+        let life = &self.lives[var];
+        let mut around = life.hull;
+        if !life.intervals.is_empty() {
+            let intervals = &self.intervals[life.intervals];
+            around =
+                *intervals.get(intervals.partition_point(|interval| interval.end <= position))?;
+        }
+        (around.start <= position && position < around.end).then_some(around.end)
+    }
+
+    #[inline]
+    pub fn covers(&self, var: Var, position: Position) -> bool {
+        self.live_until(var, position).is_some()
+    }
+
+    /// Whether the value that is read at `position` is never needed again.
+    #[inline]
+    pub fn dies_at(&self, var: Var, position: Position) -> bool {
+        let life = &self.lives[var];
+        life.hull.end == position + 1
+            || !life.intervals.is_empty() && self.live_until(var, position) == Some(position + 1)
+    }
+}

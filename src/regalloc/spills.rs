@@ -1,0 +1,167 @@
+//! Places the stores, shares out the spill slots, and writes the result back into the function.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::liveness::Liveness;
+use super::positions::{Interval, Position};
+use super::walk::{Occasion, Output, Passage, Region};
+use crate::ir::{Align, Goal, Slot, SourceLoc};
+use crate::machine::{
+    Block, BlockData, Cond, Detail, Edge, Function, Inst, Op, Reg, SlotData, SlotKind, Taken, Var,
+};
+use crate::table::{Id, Pool, Run, Table};
+
+/// What a store costs by its size alone, beside one run of the function's entry.
+const STATIC_COST: f32 = 0.05;
+
+#[derive(Clone, Copy)]
+struct Spilled {
+    slot: Slot,
+    /// What it costs to store at definitions, less what it costs to store at evictions.
+    balance: f32,
+}
+
+#[derive(Default)]
+pub struct Spills {
+    vars: Table<Var, Spilled>,
+    lives: Vec<(Interval, Var)>,
+    /// For each size of slot, those handed out, by when they fall free.
+    in_use: [BinaryHeap<Reverse<(Position, Slot)>>; 3],
+    order: Vec<Block>,
+}
+
+impl Spills {
+    pub fn place(&mut self, function: &mut Function, liveness: &Liveness, output: &Output) {
+        self.assign_slots(function, liveness, output);
+        if !self.lives.is_empty() {
+            let static_cost =
+                if function.attributes.goal == Goal::Speed { STATIC_COST } else { 100.0 };
+            for region in
+                output.blocks.iter().chain(output.passages.iter().map(|passage| &passage.region))
+            {
+                let cost = region.frequency + static_cost;
+                for store in &output.stores[region.stores] {
+                    self.vars[store.var].balance +=
+                        if store.occasion == Occasion::Definition { cost } else { -cost };
+                }
+            }
+        }
+
+        function.insts.clear();
+        std::mem::swap(&mut self.order, &mut function.order);
+        function.order.clear();
+        let mut passages = output.passages.as_slice();
+        for (&block, region) in self.order.iter().zip(&output.blocks) {
+            let edges = function.blocks[block].edges;
+            let count = passages
+                .iter()
+                .take_while(|passage| edges.range().contains(&passage.edge.index()))
+                .count();
+            let (mut leaving, later) = passages.split_at(count);
+            passages = later;
+
+            let start = function.insts.len();
+            self.write(output, region, &mut function.insts);
+            if let ([only], [Edge { taken: Taken::When(_), .. }]) =
+                (leaving, &function.edges[edges])
+            {
+                self.write(output, &only.region, &mut function.insts);
+                leaving = &[];
+            }
+            function.blocks[block].insts = function.insts.since(start);
+            function.order.push(block);
+            for passage in leaving.iter().rev() {
+                self.split_edge(function, output, block, passage);
+            }
+        }
+    }
+
+    /// Variables share a slot when the hulls of their lives do not meet.
+    fn assign_slots(&mut self, function: &mut Function, liveness: &Liveness, output: &Output) {
+        self.lives.clear();
+        for var in output.vars.ids().filter(|&var| output.vars[var].slot_bytes > 0) {
+            let life = liveness.lives.get(var.index()).map_or(Interval::EMPTY, |life| life.hull);
+            // One instruction may reload an input after another variable is stored for it.
+            let Interval { start, end } = life.hull(output.vars[var].slot_span);
+            self.lives.push((Interval { start: start & !1, end: end.next_multiple_of(2) }, var));
+        }
+        if self.lives.is_empty() {
+            return;
+        }
+        self.vars.reset(output.vars.len(), Spilled { slot: Slot::NONE, balance: 0.0 });
+        self.lives.sort_unstable();
+        self.in_use.iter_mut().for_each(BinaryHeap::clear);
+        let may_share = !function.attributes.calls_returns_twice;
+        for &(life, var) in &self.lives {
+            let size = u32::from(output.vars[var].slot_bytes);
+            let in_use = &mut self.in_use[size.ilog2() as usize - 2];
+            let slot = match in_use.peek() {
+                Some(&Reverse((end, slot))) if may_share && end <= life.start => {
+                    in_use.pop();
+                    slot
+                }
+                _ => {
+                    let align = if size == 4 { Align::WORD } else { Align::DOUBLE };
+                    function.slots.add(SlotData { size, align, kind: SlotKind::Spill })
+                }
+            };
+            in_use.push(Reverse((life.end, slot)));
+            self.vars[var].slot = slot;
+        }
+    }
+
+    fn write(&self, output: &Output, region: &Region, insts: &mut Pool<Inst>) {
+        if self.lives.is_empty() {
+            return insts.extend_from_slice(&output.insts[region.insts]);
+        }
+        let copy = |insts: &mut Pool<Inst>, run: Run<Inst>| {
+            insts.extend(output.insts[run].iter().map(|&inst| {
+                match (inst.op, inst.regs[1].as_slot()) {
+                    (Op::Spill | Op::Reload, Some(Slot(var))) => Inst {
+                        regs: [
+                            inst.regs[0],
+                            Reg::slot(self.vars[Var(var)].slot),
+                            Reg::NONE,
+                            Reg::NONE,
+                        ],
+                        ..inst
+                    },
+                    _ => inst,
+                }
+            }));
+        };
+        let mut done = region.insts.range().start;
+        for store in &output.stores[region.stores] {
+            let Spilled { slot, balance } = self.vars[store.var];
+            if slot != Slot::NONE && (store.occasion == Occasion::Definition) == (balance <= 0.0) {
+                copy(insts, Run::new(done..store.before as usize));
+                done = store.before as usize;
+                let loc = insts.last().map_or(SourceLoc::NONE, |last| last.loc);
+                insts.push(Inst {
+                    loc,
+                    ..Inst::new(Op::Spill, [store.reg.into(), Reg::slot(slot)], Detail::None)
+                });
+            }
+        }
+        copy(insts, Run::new(done..region.insts.range().end));
+    }
+
+    fn split_edge(&self, function: &mut Function, output: &Output, from: Block, passage: &Passage) {
+        let start = function.insts.len();
+        self.write(output, &passage.region, &mut function.insts);
+        let insts = function.insts.since(start);
+        if insts.is_empty() {
+            return;
+        }
+        let edge = *function.edge(passage.edge);
+        let edges = function.edges.add([Edge { taken: Taken::When(Cond::Always), ..edge }]);
+        // Outer loops have the lower numbers.
+        let in_loop = function.blocks[from].in_loop.min(function.blocks[edge.to].in_loop);
+        let to =
+            function.blocks.add(BlockData { insts, edges, frequency: edge.frequency, in_loop });
+        function.edges[passage.edge.index()] = Edge { to, moves: Run::EMPTY, ..edge };
+        function.live_in.push(passage.live_in);
+        function.order.push(to);
+    }
+}

@@ -1,0 +1,248 @@
+//! What is in registers where a block starts.
+//!
+//! A block with one way in inherits it. Where paths meet, the edges seen so far vote, each by its
+//! frequency. The top of a loop holds just what the plan keeps there, so that nothing is reloaded
+//! on every trip only to be evicted again.
+
+use super::{Held, Walker};
+use crate::ir::Loop;
+use crate::machine::{EdgeId, PReg, RegSet, Var};
+use crate::regalloc::pieces::Home;
+use crate::regalloc::positions::Arrival;
+use crate::table::{Id, Table};
+
+/// A variable that might be in a register.
+#[derive(Clone, Copy)]
+struct Candidate {
+    var: Var,
+    home: Option<Home>,
+    /// The summed frequency of the edges that have it in a register, and their number.
+    support: f32,
+    voters: u32,
+    /// Where the hottest of them has it.
+    reg: Option<PReg>,
+    hottest: f32,
+    /// They do not all have it there.
+    is_scattered: bool,
+    is_dirty: bool,
+    is_phi: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Entry {
+    /// The rank of the last block that asked about the variable.
+    rank: u32,
+    /// Its place among that block's candidates, or `u32::MAX` if it is dead there.
+    candidate: u32,
+    /// The register that it had at the last merge, as a hint for the values that flow into it.
+    place: Option<PReg>,
+}
+
+#[derive(Default)]
+pub struct Ballot {
+    entries: Table<Var, Entry>,
+    candidates: Vec<Candidate>,
+}
+
+impl Ballot {
+    pub fn reset(&mut self, vars: usize) {
+        self.entries.reset(vars, Entry { rank: u32::MAX, candidate: 0, place: None });
+    }
+
+    pub fn last_place(&self, var: Var) -> Option<PReg> {
+        self.entries.get(var.index())?.place
+    }
+}
+
+impl Walker<'_> {
+    pub(super) fn enter_block(&mut self) {
+        let arrivals = self.positions.arrivals(self.rank);
+        match arrivals {
+            [] => {}
+            [only] if self.function.edge(only.edge).moves.is_empty() => {
+                for at in self.buffers.exits[only.from as usize].range() {
+                    let Held { var, reg, is_dirty } = self.buffers.held[at];
+                    if self.liveness.covers(var, self.position) {
+                        self.bind(var, reg, is_dirty);
+                    }
+                }
+                // Such an edge needs no code, so nothing asks for this state.
+                return self.buffers.entries.push(Default::default());
+            }
+            _ => self.merge(arrivals),
+        }
+        let entry = self.snapshot();
+        self.buffers.entries.push(entry);
+    }
+
+    fn merge(&mut self, arrivals: &[Arrival]) {
+        self.buffers.ballot.candidates.clear();
+        let seen =
+            &arrivals[..arrivals.partition_point(|arrival| (arrival.from as usize) < self.rank)];
+        let closes_cycle = seen.len() < arrivals.len();
+        let total: f32 = seen.iter().map(|&arrival| self.poll(arrival)).sum();
+        let is_planned_loop = closes_cycle && self.plan.exists;
+        if is_planned_loop {
+            let plan = self.plan;
+            plan.residents(self.in_loop).for_each(|var| _ = self.candidate(var));
+        }
+
+        let mut candidates = std::mem::take(&mut self.buffers.ballot.candidates);
+        if self.plan.exists {
+            candidates.sort_unstable_by_key(|candidate| {
+                (candidate.home.map_or(u32::MAX, |home| home.seniority), candidate.var)
+            });
+        }
+        let may_skip_frame = self.buffers.may_skip_frame[self.rank];
+        // Phis that cannot stay where their inputs are choose last.
+        for may_move in [false, true] {
+            for candidate in &candidates {
+                let Candidate { var, support, is_phi, .. } = *candidate;
+                if self.reg_of(var).is_some() || may_move && !is_phi {
+                    continue;
+                }
+                let is_unanimous = candidate.voters as usize == seen.len();
+                let class = self.function.vars[var].class;
+                let free = self.preference.allowed(class) & !self.occupied;
+                let reg = match candidate.home {
+                    _ if may_move && !is_planned_loop && support >= 0.5 * total => {
+                        self.place_phi(var, free)
+                    }
+                    Some(_)
+                        if may_skip_frame && is_unanimous && !candidate.is_scattered && !is_phi =>
+                    {
+                        candidate.reg
+                    }
+                    Some(home) if self.has_recipe(var) && self.in_loop == Loop::ROOT => {
+                        Some(home.reg).filter(|_| is_unanimous)
+                    }
+                    Some(home) => Some(home.reg)
+                        .filter(|_| home.is_whole || is_planned_loop || support >= 0.4 * total),
+                    None if is_planned_loop => None,
+                    None if !self.plan.exists => candidate.reg.filter(|&reg| {
+                        support >= 0.5 * total && !(closes_cycle && self.is_doomed(reg, arrivals))
+                    }),
+                    None => candidate.reg.filter(|_| {
+                        is_unanimous && (!candidate.is_scattered || candidate.is_dirty)
+                    }),
+                };
+                if let Some(reg) = reg.filter(|&reg| free.contains(reg)) {
+                    // On the edges still to come, a phi has a new value.
+                    self.bind(var, reg, candidate.is_dirty || closes_cycle && is_phi);
+                    self.buffers.ballot.entries[var].place = Some(reg);
+                }
+            }
+        }
+        self.buffers.ballot.candidates = candidates;
+    }
+
+    fn place_phi(&self, var: Var, mut free: RegSet) -> Option<PReg> {
+        let kind = self.function.vars[var].class.kind();
+        if self.plan.exists {
+            free = self
+                .unpromised(
+                    free & self.preference.gratis,
+                    kind,
+                    self.position,
+                    self.liveness.live_until(var, self.position)?,
+                )
+                .0;
+        } else if self
+            .liveness
+            .calls
+            .get(self.next_call)
+            .is_some_and(|&call| call < self.liveness.lives[var].hull.end)
+        {
+            free &= RegSet::CALLEE_SAVED;
+        }
+        self.preference.pick(free, kind)
+    }
+
+    /// Whether a call in the loop that starts here overwrites `reg`.
+    fn is_doomed(&self, reg: PReg, arrivals: &[Arrival]) -> bool {
+        let end = arrivals.last().map_or(0, |last| self.positions.span(last.from as usize).end);
+        RegSet::CALLER_SAVED.overlaps(reg)
+            && self.liveness.calls.get(self.next_call).is_some_and(|&call| call < end)
+    }
+
+    /// Counts the votes of one edge, and returns its frequency.
+    fn poll(&mut self, Arrival { from, edge: id }: Arrival) -> f32 {
+        let edge = *self.function.edge(id);
+        let exit = self.buffers.exits[from as usize];
+        for at in edge.moves.range() {
+            let step = self.function.moves[at];
+            let source = self.buffers.held[exit]
+                .iter()
+                .find(|held| held.var == step.from)
+                .map(|held| held.reg);
+            let is_at_hand =
+                source.is_some() || step.from == Var::NONE || self.has_recipe(step.from);
+            if step.from != step.to {
+                self.buffers.redefined_on[step.to] = id;
+            }
+            let Some(candidate) = self.candidate(step.to) else { continue };
+            candidate.is_phi = true;
+            if step.from != step.to {
+                candidate.is_dirty = true;
+                if is_at_hand {
+                    candidate.vote(source, edge.frequency);
+                }
+            }
+        }
+        for at in exit.range() {
+            let Held { var, reg, is_dirty } = self.buffers.held[at];
+            if self.is_redefined(var, id) {
+                continue;
+            }
+            if let Some(candidate) = self.candidate(var) {
+                candidate.is_dirty |= is_dirty;
+                candidate.vote(Some(reg), edge.frequency);
+            }
+        }
+        edge.frequency
+    }
+
+    #[inline]
+    pub(super) fn is_redefined(&self, var: Var, edge: EdgeId) -> bool {
+        self.buffers.redefined_on[var] == edge
+    }
+
+    /// `None` if the variable is dead here.
+    fn candidate(&mut self, var: Var) -> Option<&mut Candidate> {
+        if self.buffers.ballot.entries[var].rank != self.rank as u32 {
+            let (is_live, home) = (self.liveness.covers(var, self.position), self.home(var));
+            let Ballot { entries, candidates } = &mut self.buffers.ballot;
+            entries[var].rank = self.rank as u32;
+            entries[var].candidate = if is_live { candidates.len() as u32 } else { u32::MAX };
+            if is_live {
+                candidates.push(Candidate {
+                    var,
+                    home,
+                    support: 0.0,
+                    voters: 0,
+                    reg: None,
+                    hottest: 0.0,
+                    is_scattered: false,
+                    is_dirty: false,
+                    is_phi: false,
+                });
+            }
+        }
+        let Ballot { entries, candidates } = &mut self.buffers.ballot;
+        candidates.get_mut(entries[var].candidate as usize)
+    }
+}
+
+impl Candidate {
+    /// `reg` is `None` for a value that can be made in any register.
+    fn vote(&mut self, reg: Option<PReg>, frequency: f32) {
+        self.support += frequency;
+        self.voters += 1;
+        if reg.is_some() {
+            self.is_scattered |= self.reg.is_some() && self.reg != reg;
+            if self.reg.is_none() || frequency > self.hottest {
+                (self.reg, self.hottest) = (reg, frequency);
+            }
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! Moves that must seem to happen all at once.
+
+use super::{Status, Walker};
+use crate::machine::{Class, Inst, Op, PReg, RegKind, RegSet, Var};
+use crate::regalloc::positions::Interval;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Place {
+    Reg(PReg),
+    /// A variable's slot, or its recipe.
+    Memory(Var),
+}
+
+impl Place {
+    fn units(self) -> RegSet {
+        if let Self::Reg(reg) = self { reg.units() } else { RegSet::EMPTY }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Transfer {
+    pub to: Place,
+    pub from: Place,
+    pub kind: RegKind,
+}
+
+impl Walker<'_> {
+    /// Emits the waiting transfers. Afterwards only the registers in `live` matter.
+    #[inline]
+    pub(super) fn shuffle(&mut self, live: RegSet) {
+        if !self.buffers.transfers.is_empty() {
+            let mut transfers = std::mem::take(&mut self.buffers.transfers);
+            self.sequence(&mut transfers, live);
+            self.buffers.transfers = transfers;
+        }
+    }
+
+    fn sequence(&mut self, transfers: &mut Vec<Transfer>, live: RegSet) {
+        for transfer in transfers.iter() {
+            self.count_reader(transfer.from, 1);
+        }
+        while !transfers.is_empty() {
+            let (mut sources, mut unwritten) = (RegSet::EMPTY, RegSet::EMPTY);
+            for transfer in transfers.iter() {
+                sources |= transfer.from.units();
+                unwritten |= transfer.to.units();
+            }
+            let before = transfers.len();
+            transfers.retain(|&transfer| {
+                let is_blocked = match transfer.to {
+                    Place::Reg(reg) => sources.overlaps(reg),
+                    Place::Memory(var) => self.buffers.slot_readers[var] > 0,
+                };
+                if !is_blocked {
+                    self.transfer(transfer, sources | live & !unwritten);
+                    self.count_reader(transfer.from, -1);
+                    unwritten &= !transfer.to.units();
+                }
+                is_blocked
+            });
+            if transfers.len() == before {
+                self.break_cycle(transfers, sources | live);
+            }
+            // A long chain of slots then takes one pass, whichever way it runs.
+            transfers.reverse();
+        }
+    }
+
+    fn count_reader(&mut self, place: Place, change: i32) {
+        if let Place::Memory(var) = place {
+            let readers = &mut self.buffers.slot_readers[var];
+            *readers = readers.wrapping_add_signed(change);
+        }
+    }
+
+    /// Sets aside a source that is in some transfer's way.
+    fn break_cycle(&mut self, transfers: &mut [Transfer], busy: RegSet) {
+        let blocked = transfers[0].to;
+        let is_in_the_way =
+            |from: Place| from == blocked || !(from.units() & blocked.units()).is_empty();
+        let Some(&Transfer { from, kind, .. }) =
+            transfers.iter().find(|transfer| is_in_the_way(transfer.from))
+        else {
+            return;
+        };
+        let aside =
+            self.spare(kind, busy).map_or_else(|| Place::Memory(self.temporary()), Place::Reg);
+        self.transfer(Transfer { to: aside, from, kind }, busy);
+        for transfer in transfers.iter_mut().filter(|transfer| transfer.from == from) {
+            transfer.from = aside;
+            self.count_reader(from, -1);
+            self.count_reader(aside, 1);
+        }
+    }
+
+    fn transfer(&mut self, Transfer { to, from, kind }: Transfer, busy: RegSet) {
+        match (to, from) {
+            (Place::Reg(to), Place::Reg(from)) => self.emit(Inst::copy(to.into(), from.into())),
+            (Place::Reg(reg), Place::Memory(var)) => self.fill(var, reg),
+            (Place::Memory(var), Place::Reg(reg)) => self.access_slot(Op::Spill, var, reg),
+            (Place::Memory(to), Place::Memory(from)) => {
+                let spare = self.spare(kind, busy);
+                let reg = spare.unwrap_or(PReg::new(kind, 0));
+                let borrowed = spare.is_none().then(|| self.temporary());
+                borrowed.inspect(|&slot| self.access_slot(Op::Spill, slot, reg));
+                self.fill(from, reg);
+                self.access_slot(Op::Spill, to, reg);
+                borrowed.inspect(|&slot| self.access_slot(Op::Reload, slot, reg));
+            }
+        }
+    }
+
+    /// Like `restore`, but for temporaries too.
+    fn fill(&mut self, var: Var, reg: PReg) {
+        if var < self.function.vars.next_id() {
+            self.restore(var, reg)
+        } else {
+            self.access_slot(Op::Reload, var, reg)
+        }
+    }
+
+    fn spare(&self, kind: RegKind, busy: RegSet) -> Option<PReg> {
+        let class = [Class::Core, Class::Single, Class::Double, Class::Quad][kind as usize];
+        self.preference.pick(self.preference.allowed(class) & self.preference.gratis & !busy, kind)
+    }
+
+    /// A variable that is only a slot, needed only here.
+    fn temporary(&mut self) -> Var {
+        let slot_span = Interval { start: self.position, end: self.position + 2 };
+        self.buffers.slot_readers.push(0);
+        self.buffers.output.vars.add(Status { slot_span, ..Status::UNSEEN })
+    }
+}

@@ -1,0 +1,168 @@
+//! Calls, returns and the other instructions that fix or overwrite registers.
+
+use super::Walker;
+use super::choose::Locks;
+use super::shuffle::{Place, Transfer};
+use crate::error::Result;
+use crate::machine::{Inst, Op, Operand, PReg, RegSet, Role, Site, SiteId, Var};
+use crate::regalloc::check::Note;
+use crate::table::Run;
+
+/// The registers that a site's operands are fixed to.
+#[derive(Clone, Copy, Default)]
+struct Fixed {
+    read: RegSet,
+    written: RegSet,
+}
+
+impl Walker<'_> {
+    pub(super) fn site(&mut self, at: usize, inst: Inst, site: SiteId) -> Result<()> {
+        let Site { operands, clobbers, .. } = self.function.sites[site];
+        let mut fixed = Fixed::default();
+        let mut has_floating = false;
+        for operand in &self.function.operands[operands] {
+            let Some(reg) = operand.fixed else {
+                has_floating = true;
+                continue;
+            };
+            if matches!(operand.role, Role::Use | Role::Modify) {
+                fixed.read |= reg.units();
+            }
+            if operand.role != Role::Use {
+                fixed.written |= reg.units();
+            }
+        }
+        let overwritten = clobbers | fixed.written;
+
+        // Until the end, `fixed` doubles as the place where each operand's register is kept.
+        let mut locks = Locks { barred: overwritten, read: fixed.read };
+        if has_floating {
+            let is_call = matches!(inst.op, Op::Call | Op::TailCall);
+            let barred = if is_call { fixed.read } else { fixed.read | overwritten };
+            self.fetch_floating(operands, barred, &mut locks)?;
+        }
+        self.load_fixed(operands, overwritten, fixed, locks.read);
+
+        for at in operands.range() {
+            let Some((var, Operand { role, fixed, .. })) = self.operand(at) else { continue };
+            if matches!(role, Role::Def | Role::EarlyDef) && fixed.is_none() {
+                let reg = self.define(var, role, locks)?;
+                locks.barred |= reg.units();
+                self.function.operands[at].fixed = Some(reg);
+            } else if let Some(reg) = fixed.filter(|_| role != Role::Use) {
+                self.release(var);
+                self.bind(var, reg, true);
+            }
+        }
+        self.note(Note::Executes(at));
+        self.buffers.output.insts.push(inst);
+        self.next_call += usize::from(inst.op == Op::Call);
+
+        for at in operands.range() {
+            let Some((var, Operand { role, fixed: Some(reg), .. })) = self.operand(at) else {
+                continue;
+            };
+            self.function.operands[at].reg = reg.into();
+            if role != Role::Use {
+                self.defined(var);
+            }
+        }
+        if self.plan.exists && !fixed.written.is_empty() && !self.buffers.may_skip_frame[self.rank]
+        {
+            self.send_home(fixed.written);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn operand(&self, at: usize) -> Option<(Var, Operand)> {
+        let operand = self.function.operands[at];
+        Some((operand.reg.as_var()?, operand))
+    }
+
+    /// Fixes each input that may be anywhere to some register outside `barred`.
+    fn fetch_floating(
+        &mut self,
+        operands: Run<Operand>,
+        barred: RegSet,
+        locks: &mut Locks,
+    ) -> Result<()> {
+        for at in operands.range() {
+            let Some((var, Operand { role: role @ (Role::Use | Role::Modify), fixed: None, .. })) =
+                self.operand(at)
+            else {
+                continue;
+            };
+            let barred = if role == Role::Modify { barred | locks.barred } else { barred };
+            let reg = match self.reg_of(var) {
+                Some(old) if barred.overlaps(old) => {
+                    let new = self.choose(var, self.position, Locks::all(barred | locks.read))?;
+                    self.emit(Inst::copy(new.into(), old.into()));
+                    self.rebind(var, old, new);
+                    new
+                }
+                _ => self.fetch(var, barred | locks.read)?,
+            };
+            locks.read |= reg.units();
+            if role == Role::Modify {
+                locks.barred |= reg.units();
+            }
+            self.function.operands[at].fixed = Some(reg);
+        }
+        Ok(())
+    }
+
+    /// Moves the inputs into their registers, and what must survive out of harm's way, all at once.
+    fn load_fixed(
+        &mut self,
+        operands: Run<Operand>,
+        overwritten: RegSet,
+        fixed: Fixed,
+        read: RegSet,
+    ) {
+        let mut in_place = RegSet::EMPTY;
+        for at in operands.range() {
+            let Some((var, Operand { role: Role::Use | Role::Modify, fixed: Some(reg), .. })) =
+                self.operand(at)
+            else {
+                continue;
+            };
+            if self.reg_of(var) == Some(reg) {
+                in_place |= reg.units();
+            } else {
+                let from = self.copy_source(var).map_or(Place::Memory(var), Place::Reg);
+                self.buffers.transfers.push(Transfer {
+                    to: Place::Reg(reg),
+                    from,
+                    kind: reg.kind(),
+                });
+            }
+        }
+        for at in operands.range() {
+            if let Some((var, Operand { role: role @ (Role::Use | Role::Modify), .. })) =
+                self.operand(at)
+                && (role == Role::Modify || self.liveness.dies_at(var, self.position))
+            {
+                self.release(var);
+            }
+        }
+
+        let mut endangered = overwritten | fixed.read & !in_place;
+        while let Some((var, reg)) = self.next_holder(&mut endangered) {
+            match self.refuge(var, overwritten | read) {
+                Some(refuge) => self.relocate(var, reg, refuge),
+                None => self.evict(var, reg),
+            }
+        }
+        self.shuffle(self.occupied | read);
+    }
+
+    fn relocate(&mut self, var: Var, from: PReg, to: PReg) {
+        self.buffers.transfers.push(Transfer {
+            to: Place::Reg(to),
+            from: Place::Reg(from),
+            kind: to.kind(),
+        });
+        self.rebind(var, from, to);
+    }
+}
