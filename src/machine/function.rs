@@ -265,6 +265,10 @@ pub struct Function {
     pub frame_steps: Vec<FrameStep>,
     /// In the order of the stream.
     pub landings: Vec<Landing>,
+    /// For debuggers: each slot's base register and offset, as the body sees them.
+    pub slot_places: Table<Slot, Option<(PReg, i32)>>,
+    /// For debuggers: the blocks but the entry that start before the frame is built, or after it is gone.
+    pub frameless: Vec<Block>,
 }
 
 impl Function {
@@ -292,6 +296,8 @@ impl Function {
         self.label_count = 0;
         self.frame_steps.clear();
         self.landings.clear();
+        self.slot_places.clear();
+        self.frameless.clear();
     }
 
     #[inline]
