@@ -20,6 +20,11 @@ pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("this crate is inside the checkout")
 }
 
+/// Where cargo puts what it builds.
+pub fn target_folder() -> PathBuf {
+    root().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
+}
+
 /// Where one of LLVM 22's tools is: in Debian's folder for them, or in `ARMLET_LLVM_BIN`.
 pub fn llvm_path(tool: &str) -> PathBuf {
     let folder = std::env::var_os("ARMLET_LLVM_BIN");

@@ -1,5 +1,7 @@
 //! The command line of `cargo xtask`.
 
+use std::path::PathBuf;
+
 xflags::xflags! {
     /// armlet's development tasks. Each first installs the Debian packages that are missing.
     cmd xtask {
@@ -10,6 +12,48 @@ xflags::xflags! {
         cmd test {
             /// Only those with one of these words in their name.
             repeated filter: String
+        }
+
+        /// Measure armlet and its code on real programs, beside llc.
+        cmd bench {
+            /// Only these programs, such as lua,zlib.
+            optional --only programs: String
+            /// Some of time,memory,instructions,branches,accesses,cycles,size.
+            optional --columns columns: String
+            /// Some of llc-O2,llc-O0,globalisel.
+            optional --against compilers: String
+            /// Only the exact counts, against llc at the same level.
+            optional --quick
+            /// Time the reading of text, not bitcode.
+            optional --text
+            /// arm (the default), thumb, v8, v6 or v5.
+            optional --target name: String
+            /// clang's level and ours, O2:O2 by default. O0g:O0 adds -g.
+            optional --mode mode: String
+            /// The binary to use, in place of a fresh release build.
+            optional --armlet path: PathBuf
+            /// More flags for it.
+            optional --flags flags: String
+        }
+
+        /// Show where armlet's code executes more instructions than llc's.
+        cmd hot {
+            /// Programs of the benchmark, such as lua,zlib.
+            required programs: String
+            /// Show the whole of this function. A part of its name will do.
+            optional function: String
+            /// How many of the worst functions to list (15).
+            optional --functions count: usize
+            /// How many of the worst blocks to show (8).
+            optional --blocks count: usize
+            /// arm (the default), thumb, v8, v6 or v5.
+            optional --target name: String
+            /// clang's level and ours, O2:O2 by default. O0g:O0 adds -g.
+            optional --mode mode: String
+            /// The binary to use, in place of a fresh release build.
+            optional --armlet path: PathBuf
+            /// More flags for it.
+            optional --flags flags: String
         }
     }
 }

@@ -1,6 +1,9 @@
 //! Development tasks: `cargo xtask --help` lists them.
 
+mod bench;
+mod compiler;
 mod flags;
+mod programs;
 
 use std::process::Command;
 
@@ -12,6 +15,8 @@ fn main() -> Result<()> {
     setup::install()?;
     match task {
         Task::Setup(_) => Ok(()),
+        Task::Bench(options) => bench::run(options),
+        Task::Hot(options) => bench::hot::run(options),
         Task::Test(test) => cargo("test").args(["--workspace", "--"]).args(test.filter).run_aloud(),
     }
 }

@@ -1,0 +1,150 @@
+//! Real programs: a published library and a workload for it, linked into one module.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use testbed::{Linux, Result, Run, cache, ensure, files_under, in_parallel, llvm};
+
+pub struct Program {
+    pub name: &'static str,
+    /// A file in `xtask/workloads`.
+    workload: &'static str,
+    /// The crate that ships the library's sources, and the folder in it.
+    library: Option<(&'static str, &'static str)>,
+    /// Files in that folder. `sub/*.c` is all of a kind in one folder.
+    sources: &'static str,
+    flags: &'static str,
+}
+
+const ALONE: Program = Program { name: "", workload: "", library: None, sources: "", flags: "" };
+
+pub const ZLIB: (&str, &str) = ("libz-sys@1.1.33", "src/zlib");
+pub const MESHOPT: (&str, &str) = ("meshopt@0.7.0", "vendor/src");
+
+const PROGRAMS: &[Program] = &[
+    Program {
+        name: "lua",
+        workload: "lua.c",
+        library: Some(("lua-src@551.1.1", "lua-5.4.9")),
+        sources: "*.c",
+        flags: "-Dluai_makeseed(L)=0 -Dl_randomizePivot()=0",
+    },
+    Program {
+        name: "sqlite",
+        workload: "sqlite.c",
+        library: Some(("libsqlite3-sys@0.41.0", "sqlite3")),
+        sources: "sqlite3.c",
+        flags: "-DSQLITE_OMIT_LOAD_EXTENSION",
+    },
+    Program {
+        name: "zlib",
+        workload: "zlib.c",
+        library: Some(ZLIB),
+        sources: "*.c",
+        flags: "-DHAVE_UNISTD_H",
+    },
+    Program {
+        name: "zstd",
+        workload: "zstd.c",
+        library: Some(("zstd-sys@2.2.1", "zstd/lib")),
+        sources: "common/*.c compress/*.c decompress/*.c",
+        flags: "-DZSTD_TRACE=0 -DZSTD_NO_INTRINSICS",
+    },
+    Program {
+        name: "meshopt",
+        workload: "meshopt.cpp",
+        library: Some(MESHOPT),
+        sources: "*.cpp",
+        flags: "-DNDEBUG -ffp-contract=off -fno-exceptions",
+    },
+    Program { name: "stl", workload: "stl.cpp", ..ALONE },
+    Program {
+        name: "quickjs",
+        workload: "quickjs.c",
+        library: Some(("rquickjs-sys@0.15.0", "quickjs")),
+        sources: "quickjs.c dtoa.c libregexp.c libunicode.c",
+        flags: "-DNDEBUG -D_GNU_SOURCE -ffp-contract=off",
+    },
+    Program {
+        name: "bzip2",
+        workload: "bzip2.c",
+        library: Some(("bzip2-sys@0.1.13", "bzip2-1.0.8")),
+        sources: "blocksort.c bzlib.c compress.c crctable.c decompress.c huffman.c randtable.c",
+        flags: "-DBZ_NO_STDIO",
+    },
+    Program {
+        name: "webp",
+        workload: "webp.c",
+        library: Some(("libwebp-sys@0.14.5", "vendor")),
+        sources: "src/dec/*.c src/dsp/*.c src/enc/*.c src/utils/*.c sharpyuv/*.c",
+        flags: "-DNDEBUG -ffp-contract=off",
+    },
+    Program {
+        name: "xxhash",
+        workload: "xxhash.c",
+        library: Some(("xxhash-c-sys@0.8.7", "src/c")),
+        sources: "xxhash.c",
+        flags: "",
+    },
+    Program { name: "loops", workload: "loops.c", ..ALONE },
+];
+
+/// The programs in a list such as `lua,zlib`, or all of them.
+pub fn chosen(names: Option<&str>) -> Result<Vec<&'static Program>> {
+    let Some(names) = names else { return Ok(PROGRAMS.iter().collect()) };
+    let find = |name| {
+        let all: Vec<&str> = PROGRAMS.iter().map(|program| program.name).collect();
+        let found = PROGRAMS.iter().find(|program| program.name == name);
+        found.ok_or_else(|| testbed::anyhow!("no program `{name}`: there are {}", all.join(", ")))
+    };
+    names.split(',').map(find).collect()
+}
+
+pub fn workloads() -> PathBuf {
+    testbed::root().join("xtask/workloads")
+}
+
+pub fn library_folder((package, folder): (&str, &str)) -> Result<PathBuf> {
+    Ok(cache::crate_sources(package)?.join(folder))
+}
+
+impl Program {
+    /// The whole program as one bitcode file. `level` is clang's: `O2`, or `O2g` with `-g` too.
+    pub fn module(&self, target: Linux, level: &str) -> Result<PathBuf> {
+        let workload = workloads().join(self.workload);
+        let texts = [fs::read(&workload)?, fs::read(workloads().join("sample.h"))?];
+        let stamp = cache::stamp((texts, self.library, self.sources, self.flags));
+        cache::entry(&format!("programs/{}-{stamp}/{}-{level}.bc", self.name, target.name), |out| {
+            let folder = self.library.map_or(Ok(workloads()), library_folder)?;
+            let mut sources = vec![workload];
+            for pattern in self.sources.split_whitespace() {
+                sources.extend(matching(&folder.join(pattern))?);
+            }
+            let scratch = testbed::scratch()?;
+            let numbered: Vec<_> = sources.iter().enumerate().collect();
+            let parts = in_parallel(&numbered, |&(number, source)| {
+                let part = scratch.path().join(format!("{number}.bc"));
+                let mut clang = target.clang(source, &part);
+                clang
+                    .arg(format!("-{}", level.trim_end_matches('g')))
+                    .args(level.ends_with('g').then_some("-g"));
+                clang.args(self.flags.split_whitespace()).arg("-I").arg(&folder).run()?;
+                Ok(part)
+            });
+            let parts = parts.into_iter().collect::<Result<Vec<_>>>()?;
+            llvm("llvm-link").args(parts).arg("-o").arg(out).run().map(drop)
+        })
+    }
+}
+
+fn matching(pattern: &Path) -> Result<Vec<PathBuf>> {
+    let (Some(folder), true) =
+        (pattern.parent(), pattern.file_stem().is_some_and(|stem| stem == "*"))
+    else {
+        return Ok(vec![pattern.into()]);
+    };
+    let mut files = files_under(folder)?;
+    files.retain(|file| file.parent() == Some(folder) && file.extension() == pattern.extension());
+    ensure!(!files.is_empty(), "nothing matches {}", pattern.display());
+    Ok(files)
+}
