@@ -8,26 +8,34 @@ use crate::ir::Function;
 use crate::{finish, legalize, opt, regalloc, select};
 
 use Stage::{Ir, Machine};
-use When::{Always, Folding, Raw};
+use When::{Always, Folding, Optimizing, Raw};
 
 #[rustfmt::skip]
 pub static PASSES: &[Pass] = &[
-    pass("cfg",            Always,  Ir,      |c, f| done(c.cfg.compute(f))),
-    pass("dominance",      Always,  Ir,      |c, f| c.dominance.run(f, &c.cfg)),
-    pass("fold",           Folding, Ir,      |c, f| done(opt::fold(&mut c.opt.fold, f, &mut c.cfg))),
+    pass("cfg",            Always,     Ir,      |c, f| done(c.cfg.compute(f))),
+    pass("dominance",      Always,     Ir,      |c, f| c.dominance.run(f, &c.cfg)),
+    pass("fold",           Folding,    Ir,      |c, f| done(opt::fold(&mut c.opt.fold, f, &mut c.cfg))),
 
     // What a simple front end builds has not been through an optimiser.
-    pass("promote",        Raw,     Ir,      |c, f| done(opt::promote_slots(&mut c.opt.promote, f, &c.cfg))),
-    pass("simplify",       Raw,     Ir,      |c, f| done(opt::fold(&mut c.opt.fold, f, &mut c.cfg))),
-    pass("subexpressions", Raw,     Ir,      |c, f| done(opt::share_subexpressions(&mut c.opt.subexpressions, f, &c.cfg))),
-    pass("invariants",     Raw,     Ir,      |c, f| done(opt::hoist_invariants(&mut c.opt.invariants, f, &c.cfg))),
-    pass("dead-code",      Raw,     Ir,      |c, f| done(opt::remove_dead_code(&mut c.opt.dead_code, f, &c.cfg))),
+    pass("promote",        Raw,        Ir,      |c, f| done(opt::promote_slots(&mut c.opt.promote, f, &c.cfg))),
+    pass("simplify",       Raw,        Ir,      |c, f| done(opt::fold(&mut c.opt.fold, f, &mut c.cfg))),
+    pass("subexpressions", Raw,        Ir,      |c, f| done(opt::share_subexpressions(&mut c.opt.subexpressions, f, &c.cfg))),
+    pass("invariants",     Raw,        Ir,      |c, f| done(opt::hoist_invariants(&mut c.opt.invariants, f, &c.cfg))),
+    pass("dead-code",      Raw,        Ir,      |c, f| done(opt::remove_dead_code(&mut c.opt.dead_code, f, &c.cfg))),
 
-    pass("legalize",       Always,  Ir,      legalize),
+    pass("legalize",       Always,     Ir,      legalize),
 
-    pass("select",         Always,  Machine, |c, f| select::select(&mut c.select, f, &c.cfg, &mut c.machine)),
-    pass("allocate",       Always,  Machine, |c, _| regalloc::allocate(&mut c.regalloc, &mut c.machine, c.verifies)),
-    pass("finish",         Always,  Machine, |c, _| finish::finish(&mut c.finish, &mut c.machine)),
+    pass("select",         Always,     Machine, |c, f| select::select(&mut c.select, f, &c.cfg, &mut c.machine)),
+    pass("allocate",       Always,     Machine, |c, _| regalloc::allocate(&mut c.regalloc, &mut c.machine, c.verifies)),
+
+    pass("jumps",          Optimizing, Machine, |c, _| done(finish::simplify_flow(&mut c.finish, &mut c.machine))),
+    pass("frame",          Always,     Machine, |c, _| finish::build_frame(&mut c.finish, &mut c.machine)),
+    pass("redundancy",     Optimizing, Machine, |c, _| done(finish::remove_redundancy(&mut c.finish, &mut c.machine))),
+    pass("tails",          Optimizing, Machine, |c, _| done(finish::merge_tails(&mut c.finish, &mut c.machine))),
+    pass("predicate",      Optimizing, Machine, |c, _| done(finish::predicate(&mut c.finish, &mut c.machine))),
+    pass("combine",        Optimizing, Machine, |c, _| done(finish::combine(&mut c.finish, &mut c.machine))),
+    pass("layout",         Optimizing, Machine, |c, _| done(finish::lay_out(&mut c.finish, &mut c.machine))),
+    pass("linearize",      Always,     Machine, |c, _| done(finish::linearize(&mut c.finish, &mut c.machine))),
 ];
 
 fn legalize(context: &mut Context, function: &mut Function) -> Result<()> {

@@ -253,7 +253,9 @@ pub struct Function {
     pub slots: Table<Slot, SlotData>,
     pub needs: FrameNeeds,
 
-    // `regalloc` fills this.
+    // `regalloc` fills these.
+    /// Every register that a variable was given, and some more that need no saving.
+    pub allocated: RegSet,
     /// The registers that hold a value where each block starts.
     pub live_in: Table<Block, RegSet>,
 
@@ -310,6 +312,12 @@ impl Function {
     pub fn new_rebuilt_var(&mut self, class: Class, recipe: Inst) -> Var {
         let recipe = self.recipes.add(recipe);
         self.vars.add(VarData { class, recipe })
+    }
+
+    /// A label that is no block's.
+    pub fn new_label(&mut self) -> Label {
+        self.label_count += 1;
+        Label(self.label_count - 1)
     }
 
     #[inline]

@@ -5,7 +5,7 @@ use crate::ir::{Align, FramePointer};
 use crate::target::Features;
 
 /// What a function's frame is addressed by, beside `sp`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct FramePointers {
     /// Points at the frame record: the caller's frame pointer, and above it the return address.
     pub frame: Option<PReg>,
@@ -19,7 +19,7 @@ impl Function {
     pub fn frame_pointers(&self) -> FramePointers {
         let attributes = &self.attributes;
         if attributes.naked {
-            return FramePointers { frame: None, base: None, realign: None };
+            return FramePointers::default();
         }
         let strictest = self.slots.iter().map(|slot| slot.align).fold(Align::DOUBLE, Align::max);
         let untrusted = attributes.realigns_stack || attributes.interrupt.is_some();

@@ -176,6 +176,7 @@ impl Buffers {
         walker.find_early_exits();
         (0..walker.function.order.len()).try_for_each(|rank| walker.block(rank))?;
         walker.reconcile_edges();
+        function.allocated = walker.preference.gratis;
         Ok(())
     }
 }

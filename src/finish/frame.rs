@@ -1,0 +1,192 @@
+//! The layout of the frame. From high addresses to low:
+//!
+//! ```text
+//! stack arguments          <- sp on entry
+//! register arguments that the body stores beside them
+//! saved core registers     <- the frame pointer, at its own saved value
+//! saved VFP registers
+//! the stack protector's guard
+//! locals, the largest highest
+//! spill slots
+//! outgoing arguments       <- sp
+//! ```
+
+use super::emitter::bit;
+use crate::error::{Error, Result};
+use crate::ir::{Align, Interrupt, Slot};
+use crate::machine::{FramePointers, FrameStep, Function, PReg, RegSet, SlotKind};
+use crate::table::Table;
+use crate::target::Features;
+
+/// Offsets are signed 32-bit numbers, with room for the offsets within a slot.
+const MAX_FRAME: u64 = 1 << 30;
+const LOW: u16 = 0x00ff;
+
+#[derive(Default)]
+pub struct Frame {
+    pub pointers: FramePointers,
+    /// The core registers that the prologue saves.
+    pub saved: u16,
+    /// The core registers that are not reserved.
+    pub allocatable: u16,
+    /// The bytes below the saved registers.
+    pub locals: u32,
+    /// Rounded up, so that what lies above is aligned.
+    pub outgoing: u32,
+    /// How far the frame pointer is above the lowest saved register.
+    pub pointer_height: u32,
+    /// Set for a handler that the core does not call like a function.
+    pub interrupt: Option<Interrupt>,
+    /// Each slot's base register and offset.
+    pub places: Table<Slot, (PReg, i32)>,
+    sorted: Vec<(u32, Slot)>,
+}
+
+impl Frame {
+    /// Fills the function's `frame_steps` and `slot_places`. `written` is what its body overwrites.
+    pub fn lay_out(&mut self, function: &mut Function, written: RegSet) -> Result<()> {
+        let target = function.attributes.target;
+        self.pointers = function.frame_pointers();
+        self.interrupt = function.attributes.interrupt.filter(|_| !target.has(Features::M_PROFILE));
+        self.outgoing = function.needs.outgoing_bytes.next_multiple_of(8);
+        self.allocatable = function.allocatable().core;
+        self.saved = self.core_to_save(function, written);
+        let (used, strictest) = self.place_locals(function)?;
+
+        let doubles = written.vfp & RegSet::CALLEE_SAVED.vfp;
+        let (first, end) =
+            (doubles.trailing_zeros() / 2, (64 - doubles.leading_zeros()).div_ceil(2));
+        let count = end.saturating_sub(first);
+        let pretend = function.needs.pretend_bytes;
+        let is_odd = (pretend + 4 * self.saved.count_ones() + used) % 8 != 0;
+        let must_align =
+            function.needs.makes_calls || function.needs.moves_sp || strictest > Align::WORD;
+        self.locals = used;
+        if is_odd && must_align {
+            // One more register in the list costs no instruction.
+            let idle = self.allocatable & RegSet::CALLEE_SAVED.core & !self.saved;
+            match used == 0 && self.saved != 0 && idle != 0 {
+                true => self.saved |= idle & idle.wrapping_neg(),
+                false => self.locals += 4,
+            }
+        }
+
+        if !function.attributes.naked {
+            self.list_steps(
+                function,
+                (count > 0)
+                    .then_some(FrameStep::PushDoubles { first: first as u8, count: count as u8 }),
+            );
+        }
+        self.address_slots(function);
+        function.slot_places.extend(self.places.iter().copied().map(Some));
+        Ok(())
+    }
+
+    fn core_to_save(&self, function: &Function, written: RegSet) -> u16 {
+        let preserved = match self.interrupt {
+            // A fast interrupt has `r8` to `r12` of its own.
+            Some(Interrupt::Fiq) => LOW,
+            Some(_) => 0x1fff,
+            None => RegSet::CALLEE_SAVED.core,
+        };
+        let mut saved = written.core & (preserved | bit(PReg::LR));
+        if function.needs.makes_calls {
+            saved |= bit(PReg::LR);
+        }
+        if let Some(frame) = self.pointers.frame {
+            saved |= bit(frame) | bit(PReg::LR) | self.pointers.base.map_or(0, bit);
+            // Thumb cannot compute in `sp`, so the prologue and epilogue work in `r4`.
+            if function.attributes.target.is_thumb()
+                && (self.pointers.realign.is_some() || function.needs.moves_sp)
+            {
+                saved |= bit(PReg::r(4));
+            }
+        }
+        if self.interrupt.is_some() {
+            // A far slot or a probe may borrow it.
+            saved |= bit(PReg::IP);
+        }
+        // With `lr` in the list, the `pop` returns too.
+        if saved != 0 { saved | bit(PReg::LR) } else { 0 }
+    }
+
+    /// Gives each slot its offset from the bottom. Returns their end and their strictest alignment.
+    fn place_locals(&mut self, function: &mut Function) -> Result<(u32, Align)> {
+        self.places.reset(function.slots.len(), (PReg::SP, 0));
+        self.sorted.clear();
+        for (slot, data) in function.slots.ids().zip(function.slots.iter()) {
+            match data.kind {
+                SlotKind::Spill => self.sorted.push((data.size / 8, slot)),
+                SlotKind::Local => self.sorted.push((data.size.max(4), slot)),
+                SlotKind::Guard => self.sorted.push((u32::MAX, slot)),
+                SlotKind::Incoming(_) => {}
+            }
+        }
+        self.sorted.sort_unstable();
+        // `Alloca` hands out all of the rounded area, so no slot may be in it.
+        let bottom =
+            if function.needs.moves_sp { self.outgoing } else { function.needs.outgoing_bytes };
+        let (mut end, mut strictest) = (u64::from(bottom), Align::BYTE);
+        for &(_, slot) in &self.sorted {
+            let data = function.slots[slot];
+            if data.size > 0 {
+                end = end.next_multiple_of(u64::from(data.align.bytes()));
+                strictest = strictest.max(data.align);
+            }
+            self.places[slot].1 = end as i32;
+            end += u64::from(data.size);
+        }
+        if end > MAX_FRAME {
+            return Err(Error::unsupported(format!(
+                "a frame of {end} bytes: the limit is {MAX_FRAME}"
+            )));
+        }
+        Ok(((end as u32).next_multiple_of(4), strictest))
+    }
+
+    fn list_steps(&mut self, function: &mut Function, doubles: Option<FrameStep>) {
+        let steps = &mut function.frame_steps;
+        steps.extend(
+            (function.needs.pretend_bytes > 0)
+                .then_some(FrameStep::Claim(function.needs.pretend_bytes)),
+        );
+        let mut rest = self.saved;
+        if let Some(reg) = self.pointers.frame {
+            // The frame record needs the pointer right below `lr`.
+            let first = self.saved & (2 * bit(reg) - 1 | bit(PReg::LR));
+            let offset = 4 * (first.count_ones() - 2);
+            rest &= !first;
+            steps.extend([FrameStep::Push(first), FrameStep::SetPointer { reg, offset }]);
+            self.pointer_height =
+                offset + 4 * rest.count_ones() + doubles.map_or(0, FrameStep::bytes);
+        }
+        steps.extend((rest != 0).then_some(FrameStep::Push(rest)));
+        steps.extend(doubles);
+        steps.extend((self.locals > 0).then_some(FrameStep::Claim(self.locals)));
+    }
+
+    fn address_slots(&mut self, function: &mut Function) {
+        let size: u32 = function.frame_steps.iter().map(|step| step.bytes()).sum();
+        let FramePointers { frame, base, realign } = self.pointers;
+        let to_pointer = (self.locals + self.pointer_height) as i32;
+        for (data, place) in function.slots.iter().zip(self.places.iter_mut()) {
+            let (offset, is_incoming) = match data.kind {
+                SlotKind::Incoming(offset) => (offset + size as i32, true),
+                _ => (place.1, false),
+            };
+            *place = match (frame, base) {
+                (_, Some(base)) if !is_incoming => (base, offset),
+                (Some(frame), _) if function.needs.moves_sp || is_incoming && realign.is_some() => {
+                    (frame, offset - to_pointer)
+                }
+                _ => (PReg::SP, offset),
+            };
+        }
+    }
+
+    /// Whether `sp` must be found again from the frame pointer on the way out.
+    pub fn loses_sp(&self, function: &Function) -> bool {
+        function.needs.moves_sp || self.pointers.realign.is_some()
+    }
+}

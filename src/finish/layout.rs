@@ -1,0 +1,85 @@
+//! Orders the blocks so that the hottest edges fall through (Pettis and Hansen, 1990).
+//!
+//! A jump that does not fall through costs a whole instruction, where a conditional branch is
+//! there either way. Jumps therefore join chains first, which also rotates loops: the edge left to
+//! close the cycle is a conditional one.
+
+use std::cmp::Reverse;
+
+use super::Context;
+use super::flow::ENTRY;
+use crate::machine::{Block, Function, Taken};
+use crate::table::Table;
+
+/// A chain whose hottest block runs less often than this goes to the end of the function.
+const COLD: f32 = 1.0 / 48.0;
+
+#[derive(Clone, Copy)]
+struct Link {
+    next: Block,
+    has_previous: bool,
+    /// For a block at either end of a chain, the block at the other.
+    far_end: Block,
+    rank: u32,
+}
+
+#[derive(Default)]
+pub struct Scratch {
+    links: Table<Block, Link>,
+    /// Weight, the rank of the source, and the two ends.
+    candidates: Vec<(Reverse<u32>, u32, Block, Block)>,
+    /// Coldness, rank and first block.
+    chains: Vec<(bool, u32, Block)>,
+}
+
+pub fn lay_out(context: &mut Context, function: &mut Function) {
+    let Scratch { links, candidates, chains } = &mut context.layout;
+    if function.order.len() < 3 {
+        return;
+    }
+    links.clear();
+    links.extend(function.blocks.ids().map(|far_end| Link {
+        next: Block::NONE,
+        has_previous: false,
+        far_end,
+        rank: 0,
+    }));
+    for (rank, &block) in function.order.iter().enumerate() {
+        links[block].rank = rank as u32;
+    }
+    candidates.clear();
+    for &block in &function.order {
+        let edges = &function.edges[function.blocks[block].edges];
+        // Only the last two edges can fall through.
+        let ends = edges.iter().rev().take(2).take_while(|edge| edge.taken != Taken::ByInstruction);
+        let boost = if ends.clone().count() == 1 { 2.5 } else { 1.0 };
+        for edge in ends {
+            let is_backward = links[edge.to].rank <= links[block].rank;
+            let weight = edge.frequency * boost * if is_backward { 0.9 } else { 1.0 };
+            candidates.push((Reverse(weight.to_bits()), links[block].rank, block, edge.to));
+        }
+    }
+    candidates.sort_unstable();
+    for &(_, _, from, to) in candidates.iter() {
+        if links[from].next == Block::NONE && !links[to].has_previous && links[from].far_end != to {
+            let (first, last) = (links[from].far_end, links[to].far_end);
+            (links[from].next, links[to].has_previous) = (to, true);
+            (links[first].far_end, links[last].far_end) = (last, first);
+        }
+    }
+
+    let chain = |first: Block| {
+        std::iter::successors(Some(first), |&block| {
+            Some(links[block].next).filter(|&next| next != Block::NONE)
+        })
+    };
+    chains.clear();
+    for &first in function.order.iter().filter(|&&block| !links[block].has_previous) {
+        let is_cold =
+            first != ENTRY && chain(first).all(|block| function.blocks[block].frequency < COLD);
+        chains.push((is_cold, links[first].rank, first));
+    }
+    chains.sort_unstable();
+    function.order.clear();
+    function.order.extend(chains.iter().flat_map(|&(_, _, first)| chain(first)));
+}

@@ -1,0 +1,290 @@
+//! Builds the frame, and replaces slots, copies and constants with what the machine has.
+//!
+//! An offset that does not fit its instruction goes through a register that is dead there. If none
+//! is, one is borrowed around the access, so the allocator need reserve nothing.
+
+use super::Context;
+use super::emitter::{Emitter, bit};
+use super::frame::Frame;
+use super::liveness::{Touch, live_out};
+use super::shrink_wrap::Framing;
+use crate::error::Result;
+use crate::ir::{Align, Goal, SourceLoc};
+use crate::machine::{
+    Block, Cond, ConstantForm, Detail, Function, Indexing, Inst, Marks, ModifiedImm, Op, PReg,
+    Part, Reference, Reg, RegKind, RegSet, SiteKind,
+};
+use crate::table::Run;
+use crate::target::Features;
+
+pub fn build_frame(context: &mut Context, function: &mut Function) -> Result<()> {
+    let Context { frame, wrap, spare, .. } = context;
+    drop_receives(function);
+    frame.lay_out(function, written_registers(function))?;
+    wrap.place_prologues(function, frame);
+
+    spare.clear();
+    let target = function.attributes.target;
+    let emitter = Emitter { out: spare, target, cond: Cond::Always, loc: SourceLoc::NONE };
+    let mut lowerer =
+        Lowerer { function, frame, emitter, block: Block::NONE, at: 0, live_after: Vec::new() };
+    for at in 0..lowerer.function.order.len() {
+        let block = lowerer.function.order[at];
+        lowerer.block(block, wrap.blocks[block]);
+    }
+    std::mem::swap(&mut function.insts, spare);
+    Ok(())
+}
+
+/// After allocation a `Receive` only says that its registers are live.
+pub fn drop_receives(function: &mut Function) {
+    for &block in &function.order {
+        let mut insts = function.blocks[block].insts.range();
+        if let Some(first) =
+            insts.next().map(|at| &function.insts[at]).filter(|first| first.op == Op::Receive)
+        {
+            let received = Touch::of(first, function).writes;
+            function.live_in[block] |= received;
+            function.blocks[block].insts = Run::new(insts);
+        }
+    }
+}
+
+fn written_registers(function: &Function) -> RegSet {
+    let mut written = function.allocated;
+    for site in function
+        .sites
+        .iter()
+        .filter(|site| matches!(site.kind, SiteKind::Sealed { .. } | SiteKind::Asm(_)))
+    {
+        written |= site.clobbers;
+        for operand in function.operands[site.operands].iter() {
+            written |= operand.fixed.map_or(RegSet::EMPTY, PReg::units);
+        }
+    }
+    written
+}
+
+struct Lowerer<'a> {
+    function: &'a mut Function,
+    frame: &'a Frame,
+    emitter: Emitter<'a>,
+    block: Block,
+    /// The index of the current instruction in its block.
+    at: usize,
+    /// For each instruction of the block, last first. Filled only when a register must be found.
+    live_after: Vec<u16>,
+}
+
+impl Lowerer<'_> {
+    fn block(&mut self, block: Block, framing: Framing) {
+        self.block = block;
+        self.live_after.clear();
+        let start = self.emitter.out.len();
+        if framing == Framing::Builds {
+            (self.emitter.cond, self.emitter.loc) = (Cond::Always, SourceLoc::NONE);
+            self.frame.prologue(self.function, &mut self.emitter);
+        }
+        for (at, index) in self.function.blocks[block].insts.range().enumerate() {
+            let inst = self.function.insts[index];
+            (self.at, self.emitter.cond, self.emitter.loc) = (at, inst.cond, inst.loc);
+            self.instruction(inst, framing);
+        }
+        self.function.blocks[block].insts = Run::new(start..self.emitter.out.len());
+    }
+
+    #[inline]
+    fn instruction(&mut self, inst: Inst, framing: Framing) {
+        let [to, from, ..] = inst.regs;
+        match (inst.op, inst.detail) {
+            (Op::Undefined | Op::Receive, _) => {}
+            (Op::Copy, _) => self.copy(to, from),
+            (Op::Constant, Detail::Number(bits)) => self.constant(to, bits),
+            (Op::SlotAddress, Detail::Number(extra)) => {
+                let (base, offset) = self.place(from);
+                self.emitter.add(to, base, offset.wrapping_add(extra as i32));
+            }
+            (Op::FrameAddress, _) => {
+                self.emitter.mov(to, self.frame.pointers.frame.unwrap_or(PReg::SP).into())
+            }
+            (Op::Spill | Op::Reload, _) => self.spill_access(inst),
+            (Op::Alloca, Detail::Number(align)) => self.alloca(to, from, align),
+            (Op::Return | Op::TailCall, _) => {
+                self.emitter
+                    .out
+                    .push(inst.marked(Marks::UNDOES_FRAME.when(framing != Framing::Unframed)));
+            }
+            _ if from.as_slot().is_some()
+                || from == Reg::SP && matches!(inst.detail, Detail::Offset { .. }) =>
+            {
+                self.frame_access(inst)
+            }
+            _ => self.emitter.out.push(inst),
+        }
+    }
+
+    /// `base` is a slot or `sp`.
+    #[inline]
+    fn place(&self, base: Reg) -> (Reg, i32) {
+        base.as_slot()
+            .map(|slot| self.frame.places[slot])
+            .map_or((base, 0), |(reg, offset)| (reg.into(), offset))
+    }
+
+    fn copy(&mut self, to: Reg, from: Reg) {
+        let (Some(a), Some(b)) = (to.as_physical(), from.as_physical()) else { return };
+        let op = match (a.kind(), b.kind()) {
+            _ if a == b => return,
+            (RegKind::Core, RegKind::Core) => Op::Mov,
+            (RegKind::Core, _) => Op::VmovToCore,
+            (_, RegKind::Core) => Op::VmovFromCore,
+            (RegKind::Quad, _) => {
+                return self.emitter.emit(Op::Vorr, [to, from, from], Detail::None);
+            }
+            (RegKind::Double, _) if !self.emitter.target.has(Features::FP64) => {
+                return [Part::S0, Part::S1]
+                    .into_iter()
+                    .for_each(|half| self.copy(a.part(half).into(), b.part(half).into()));
+            }
+            _ => Op::Vmov,
+        };
+        self.emitter.emit(op, [to, Reg::NONE, from], Detail::None);
+    }
+
+    fn constant(&mut self, to: Reg, bits: u32) {
+        let emitter = &mut self.emitter;
+        let mut form = ConstantForm::of(bits, &emitter.target);
+        let prefers_pool = self.function.attributes.goal == Goal::MinimumSize
+            && !emitter.target.has(Features::EXECUTE_ONLY);
+        if form == ConstantForm::MovwMovt && prefers_pool {
+            form = ConstantForm::Literal;
+        }
+        match form {
+            ConstantForm::Mov(imm) => emitter.emit(Op::Mov, [to], Detail::Imm(imm)),
+            ConstantForm::Mvn(imm) => emitter.emit(Op::Mvn, [to], Detail::Imm(imm)),
+            ConstantForm::Movw => emitter.emit(Op::Movw, [to], Detail::Number(bits)),
+            ConstantForm::MovwMovt => {
+                emitter.emit(Op::Movw, [to], Detail::Number(bits & 0xffff));
+                emitter.emit(Op::Movt, [to], Detail::Number(bits >> 16));
+            }
+            ConstantForm::MovOrr(low, high) => {
+                emitter.emit(Op::Mov, [to], Detail::Imm(low));
+                emitter.emit(Op::Orr, [to, to], Detail::Imm(high));
+            }
+            ConstantForm::MvnBic(low, high) => {
+                emitter.emit(Op::Mvn, [to], Detail::Imm(low));
+                emitter.emit(Op::Bic, [to, to], Detail::Imm(high));
+            }
+            ConstantForm::Bytewise => {
+                emitter.emit(Op::Mov, [to], Detail::Imm(ModifiedImm::byte(bits as u8)));
+                for imm in (1..4)
+                    .filter_map(|byte| {
+                        ModifiedImm::new(bits & 0xff << (8 * byte), emitter.target.isa())
+                    })
+                    .collect::<Vec<_>>()
+                {
+                    emitter.emit(Op::Orr, [to, to], Detail::Imm(imm));
+                }
+            }
+            ConstantForm::Literal => {
+                let literal = self.function.references.add(Reference::Literal([bits.into(), 0]));
+                emitter.emit(Op::LoadLiteral, [to], Detail::Reference(literal));
+            }
+        }
+    }
+
+    fn spill_access(&mut self, inst: Inst) {
+        let Some(reg) = inst.regs[0].as_physical() else { return };
+        let op = match (inst.op == Op::Spill, reg.is_core()) {
+            (true, true) => Op::Str,
+            (false, true) => Op::Ldr,
+            (true, false) => Op::Vstr,
+            (false, false) => Op::Vldr,
+        };
+        let parts: &[Part] =
+            if reg.kind() == RegKind::Quad { &[Part::D0, Part::D1] } else { &[Part::Whole] };
+        for (&part, offset) in parts.iter().zip([0, 8]) {
+            let regs = [reg.part(part).into(), inst.regs[1], Reg::NONE, Reg::NONE];
+            self.frame_access(Inst {
+                op,
+                regs,
+                detail: Detail::offset(offset, Align::WORD),
+                ..inst
+            });
+        }
+    }
+
+    fn alloca(&mut self, result: Reg, size: Reg, align: u32) {
+        let (emitter, outgoing) = (&mut self.emitter, self.frame.outgoing as i32);
+        emitter.emit(Op::Sub, [result, Reg::SP, size], Detail::None);
+        emitter.add(result, result, outgoing);
+        emitter.align_down(result, Align::from_bytes(align.max(8).into()).unwrap_or(Align::DOUBLE));
+        emitter.add(result, result, -outgoing);
+        match self.function.attributes.probes_stack {
+            true => emitter.probe_down_to(result),
+            false => emitter.mov(Reg::SP, result),
+        }
+        emitter.add(result, result, outgoing);
+    }
+
+    #[inline]
+    fn frame_access(&mut self, mut inst: Inst) {
+        let (base, mut offset) = self.place(inst.regs[1]);
+        inst.regs[1] = base;
+        let fits = match &mut inst.detail {
+            Detail::Offset { offset: own, .. } => {
+                offset = offset.wrapping_add(*own);
+                *own = offset;
+                inst.op.reaches(offset, Indexing::Offset, &self.emitter.target)
+            }
+            _ => offset == 0,
+        };
+        if fits { self.emitter.out.push(inst) } else { self.far_access(inst, offset) }
+    }
+
+    #[cold]
+    fn far_access(&mut self, mut inst: Inst, mut offset: i32) {
+        let touch = Touch::of(&inst, self.function);
+        let usable = (RegSet::CALLER_SAVED.core & !bit(PReg::LR) | self.frame.saved)
+            & self.frame.allocatable;
+        let usable =
+            if self.frame.interrupt.is_some() { usable & self.frame.saved } else { usable };
+        let dead =
+            RegSet::core(usable & !touch.reads.core & (touch.writes.core | !self.live_after()));
+        let scratch = dead.first(RegKind::Core);
+        let reg = scratch
+            .or(RegSet::core(0x00ff & !touch.all().core).first(RegKind::Core))
+            .unwrap_or(PReg::R0);
+        let base = std::mem::replace(&mut inst.regs[1], reg.into());
+        if scratch.is_none() {
+            self.emitter.stack(Op::Push, bit(reg));
+            offset += if base == Reg::SP { 4 } else { 0 };
+        }
+        let mut kept = 0;
+        if let Detail::Offset { offset: own, .. } = &mut inst.detail {
+            let candidates = [0xfff, 0x3fc, 0xff].map(|mask| offset & mask);
+            kept = candidates
+                .into_iter()
+                .find(|&low| inst.op.reaches(low, Indexing::Offset, &self.emitter.target))
+                .unwrap_or(0);
+            *own = kept;
+        }
+        self.emitter.add(reg.into(), base, offset - kept);
+        self.emitter.out.push(inst);
+        if scratch.is_none() {
+            self.emitter.stack(Op::Pop, bit(reg));
+        }
+    }
+
+    /// The core registers that are live after the current instruction.
+    fn live_after(&mut self) -> u16 {
+        if self.live_after.is_empty() {
+            let mut live = live_out(self.function, self.block);
+            for inst in self.function.insts[self.function.blocks[self.block].insts].iter().rev() {
+                self.live_after.push(live.core);
+                live = Touch::of(inst, self.function).before(live);
+            }
+        }
+        self.live_after[self.live_after.len() - 1 - self.at]
+    }
+}

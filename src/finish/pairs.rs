@@ -1,0 +1,150 @@
+//! Merges word accesses at neighbouring addresses into `ldrd`, `strd`, `ldm` and `stm`.
+
+use super::combine::{REACH, Window};
+use super::emitter::bit;
+use super::liveness::{Touch, is_volatile};
+use crate::ir::Align;
+use crate::machine::{Detail, Effects, Indexing, Inst, Op, PReg, Reg};
+use crate::target::Features;
+
+/// Longer lists are slow on many cores, and delay interrupts.
+const MAX_LIST: usize = 6;
+
+#[derive(Clone, Copy)]
+struct Word {
+    offset: i32,
+    reg: PReg,
+    align: Align,
+    /// Its place in the block.
+    at: usize,
+}
+
+fn as_word(inst: &Inst, at: usize) -> Option<Word> {
+    let (
+        Op::Ldr | Op::Str,
+        Detail::Offset { offset, indexing: Indexing::Offset, align, volatile: false },
+    ) = (inst.op, inst.detail)
+    else {
+        return None;
+    };
+    let reg = inst.regs[0].as_physical().filter(|&reg| reg != PReg::SP && align >= Align::WORD)?;
+    Some(Word { offset, reg, align, at })
+}
+
+pub fn merge_accesses(window: &mut Window) {
+    for at in 0..window.len().saturating_sub(1) {
+        let first = *window.get(at);
+        let Some(word) = as_word(&first, at) else { continue };
+        let mut words = [word; REACH];
+        let count = gather(window, &first, &mut words);
+        if count < 2 {
+            continue;
+        }
+        let words = &mut words[..count];
+        words.sort_unstable_by_key(|word| word.offset);
+        let own = words.iter().position(|word| word.at == at).unwrap_or(0);
+        let lengths = (2..=count.min(MAX_LIST)).rev();
+        let mut runs = lengths.flat_map(|length| {
+            (own.saturating_sub(length - 1)..=own.min(count - length))
+                .map(move |start| start..start + length)
+        });
+        if let Some((run, merged)) =
+            runs.find_map(|run| Some((run.clone(), merged(window, &first, &words[run])?)))
+        {
+            let last = words[run.clone()].iter().map(|word| word.at).max().unwrap_or(at);
+            words[run].iter().for_each(|word| window.remove(word.at));
+            window.set(if first.op == Op::Ldr { at } else { last }, merged);
+        }
+    }
+}
+
+/// Lists the accesses like `first` that could all happen at one place: loads rise to the first, and
+/// stores sink to the last.
+fn gather(window: &Window, first: &Inst, words: &mut [Word; REACH]) -> usize {
+    let (start, is_load) = (words[0].at, first.op == Op::Ldr);
+    let base = first.regs[1].as_physical().unwrap_or(PReg::PC);
+    let (mut count, mut passed, mut stored) =
+        (1, window.touches[start], window.touches[start].reads);
+    for at in start + 1..window.len().min(start + REACH) {
+        let (inst, touch) = (window.get(at), window.touches[at]);
+        if passed.writes.overlaps(base) {
+            break;
+        }
+        let word = as_word(inst, at).filter(|_| {
+            (inst.op, inst.cond, inst.regs[1]) == (first.op, first.cond, first.regs[1])
+        });
+        let is_apart = |word: &Word| {
+            words[..count].iter().all(|other| other.offset.abs_diff(word.offset) >= 4)
+        };
+        let hazards = Effects::ORDERED | Effects::STORES | Effects::LOADS.when(!is_load);
+        match word.filter(is_apart) {
+            Some(word) => {
+                if !is_load
+                    || !passed.all().overlaps(word.reg)
+                    || word.reg == base && !reads_base_otherwise(window, &words[..count], at, base)
+                {
+                    words[count] = word;
+                    count += 1;
+                    stored |= touch.reads;
+                }
+            }
+            None if inst.op.effects().has_any(hazards) || is_volatile(inst) => break,
+            None if !is_load && !(touch.writes & stored).is_empty() => break,
+            None if inst.writes_flags() && first.reads_flags() => break,
+            None => {}
+        }
+        passed = Touch { reads: passed.reads | touch.reads, writes: passed.writes | touch.writes };
+    }
+    count
+}
+
+/// A load may overwrite its base early only if it follows the one other access at once.
+fn reads_base_otherwise(window: &Window, words: &[Word], at: usize, base: PReg) -> bool {
+    words.len() > 1
+        || (words[0].at + 1..at).any(|between| window.touches[between].all().overlaps(base))
+}
+
+fn merged(window: &Window, first: &Inst, words: &[Word]) -> Option<Inst> {
+    let target = &window.function.attributes.target;
+    if !words.is_sorted_by(|a, b| a.offset + 4 == b.offset) {
+        return None;
+    }
+    let (is_load, base, low) = (first.op == Op::Ldr, first.regs[1], words[0]);
+    if let [_, high] = *words {
+        let op = if is_load { Op::Ldrd } else { Op::Strd };
+        let is_even_pair = low.reg.number() % 2 == 0 && high.reg.number() == low.reg.number() + 1;
+        // Before ARMv7 a doubleword access needs doubleword alignment.
+        let is_aligned = target.has(Features::V7) || low.align >= Align::DOUBLE;
+        // Cortex-M3 erratum 602117: an interrupted `ldrd` into its own base is restarted wrongly.
+        let is_restartable =
+            !(is_load && target.has(Features::M_PROFILE) && Reg::from(low.reg) == base);
+        if (target.is_thumb() || is_even_pair)
+            && is_aligned
+            && is_restartable
+            && op.reaches(low.offset, Indexing::Offset, target)
+        {
+            let regs = [low.reg.into(), base, Reg::NONE, high.reg.into()];
+            return Some(Inst {
+                op,
+                regs,
+                detail: Detail::offset(low.offset, low.align),
+                ..*first
+            });
+        }
+    }
+    let ops = match low.offset {
+        _ if !words.is_sorted_by(|a, b| a.reg < b.reg) => return None,
+        0 => [Op::Stm, Op::Ldm],
+        4 if !target.is_thumb() => [Op::Stmib, Op::Ldmib],
+        offset if offset == -4 * words.len() as i32 => [Op::Stmdb, Op::Ldmdb],
+        _ => return None,
+    };
+    let detail =
+        Detail::CoreList { regs: words.iter().map(|word| bit(word.reg)).sum(), writeback: false };
+    Some(Inst {
+        op: ops[usize::from(is_load)],
+        regs: [Reg::NONE, base, Reg::NONE, Reg::NONE],
+        detail,
+        ..*first
+    })
+}

@@ -1,0 +1,123 @@
+//! The instructions that build a frame and take it down.
+
+use super::emitter::{Emitter, bit};
+use super::frame::Frame;
+use crate::ir::{Align, Interrupt};
+use crate::machine::{Cond, Detail, FrameStep, Function, Inst, Marks, ModifiedImm, Op, PReg, Reg};
+
+const PAGE: u32 = 4096;
+
+impl Frame {
+    pub fn prologue(&self, function: &Function, emitter: &mut Emitter) {
+        for &step in &function.frame_steps {
+            match step {
+                FrameStep::Claim(bytes) if function.attributes.probes_stack && bytes >= PAGE => {
+                    let bottom = Reg::from(PReg::IP);
+                    emitter.add(bottom, Reg::SP, -(bytes as i32));
+                    emitter.probe_down_to(bottom);
+                }
+                FrameStep::Claim(bytes) => emitter.add(Reg::SP, Reg::SP, -(bytes as i32)),
+                FrameStep::Push(regs) => emitter.stack(Op::Push, regs),
+                FrameStep::PushDoubles { first, count } => {
+                    emitter.emit(
+                        Op::Vpush,
+                        [Reg::NONE, Reg::SP],
+                        Detail::DoubleList { first, count, writeback: true },
+                    );
+                }
+                FrameStep::SetPointer { reg, offset } => {
+                    emitter.add(reg.into(), Reg::SP, offset as i32)
+                }
+            }
+            emitter.mark_last(Marks::BUILDS_FRAME);
+        }
+        if let Some(align) = self.pointers.realign {
+            let work = if emitter.target.is_thumb() { PReg::r(4).into() } else { Reg::SP };
+            emitter.add(work, Reg::SP, 0);
+            emitter.align_down(work, align);
+            emitter.add(Reg::SP, work, 0);
+        }
+        if let Some(base) = self.pointers.base {
+            emitter.mov(base.into(), Reg::SP);
+        }
+    }
+
+    /// Takes the frame down if `exit` is within it, and returns if `exit` is a `Return`.
+    pub fn epilogue(&self, function: &Function, exit: &Inst, emitter: &mut Emitter) {
+        let steps =
+            if exit.marks.has(Marks::UNDOES_FRAME) { function.frame_steps.as_slice() } else { &[] };
+        let mut must_return = exit.op == Op::Return;
+        let lost_pointer =
+            self.pointers.frame.filter(|_| self.loses_sp(function) && !steps.is_empty());
+        if let Some(pointer) = lost_pointer {
+            // An interrupt must never find `sp` above the saved registers.
+            let work = if emitter.target.is_thumb() { PReg::r(4).into() } else { Reg::SP };
+            emitter.add(work, pointer.into(), -(self.pointer_height as i32));
+            emitter.add(Reg::SP, work, 0);
+        }
+        for (at, &step) in steps.iter().enumerate().rev() {
+            match step {
+                FrameStep::Claim(_) if lost_pointer.is_some() && at > 0 => {}
+                FrameStep::Claim(bytes) => emitter.add(Reg::SP, Reg::SP, bytes as i32),
+                FrameStep::Push(regs) if at == 0 && must_return && self.interrupt.is_none() => {
+                    emitter.stack(Op::Pop, regs & !bit(PReg::LR) | bit(PReg::PC));
+                    must_return = false;
+                }
+                FrameStep::Push(regs) => emitter.stack(Op::Pop, regs),
+                FrameStep::PushDoubles { first, count } => {
+                    emitter.emit(
+                        Op::Vpop,
+                        [Reg::NONE, Reg::SP],
+                        Detail::DoubleList { first, count, writeback: true },
+                    );
+                }
+                FrameStep::SetPointer { .. } => continue,
+            }
+            emitter.mark_last(Marks::UNDOES_FRAME);
+        }
+        match self.interrupt {
+            _ if !must_return => {}
+            None => emitter.emit(Op::Bx, [Reg::NONE, Reg::NONE, Reg::LR], Detail::None),
+            Some(interrupt) => {
+                // ARM ARM B1.8.3: `lr` is ahead of the instruction to resume, but for these two.
+                let is_exact = matches!(interrupt, Interrupt::Supervisor | Interrupt::Undefined);
+                emitter.emit(
+                    Op::Sub,
+                    [Reg::PC, Reg::LR],
+                    Detail::Imm(ModifiedImm::byte(if is_exact { 0 } else { 4 })),
+                );
+                emitter.mark_last(Marks::SETS_FLAGS);
+            }
+        }
+    }
+
+    /// About how many instructions `inst` will be.
+    pub fn length(&self, function: &Function, inst: &Inst) -> usize {
+        match inst.op {
+            Op::LoadAddress => 2,
+            Op::Return | Op::TailCall if inst.marks.has(Marks::UNDOES_FRAME) => {
+                let pops_pc = inst.op == Op::Return
+                    && matches!(function.frame_steps.first(), Some(FrameStep::Push(_)));
+                function.frame_steps.len() + usize::from(!pops_pc)
+            }
+            _ => 1,
+        }
+    }
+}
+
+/// Lowers `sp` to `bottom` a page at a time, touching each, so that it cannot leap a guard page.
+pub fn probe_stack(function: &mut Function, bottom: Reg, emitter: &mut Emitter) {
+    let [again, done] = [(); 2].map(|()| Detail::Label(function.new_label()));
+    emitter.emit(Op::Label, [], again);
+    emitter.add(Reg::SP, Reg::SP, -(PAGE as i32));
+    emitter.emit(Op::Cmp, [Reg::NONE, Reg::SP, bottom], Detail::None);
+    emitter.cond = Cond::Ls;
+    emitter.emit(Op::B, [], done);
+    emitter.cond = Cond::Always;
+    emitter.emit(Op::Str, [bottom, Reg::SP], Detail::offset(0, Align::WORD));
+    emitter.emit(Op::B, [], again);
+    emitter.emit(Op::Label, [], done);
+    emitter.mov(Reg::SP, bottom);
+    emitter.emit(Op::Ldr, [bottom, Reg::SP], Detail::offset(0, Align::WORD));
+    emitter.mov(bottom, Reg::SP);
+}
