@@ -1,5 +1,5 @@
 //! Compiles LLVM IR to an object or assembly, with llc's flags.
 
 fn main() -> std::process::ExitCode {
-    armlet::commands::armlet()
+    armlet::commands::main()
 }

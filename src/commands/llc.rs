@@ -32,9 +32,32 @@ struct Job {
 }
 
 pub fn main() -> Outcome {
-    match parse(arguments::expand(std::env::args_os().skip(1))?)? {
+    match parse(Job::default(), arguments::expand(std::env::args_os().skip(1))?)? {
         Request::Print(text) => Output::replace(Path::new("-"), text.as_bytes()),
         Request::Compile(job) => job.run(),
+    }
+}
+
+/// Holds flags for the commands whose own command line is another tool's.
+#[cfg(unix)]
+pub const FLAGS_VARIABLE: &str = "ARMLET_FLAGS";
+
+#[cfg(unix)]
+pub fn with_flags_from_environment(options: Options) -> Result<Options> {
+    let flags = std::env::var_os(FLAGS_VARIABLE).unwrap_or_default();
+    let request =
+        parse(Job { options, ..Job::default() }, arguments::split(flags.as_encoded_bytes()));
+    match request.map_err(|error| error.in_file(FLAGS_VARIABLE))? {
+        Request::Compile(job)
+            if job.input.is_none()
+                && job.output.is_none()
+                && job.file_type.is_none()
+                && job.options.inspection.explain.is_none() =>
+        {
+            Ok(job.options)
+        }
+        _ => Err(Error::invalid("it can say how to compile, but not what or to where")
+            .in_file(FLAGS_VARIABLE)),
     }
 }
 
@@ -61,19 +84,21 @@ impl Job {
         }
 
         let name = Input::name(&input);
-        let report = compile_to(&Input::read(&input)?, &name, &self.options, &output)?;
+        let mut output = Output::new(&output);
+        let report = compile_to(&Input::read(&input)?, &name, &self.options, &mut output)?;
         match (report.explanation, &self.options.inspection.explain) {
             (Some(page), _) => {
                 let path = self.explanation.unwrap_or_else(|| "explain.html".into());
-                Output::replace(&path, page.as_bytes())
+                Output::replace(&path, page.as_bytes())?;
             }
             (None, Some(function)) => {
                 let function = printable(function.as_bytes());
                 let message = format!("--explain: no function `{function}` is defined");
-                Err(Error::invalid(message).in_file(name).into())
+                return Err(Error::invalid(message).in_file(name).into());
             }
-            (None, None) => Ok(()),
+            (None, None) => {}
         }
+        output.commit()
     }
 }
 
@@ -128,8 +153,7 @@ impl Flag<'_> {
     }
 }
 
-fn parse(words: Vec<OsString>) -> Result<Request> {
-    let mut job = Job::default();
+fn parse(mut job: Job, words: Vec<OsString>) -> Result<Request> {
     let mut words = words.into_iter();
     let mut flags_ended = false;
     while let Some(word) = words.next() {

@@ -1,10 +1,16 @@
-//! What the binaries do.
+//! What the commands do.
 //!
 //! Each is a function from the process's arguments to its exit status. A failure is one message on
 //! standard error and status 1, and leaves every output file as it was.
 
 mod arguments;
+#[cfg(unix)]
+mod cargo;
+#[cfg(unix)]
+mod cc;
 mod files;
+#[cfg(unix)]
+mod host;
 mod llc;
 
 use std::io::Write;
@@ -30,20 +36,40 @@ impl From<Error> for Stop {
 
 type Outcome<T = ()> = Result<T, Stop>;
 
-/// The `armlet` command.
-pub fn armlet() -> ExitCode {
-    run("armlet", llc::main)
-}
-
-fn run(name: &str, main: impl FnOnce() -> Outcome) -> ExitCode {
-    match main() {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(Stop::Quietly(status)) => ExitCode::from(status),
-        Err(Stop::Failed(error)) => {
-            complain(&format!("{name}: error: {error}\n"));
-            ExitCode::FAILURE
+impl Stop {
+    /// Says what there is to say, and returns the exit status.
+    fn report(self) -> u8 {
+        match self {
+            Self::Quietly(status) => status,
+            Self::Failed(error) => {
+                complain(&format!("{}: error: {error}\n", own_name()));
+                1
+            }
         }
     }
+}
+
+/// Runs the command that this process was started as.
+pub fn main() -> ExitCode {
+    let outcome = match own_name().as_str() {
+        #[cfg(unix)]
+        "armlet-cc" => cc::main(cc::Language::C),
+        #[cfg(unix)]
+        "armlet-c++" | "armlet-cxx" => cc::main(cc::Language::Cxx),
+        #[cfg(unix)]
+        "cargo-armlet" => cargo::main(),
+        #[cfg(unix)]
+        cargo::RUSTC_NAME => cargo::rustc(),
+        #[cfg(unix)]
+        cargo::LINKER_NAME => cargo::linker::main(),
+        _ => llc::main(),
+    };
+    ExitCode::from(outcome.map_or_else(Stop::report, |()| 0))
+}
+
+fn own_name() -> String {
+    let path = std::env::args_os().next().unwrap_or_default();
+    shown(Path::new(Path::new(&path).file_name().unwrap_or("armlet".as_ref())))
 }
 
 /// Writes to standard error, and unlike `eprint!` does not panic when that is closed.
@@ -56,13 +82,16 @@ fn shown(path: &Path) -> String {
     printable(path.as_os_str().as_encoded_bytes())
 }
 
-/// Compiles the module `ir`, which messages call `name`, to the file `output`.
-fn compile_to(ir: &[u8], name: &str, options: &Options, output: &Path) -> Outcome<Report> {
-    let mut output = Output::new(output);
-    let compiled = compile::compile_llvm(ir, options, &mut output);
+/// Compiles the module `ir`, which messages call `name`. The caller commits `output`.
+fn compile_to(
+    ir: &[u8],
+    name: &str,
+    options: &Options,
+    output: &mut Output<'_>,
+) -> Outcome<Report> {
+    let compiled = compile::compile_llvm(ir, options, output);
     output.check()?;
     let report = compiled.map_err(|error| error.in_file(name))?;
-    output.commit()?;
     complain(&report.log);
     Ok(report)
 }

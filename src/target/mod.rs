@@ -11,7 +11,7 @@ pub use features::Features;
 pub use options::{OptLevel, Relocation};
 pub use spec::TargetSpec;
 #[cfg(feature = "commands")]
-pub(crate) use {cpus::cpu_names, subtarget::feature_names};
+pub(crate) use {cpus::cpu_names, subtarget::feature_names, triple::DEFAULT_TRIPLE};
 
 /// The instruction set of a function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

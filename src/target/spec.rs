@@ -17,6 +17,8 @@ pub struct TargetSpec {
     pub(crate) arch: Option<String>,
     /// `-mcpu`: for the functions that name no CPU.
     pub(crate) cpu: Option<String>,
+    /// For the functions that list no features: those that an instrumenting pass added, say.
+    pub(crate) default_features: String,
     /// `-mattr`: applied after each function's own features.
     pub(crate) features: String,
     /// `-float-abi`: replaces the triple's.
@@ -71,7 +73,7 @@ impl TargetSpec {
         if triple.isa == Isa::T32 {
             subtarget.add("thumb-mode");
         }
-        subtarget.edit(features)?;
+        subtarget.edit(if features.is_empty() { &self.default_features } else { features })?;
         subtarget.edit(&self.features)?;
         if soft_float {
             subtarget.add("soft-float");

@@ -149,10 +149,18 @@ const fn first_word(text: &[u8]) -> (&[u8], &[u8]) {
     (word, if let [_, rest @ ..] = rest { rest } else { rest })
 }
 
+const fn are_equal(a: &[u8], b: &[u8]) -> bool {
+    let mut at = 0;
+    while a.len() == b.len() && at < a.len() && a[at] == b[at] {
+        at += 1;
+    }
+    at == a.len() && at == b.len()
+}
+
 const fn row_of(name: &[u8]) -> Option<usize> {
     let mut row = 0;
     while row < GRAPH.len() {
-        if GRAPH[row].0.as_bytes().eq_ignore_ascii_case(name) {
+        if are_equal(GRAPH[row].0.as_bytes(), name) {
             return Some(row);
         }
         row += 1;

@@ -5,12 +5,22 @@ mod compiler;
 mod flags;
 mod programs;
 
-use std::process::Command;
+use std::process::{Command, ExitCode};
 
 use flags::XtaskCmd as Task;
 use testbed::{Result, Run, setup};
 
-fn main() -> Result<()> {
+fn main() -> ExitCode {
+    run().map_or_else(
+        |error| {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn run() -> Result<()> {
     let task = flags::Xtask::from_env_or_exit().subcommand;
     setup::install()?;
     match task {
