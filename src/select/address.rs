@@ -1,0 +1,215 @@
+//! Addressing modes: how much of an address's arithmetic the access itself can do.
+
+use super::Selector;
+use super::emit::*;
+use super::words::{Node, Word};
+use crate::ir::{self, Align, BinaryOp, Flags, Slot, Value};
+use crate::machine::{Detail, Indexing, Inst, Op, Reg, Shift, ShiftKind};
+
+/// How many constant offsets are gathered into one.
+const LONGEST_SUM: usize = 4;
+
+/// Memory at any offset from a variable, a slot or `sp`.
+#[derive(Clone, Copy, Debug)]
+pub struct Place {
+    pub base: Reg,
+    pub offset: i32,
+    /// Of `base + offset`.
+    pub align: Align,
+    pub volatile: bool,
+}
+
+impl Place {
+    pub fn new(base: Reg, offset: i32, align: Align) -> Self {
+        Self { base, offset, align, volatile: false }
+    }
+
+    #[inline]
+    pub fn plus(self, bytes: u32) -> Self {
+        let offset = self.offset.wrapping_add(bytes as i32);
+        Self { offset, align: self.align.at_offset(bytes), ..self }
+    }
+}
+
+impl Selector<'_> {
+    /// The place `offset` bytes past `address`.
+    #[inline]
+    pub(super) fn place(&mut self, address: Value, offset: i32, access: ir::Access) -> Place {
+        let (base, offset) = self.without_offsets(address, offset);
+        self.place_at(base, offset, access)
+    }
+
+    #[inline]
+    fn place_at(&mut self, base: Value, offset: i32, access: ir::Access) -> Place {
+        let (base, offset, align) = match self.source[base] {
+            ir::Inst::SlotAddress { slot, offset: start } => {
+                let offset = offset.wrapping_add(start);
+                (Reg::slot(slot), offset, self.source.slots[slot].align.at_offset(offset as u32))
+            }
+            ir::Inst::Address { symbol, offset: start } => {
+                let offset = offset.wrapping_add(start);
+                // Fields near each other share a base that any access reaches them from.
+                let shared = if symbol.reach == ir::Reach::Indirect || (0..4092).contains(&offset) {
+                    0
+                } else {
+                    offset & !0xff
+                };
+                (self.symbol_address(symbol, shared), offset - shared, Align::BYTE)
+            }
+            _ => (self.reg(base), offset, Align::BYTE),
+        };
+        Place { base, offset, align: access.align.max(align), volatile: access.volatile }
+    }
+
+    /// Moves the constant terms of `address` into `offset`.
+    #[inline]
+    fn without_offsets(&self, mut address: Value, mut offset: i32) -> (Value, i32) {
+        for _ in 0..LONGEST_SUM {
+            let Some((a, b)) = self.as_address_sum(address) else { break };
+            let Some(term) = self.source.as_constant(b) else { break };
+            let sum = offset.wrapping_add(term as i32);
+            let is_fixed = self.source[a].is_constant();
+            let least = if self.target.is_thumb() { -255 } else { -4095 };
+            if !is_fixed && !((least..4096).contains(&sum) && self.may_fold_address(address)) {
+                break;
+            }
+            (address, offset) = (a, sum);
+        }
+        (address, offset)
+    }
+
+    #[inline]
+    fn as_address_sum(&self, value: Value) -> Option<(Value, Value)> {
+        match self.source[value] {
+            ir::Inst::Binary { op: BinaryOp::Add, a, b, .. } => Some((a, b)),
+            ir::Inst::Binary { op: BinaryOp::Or, flags, a, b } if flags.has(Flags::DISJOINT) => {
+                Some((a, b))
+            }
+            _ => None,
+        }
+    }
+
+    /// A sum that is in a register anyway is best read from there: its terms can then die.
+    fn may_fold_address(&self, sum: Value) -> bool {
+        self.is_near(sum) && !self.is_wanted(sum)
+    }
+
+    /// One load or store at `address + offset`, with its `regs[0]` left open.
+    #[inline]
+    pub(super) fn access(
+        &mut self,
+        op: Op,
+        address: Value,
+        offset: i32,
+        access: ir::Access,
+    ) -> Inst {
+        let (base, offset) = self.without_offsets(address, offset);
+        if offset == 0
+            && let Some((a, b)) = self.as_address_sum(base)
+            && let Some(inst) = self.indexed(op, base, [a, b], access.volatile)
+        {
+            return inst;
+        }
+        let place = self.place_at(base, offset, access);
+        self.access_at(op, place)
+    }
+
+    fn indexed(&mut self, op: Op, sum: Value, [a, b]: [Value; 2], volatile: bool) -> Option<Inst> {
+        if matches!(op, Op::Vldr | Op::Vstr) || !self.may_fold_address(sum) {
+            return None;
+        }
+        let is_thumb = self.target.is_thumb();
+        let takes_any_shift =
+            !is_thumb && !matches!(op, Op::Ldrh | Op::Ldrsh | Op::Ldrsb | Op::Strh);
+        let takes =
+            |kind, amount| takes_any_shift || is_thumb && kind == ShiftKind::Lsl && amount <= 3;
+        let inst = |base, index, shift, subtract| {
+            let detail = Detail::Indexed { shift, subtract, indexing: Indexing::Offset, volatile };
+            Inst::new(op, [Reg::NONE, base, index], detail)
+        };
+        let mut has_idle_shift = false;
+        for (base, index) in [(a, Word::low(b)), (b, Word::low(a))] {
+            let (at, node) = self.origin(index);
+            match node {
+                Node::Shift(kind, of, amount) if self.may_repeat_shift(at) => {
+                    if takes(kind, amount.into()) {
+                        let shift = Shift::new(kind, amount.into())?;
+                        return Some(inst(self.reg(base), self.reg(of), shift, false));
+                    }
+                    has_idle_shift = true;
+                }
+                Node::Binary(BinaryOp::Sub, zero, of)
+                    if !is_thumb && self.constant(zero) == Some(0) && self.is_near(at.value()) =>
+                {
+                    return Some(inst(self.reg(base), self.reg(of), Shift::NONE, true));
+                }
+                Node::Binary(BinaryOp::Mul, ..) if self.info(sum).uses > 1 => return None,
+                Node::Binary(BinaryOp::Mul, ..) => {
+                    match self.as_shifted_multiple(self.absorbable(index)) {
+                        Some((of, odd, amount)) if takes(ShiftKind::Lsl, amount) => {
+                            let shift = Shift::new(ShiftKind::Lsl, amount)?;
+                            return Some(inst(
+                                self.reg(base),
+                                self.odd_multiple(of, odd),
+                                shift,
+                                false,
+                            ));
+                        }
+                        _ => has_idle_shift = self.is_sole_use(at.value()),
+                    }
+                }
+                _ => {}
+            }
+        }
+        // The sum does such a shift for nothing, and leaves one register live in place of two.
+        (!has_idle_shift).then(|| inst(self.reg(a), self.reg(b), Shift::NONE, false))
+    }
+
+    /// One load or store at `place`, with its `regs[0]` left open.
+    #[inline]
+    pub(super) fn access_at(&mut self, op: Op, place: Place) -> Inst {
+        let Place { base, offset, align, volatile } = self.within_reach(op, place, 0);
+        let detail = Detail::Offset { offset, indexing: Indexing::Offset, align, volatile };
+        Inst::new(op, [Reg::NONE, base], detail)
+    }
+
+    /// The same place, from a base whence `op` reaches both it and what lies `span` bytes on.
+    #[inline]
+    pub(super) fn within_reach(&mut self, op: Op, place: Place, span: u32) -> Place {
+        let reaches = |offset: i32| {
+            let reaches = |offset| op.reaches(offset, Indexing::Offset, &self.target);
+            reaches(offset) && (span == 0 || reaches(offset.wrapping_add(span as i32)))
+        };
+        if place.base.as_slot().is_some() || reaches(place.offset) {
+            return place;
+        }
+        let candidates = [0xfff, 0x3ff, 0xff].map(|mask| place.offset & mask);
+        let offset = candidates.into_iter().find(|&offset| reaches(offset)).unwrap_or(0);
+        Place { base: self.offset_reg(place.base, place.offset - offset), offset, ..place }
+    }
+
+    /// A variable that holds the address of `place`.
+    pub(super) fn address_of(&mut self, place: Place) -> Reg {
+        self.offset_reg(place.base, place.offset)
+    }
+
+    /// A variable that holds `base + offset`, for a variable, a slot or `sp`.
+    pub(super) fn offset_reg(&mut self, base: Reg, offset: i32) -> Reg {
+        let inst = match base.as_slot() {
+            Some(slot) => return self.slot_address(slot, offset),
+            None if base == Reg::SP => with_number(Op::SlotAddress, base, offset as u32),
+            None if offset == 0 => return base,
+            None => self.add_constant(base, offset as u32),
+        };
+        self.make(inst)
+    }
+
+    pub(super) fn add_slot(
+        &mut self,
+        size: u32,
+        align: Align,
+        kind: crate::machine::SlotKind,
+    ) -> Slot {
+        self.out.slots.add(crate::machine::SlotData { size, align, kind })
+    }
+}

@@ -1,0 +1,385 @@
+//! The caller's side: plain calls, calls that unwind, tail calls and run-time helpers.
+
+use super::Selector;
+use super::address::Place;
+use super::emit::*;
+use crate::abi::{self, Assigner, Location, Returned, Words};
+use crate::error::Error;
+use crate::ir::{
+    self, Align, CallId, Clause, Extension, Libcall, ShapeKind, SymbolRef, Tail, Value,
+};
+use crate::machine::{
+    Access, Callee, EdgeId, Op, PReg, Reference, Reg, RegSet, Role, SiteKind, SlotKind,
+};
+use crate::table::Run;
+use crate::target::Features;
+
+/// More stack arguments than this are refused, so that no offset overflows.
+const MOST_ARGUMENT_BYTES: u32 = 1 << 30;
+
+/// A call whose arguments and results have their locations, in the context's buffers.
+#[derive(Clone, Copy)]
+pub struct Classified<'a> {
+    value: Value,
+    call: &'a ir::Call,
+    callee: Value,
+    arguments: &'a [Value],
+    stack_bytes: u32,
+    returned: Returned,
+}
+
+impl<'a> Selector<'a> {
+    pub(super) const OUTGOING: Place =
+        Place { base: Reg::SP, offset: 0, align: Align::DOUBLE, volatile: false };
+
+    #[inline]
+    pub(super) fn classify(
+        &mut self,
+        value: Value,
+        call: CallId,
+        args: Run<Value>,
+    ) -> Classified<'a> {
+        let (source, context) = (self.source, &mut *self.context);
+        let (call, args) = (&source.calls[call], &source.lists[args]);
+        let results = (0..source.result_count(value)).map(|n| source.ty(value.nth(n)));
+        let returned =
+            abi::classify_result(&call.signature, &self.target, results, &mut context.results);
+        let mut assigner = Assigner::new(&call.signature, &self.target);
+        if returned != Returned::InRegisters {
+            assigner.reserve_result_address();
+        }
+        context.arguments.clear();
+        for &shape in &source.shapes[call.signature.params] {
+            let parts = &args[1 + context.arguments.len()..][..shape.parts as usize];
+            assigner.argument(
+                shape,
+                parts.iter().map(|&part| source.ty(part)),
+                &mut context.arguments,
+            );
+        }
+        let stack_bytes = assigner.stack_bytes();
+        Classified { value, call, callee: args[0], arguments: &args[1..], stack_bytes, returned }
+    }
+
+    #[inline]
+    pub(super) fn call(&mut self, value: Value, call: CallId, args: Run<Value>) {
+        let call = self.classify(value, call, args);
+        let buffer = self.result_buffer(call);
+        let callee = self.send_arguments(call, buffer);
+        self.expect_results(call, buffer);
+        self.emit_site(Op::Call, SiteKind::Call { callee, pad: None }, RegSet::CALLER_SAVED);
+        self.finish_results(call, buffer);
+    }
+
+    /// Where the callee puts a result that is too large for the registers.
+    #[inline]
+    pub(super) fn result_buffer(&mut self, call: Classified) -> Option<Place> {
+        let Returned::InMemory(size) = call.returned else { return None };
+        Some(Place::new(
+            Reg::slot(self.add_slot(size, Align::DOUBLE, SlotKind::Local)),
+            0,
+            Align::DOUBLE,
+        ))
+    }
+
+    /// The half of a call that ends its block.
+    pub(super) fn start_invoke(
+        &mut self,
+        call: Classified,
+        buffer: Option<Place>,
+        pad: (EdgeId, Run<Clause>),
+    ) {
+        let callee = self.send_arguments(call, buffer);
+        self.emit_site(Op::Call, SiteKind::Call { callee, pad: Some(pad) }, RegSet::CALLER_SAVED);
+    }
+
+    /// The half that starts the block after it.
+    pub(super) fn finish_invoke(&mut self, call: Classified, buffer: Option<Place>) {
+        self.expect_results(call, buffer);
+        self.emit_site(Op::Receive, SiteKind::Values, RegSet::EMPTY);
+        self.finish_results(call, buffer);
+    }
+
+    #[inline]
+    fn expect_results(&mut self, call: Classified, buffer: Option<Place>) {
+        if buffer.is_none() {
+            for n in 0..self.context.results.len() {
+                let extension = call.call.signature.result.extension;
+                self.expect(call.value.nth(n), extension, self.context.results[n], None);
+            }
+        }
+    }
+
+    #[inline]
+    fn finish_results(&mut self, call: Classified, buffer: Option<Place>) {
+        let Some(buffer) = buffer else { return self.assemble_arrivals() };
+        for n in 0..self.context.results.len() {
+            if let Location::Words(words) = self.context.results[n]
+                && self.is_wanted(call.value.nth(n))
+            {
+                self.load_value(call.value.nth(n), buffer.plus(words.stack_offset));
+            }
+        }
+    }
+
+    #[inline]
+    fn send_arguments(&mut self, call: Classified, buffer: Option<Place>) -> Callee {
+        let needs = &mut self.out.needs;
+        needs.makes_calls = true;
+        needs.outgoing_bytes = needs.outgoing_bytes.max(call.stack_bytes);
+        if call.stack_bytes > MOST_ARGUMENT_BYTES {
+            self.fail(Error::unsupported("a call with more than 1 GiB of arguments"));
+            return Callee::Register;
+        }
+        if call.stack_bytes > 0 {
+            // These may be calls themselves, so they come before the site has any operand.
+            self.for_each_copied_argument(call, |this, from, size, words| {
+                let to = Self::OUTGOING.plus(words.stack_offset);
+                this.copy_memory(
+                    to,
+                    from.plus(4 * words.in_regs),
+                    size.saturating_sub(4 * words.in_regs),
+                );
+            });
+        }
+        let callee = self.callee(call.callee, None);
+        if let Some(buffer) = buffer {
+            let address = self.address_of(buffer);
+            self.add_operand(address, Role::Use, Some(PReg::R0));
+        }
+        self.send_parts(call, Self::OUTGOING, |_, _, _| false);
+        callee
+    }
+
+    /// Sends all but the stack part of `byval` arguments, and those that `is_in_place` already.
+    #[inline]
+    fn send_parts(
+        &mut self,
+        call: Classified,
+        stack: Place,
+        is_in_place: impl Fn(&Self, Value, Location) -> bool,
+    ) {
+        let mut n = 0;
+        for shape in &self.source.shapes[call.call.signature.params] {
+            for _ in 0..shape.parts {
+                let (value, location) = (call.arguments[n], self.context.arguments[n]);
+                n += 1;
+                match (shape.kind, location) {
+                    (ShapeKind::ByValue { size }, Location::Words(words)) => {
+                        let from = self.place(value, 0, ir::Access::plain(shape.align));
+                        self.load_argument_registers(from, size, words);
+                    }
+                    _ if is_in_place(self, value, location) => {}
+                    _ => self.send(value, shape.extension, location, stack),
+                }
+            }
+        }
+    }
+
+    fn for_each_copied_argument(
+        &mut self,
+        call: Classified,
+        mut visit: impl FnMut(&mut Self, Place, u32, Words),
+    ) {
+        let mut n = 0;
+        for shape in &self.source.shapes[call.call.signature.params] {
+            if let ShapeKind::ByValue { size } = shape.kind
+                && let Location::Words(words) = self.context.arguments[n]
+            {
+                let from = self.place(call.arguments[n], 0, ir::Access::plain(shape.align));
+                visit(self, from, size, words);
+            }
+            n += shape.parts as usize;
+        }
+    }
+
+    fn load_argument_registers(&mut self, from: Place, size: u32, words: Words) {
+        for n in 0..words.in_regs {
+            let (mut reg, place, left) = (self.temp(), from.plus(4 * n), size - 4 * n);
+            if left >= 4 || place.align >= Align::WORD {
+                self.load_integer(reg, place, 4, false);
+            } else {
+                // A whole word from here might reach into a page that is not mapped.
+                self.put(reg, mov(byte(0)));
+                for at in 0..left {
+                    let piece = self.temp();
+                    self.load_integer(piece, place.plus(at), 1, false);
+                    let lsb = if self.target.is_big_endian() { 24 - 8 * at } else { 8 * at };
+                    reg = self.make(binary(Op::Orr, reg, lsl(piece, lsb)));
+                }
+            }
+            self.send_word(reg, words, n, Self::OUTGOING);
+        }
+    }
+
+    /// Starts a call's site. `fixed` is the register for the callee's address, if it needs one.
+    #[inline]
+    fn callee(&mut self, callee: Value, fixed: Option<PReg>) -> Callee {
+        if let ir::Inst::Address { symbol, offset: 0 } = self.source[callee] {
+            return self.named_callee(symbol, fixed);
+        }
+        let address = self.reg(callee);
+        self.add_operand(address, Role::Use, fixed);
+        Callee::Register
+    }
+
+    #[inline]
+    fn named_callee(&mut self, symbol: SymbolRef, fixed: Option<PReg>) -> Callee {
+        if self.has(Features::LONG_CALLS) {
+            let is_static = self.source.attributes.relocation == crate::target::Relocation::Static;
+            let is_foreign = !is_static && Libcall::from_id(symbol.id).is_some();
+            let reach = if is_foreign { ir::Reach::Indirect } else { symbol.reach };
+            let address = self.symbol_address(SymbolRef { reach, ..symbol }, 0);
+            self.add_operand(address, Role::Use, fixed);
+            return Callee::Register;
+        }
+        Callee::Symbol(self.out.references.add(Reference::Symbol {
+            symbol,
+            offset: 0,
+            access: Access::Relative,
+        }))
+    }
+
+    /// Calls a helper that takes and gives words in `r0` and up.
+    pub(super) fn call_helper(
+        &mut self,
+        helper: Libcall,
+        arguments: &[Reg],
+        results: &[Option<Reg>],
+        clobbers: RegSet,
+    ) {
+        self.out.needs.makes_calls = true;
+        let callee = self.named_callee(helper.symbol(), None);
+        for (n, &reg) in (0..).zip(arguments) {
+            self.add_operand(reg, Role::Use, Some(PReg::r(n)));
+        }
+        for (n, &reg) in (0..).zip(results) {
+            if let Some(reg) = reg {
+                self.add_operand(reg, Role::Def, Some(PReg::r(n)));
+            }
+        }
+        self.emit_site(Op::Call, SiteKind::Call { callee, pad: None }, clobbers);
+    }
+
+    /// The call at the end of `body`, if it can replace a return of `values`, and what comes before it.
+    pub(super) fn as_tail_call(
+        &mut self,
+        body: &'a [Value],
+        values: Run<Value>,
+    ) -> Option<(Classified<'a>, &'a [Value])> {
+        let source = self.source;
+        let at =
+            body.iter().rposition(|&value| !matches!(source[value], ir::Inst::Lifetime { .. }))?;
+        let ir::Inst::Call { call, args } = source[body[at]] else { return None };
+        let tail = source.calls[call].tail;
+        if tail == Tail::Never {
+            return None;
+        }
+        let call = self.classify(body[at], call, args);
+        if self.gives_own_result(call, &source.lists[values]) && self.can_reuse_frame(call) {
+            return Some((call, &body[..at]));
+        }
+        if tail == Tail::Required {
+            self.fail(Error::unsupported(
+                "a required tail call whose arguments or result do not fit the caller's",
+            ));
+        }
+        None
+    }
+
+    fn gives_own_result(&self, call: Classified, values: &[Value]) -> bool {
+        let (source, entry) = (self.source, &self.context.entry);
+        let promised = source.signature.result.extension;
+        let is_passed_on = |(n, &value): (usize, &Value)| {
+            source[value] == ir::Inst::Undef
+                || value == call.value.nth(n)
+                    && self.context.results.get(n) == Some(&entry.results[n])
+        };
+        (call.returned == Returned::InRegisters) == entry.result_address.is_none()
+            && (entry.result_address.is_none() || self.context.results == entry.results)
+            && values.iter().enumerate().all(is_passed_on)
+            && (promised == Extension::Unspecified
+                || promised == call.call.signature.result.extension)
+    }
+
+    fn can_reuse_frame(&self, call: Classified) -> bool {
+        let attributes = &self.source.attributes;
+        if call.stack_bytes > self.context.entry.stack_bytes || attributes.interrupt.is_some() {
+            return false;
+        }
+        let shapes = &self.source.shapes[call.call.signature.params];
+        let copies = shapes.iter().any(|shape| matches!(shape.kind, ShapeKind::ByValue { .. }));
+        // The linker can make a call to a missing weak function do nothing, but not a jump.
+        let may_be_missing = matches!(self.source[call.callee], ir::Inst::Address { symbol, .. } if symbol.may_be_null);
+        call.call.tail == Tail::Required
+            || !(copies || may_be_missing || attributes.calls_returns_twice)
+    }
+
+    pub(super) fn has_tail_call_on_stack(&mut self) -> bool {
+        let source = self.source;
+        self.cfg.order.iter().any(|&block| {
+            let Some((&last, body)) = source.body(block).split_last() else { return false };
+            let ir::Inst::Return(values) = source[last] else { return false };
+            self.as_tail_call(body, values).is_some_and(|(call, _)| {
+                let mut parts = call.arguments.iter().zip(&self.context.arguments);
+                call.stack_bytes > 0 && parts.any(|(&value, &location)| {
+                    matches!(location, Location::Words(words) if words.in_regs < abi::words_in(source.ty(value)))
+                        && !self.is_passed_through(value, location)
+                        || call.call.tail == Tail::Required
+                })
+            })
+        })
+    }
+
+    /// Whether the argument is a stack parameter that is where the callee expects it.
+    fn is_passed_through(&self, value: Value, location: Location) -> bool {
+        let ir::Inst::Param(n) = self.source[value] else { return false };
+        matches!(location, Location::Words(Words { in_regs: 0, .. }))
+            && self.source.ty(value).bits() >= 32
+            && self.context.entry.holds_value_at(n, location)
+    }
+
+    pub(super) fn tail_call(&mut self, call: Classified) {
+        self.loc = self.source.loc(call.value);
+        let stack = if call.stack_bytes > 0 { self.incoming_stack() } else { Self::OUTGOING };
+        let staged = self.stage_copied_arguments(call);
+        let callee = self.callee(call.callee, Some(PReg::IP));
+        if let Some(address) = self.context.entry.result_address {
+            self.add_operand(address, Role::Use, Some(PReg::R0));
+        }
+        if call.call.tail == Tail::Required && self.source.signature.variadic {
+            self.forward_variadic_registers();
+        }
+        match staged {
+            None => self.send_parts(call, stack, Self::is_passed_through),
+            Some(staged) => {
+                self.send_parts(call, staged, |_, _, _| false);
+                for at in (0..call.stack_bytes).step_by(4) {
+                    let word = self.temp();
+                    self.load_integer(word, staged.plus(at), 4, false);
+                    self.store_integer(word, stack.plus(at), 4);
+                }
+            }
+        }
+        self.emit_site(Op::TailCall, SiteKind::Call { callee, pad: None }, RegSet::EMPTY);
+    }
+
+    /// A `byval` argument may come from the very stack that a tail call overwrites. So with one of
+    /// those, all the stack arguments are gathered in a slot first.
+    fn stage_copied_arguments(&mut self, call: Classified) -> Option<Place> {
+        let mut staged = None;
+        self.for_each_copied_argument(call, |this, from, size, words| {
+            let to = *staged.get_or_insert_with(|| {
+                let slot = this.add_slot(call.stack_bytes, Align::DOUBLE, SlotKind::Local);
+                Place::new(Reg::slot(slot), 0, Align::DOUBLE)
+            });
+            let skipped = 4 * words.in_regs;
+            this.copy_memory(
+                to.plus(words.stack_offset),
+                from.plus(skipped),
+                size.saturating_sub(skipped),
+            );
+        });
+        staged
+    }
+}

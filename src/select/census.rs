@@ -1,0 +1,104 @@
+//! The one forward pass: who is used how often, where each value is defined, and what each block
+//! owes to the phis of its successors.
+
+use crate::ir::{self, BinaryOp, Block, CastOp, Inst, Value};
+use crate::machine::Reg;
+use crate::table::{Table, bit_set};
+
+bit_set! {
+    Notes(u8);
+    /// The definition must write the value's first register.
+    LOW_WANTED = 0,
+    HIGH_WANTED = 1,
+    /// Some user would like the value sign-extended.
+    USED_SIGNED = 2,
+    USED_UNSIGNED = 3,
+}
+
+impl Notes {
+    pub const WANTED: Self = Self::LOW_WANTED.with(Self::HIGH_WANTED);
+}
+
+#[derive(Clone, Copy)]
+pub struct ValueInfo {
+    /// The registers that users have been given. One that is not wanted belongs to another value.
+    pub regs: [Reg; 2],
+    /// `Block::NONE` for a floating value.
+    pub block: Block,
+    /// Saturates.
+    pub uses: u8,
+    pub notes: Notes,
+}
+
+/// What one phi takes from one predecessor.
+#[derive(Clone, Copy)]
+pub struct PhiInput {
+    pub phi: Value,
+    pub value: Value,
+    /// The predecessor's next input. Those for one successor are adjacent in the chain.
+    pub next: u32,
+}
+
+pub const NO_INPUT: u32 = u32::MAX;
+
+#[derive(Default)]
+pub struct Census {
+    pub values: Table<Value, ValueInfo>,
+    /// The start of each block's chain in `inputs`.
+    pub first_input: Table<Block, u32>,
+    pub inputs: Vec<PhiInput>,
+}
+
+impl Census {
+    pub fn take(&mut self, function: &ir::Function, cfg: &ir::Cfg) {
+        let unused =
+            ValueInfo { regs: [Reg::NONE; 2], block: Block::NONE, uses: 0, notes: Notes::NONE };
+        self.values.reset(function.insts.len(), unused);
+        self.first_input.reset(function.blocks.len(), NO_INPUT);
+        self.inputs.clear();
+        for &block in cfg.order.iter() {
+            for &value in function.body(block) {
+                self.values[value].block = block;
+                self.count(function, value);
+            }
+        }
+    }
+
+    #[inline]
+    fn count(&mut self, function: &ir::Function, value: Value) {
+        match function[value] {
+            Inst::Phi(incoming) => {
+                for entry in &function.incoming[incoming] {
+                    let first = &mut self.first_input[entry.from];
+                    let next = std::mem::replace(first, self.inputs.len() as u32);
+                    self.inputs.push(PhiInput { phi: value, value: entry.value, next });
+                    self.note_use(entry.value, Notes::NONE);
+                }
+            }
+            Inst::Cast { op: CastOp::SExt | CastOp::SignedToFloat, a, .. } => {
+                self.note_use(a, Notes::USED_SIGNED);
+            }
+            Inst::Cast { op: CastOp::ZExt | CastOp::UnsignedToFloat, a, .. } => {
+                self.note_use(a, Notes::USED_UNSIGNED);
+            }
+            Inst::Compare { cond, a, b } => {
+                self.note_use(a, Notes::USED_SIGNED.when(cond.is_signed()));
+                self.note_use(b, Notes::USED_SIGNED.when(cond.is_signed()));
+            }
+            Inst::Binary { op, a, b, .. } => {
+                use BinaryOp::{AShr, SDiv, SMax, SMin, SRem};
+                let notes = Notes::USED_SIGNED.when(matches!(op, SDiv | SRem | AShr | SMin | SMax));
+                self.note_use(a, notes);
+                self.note_use(b, notes);
+            }
+            _ => function.for_each_operand(value, |operand| self.note_use(operand, Notes::NONE)),
+        }
+    }
+
+    #[inline(always)]
+    fn note_use(&mut self, value: Value, notes: Notes) {
+        let info = &mut self.values[value];
+        info.uses = info.uses.saturating_add(1);
+        info.notes |= notes;
+    }
+}

@@ -1,0 +1,189 @@
+//! Choices between two values, made by a conditional instruction on top of one of them.
+
+use super::Selector;
+use super::emit::*;
+use super::words::{Node, Word};
+use crate::ir::{self, BinaryOp, IntCond, Type, Value};
+use crate::machine::{Cond, Inst, Op, Reg};
+use crate::target::Features;
+
+/// One word of a choice: `result` starts as `start`, and `change` overwrites it on one outcome.
+#[derive(Clone, Copy)]
+struct Plan {
+    result: Reg,
+    start: Inst,
+    change: Inst,
+    changes_if: bool,
+}
+
+impl Selector<'_> {
+    pub(super) fn choice(&mut self, value: Value, cond: Value, yes: Value, no: Value) {
+        if self.is_in_core(value) {
+            return self.choose(value, yes, no, |this| this.condition(cond));
+        }
+        let (result, yes_reg, no_reg) = (self.def(value), self.reg(yes), self.reg(no));
+        let holds = self.condition(cond);
+        let selects = [
+            (Cond::Eq, Op::Vseleq),
+            (Cond::Ge, Op::Vselge),
+            (Cond::Gt, Op::Vselgt),
+            (Cond::Vs, Op::Vselvs),
+        ];
+        for (tested, op) in selects.into_iter().filter(|_| self.has(Features::FP_V8)) {
+            if tested == holds || tested == holds.inverse() {
+                let (a, b) = if tested == holds { (yes_reg, no_reg) } else { (no_reg, yes_reg) };
+                return self.put(result, binary(op, a, b));
+            }
+        }
+        let (start, change, holds) =
+            if self.cost_to_overwrite(yes.into()) < self.cost_to_overwrite(no.into()) {
+                (yes_reg, no_reg, holds.inverse())
+            } else {
+                (no_reg, yes_reg, holds)
+            };
+        self.put(result, copy(start));
+        self.put(result, unary(Op::Vmov, change).when(holds));
+    }
+
+    /// Defines `value` in core registers as `yes` if `test` holds, and as `no` otherwise.
+    fn choose(
+        &mut self,
+        value: Value,
+        yes: Value,
+        no: Value,
+        test: impl FnOnce(&mut Self) -> Cond,
+    ) {
+        let plans = Word::both(value).map(|word| {
+            let result = self.wanted_reg(word)?;
+            Some(self.plan(result, word.of(yes), word.of(no)))
+        });
+        let holds = test(self);
+        for plan in plans.into_iter().flatten() {
+            self.carry_out(plan, holds);
+        }
+    }
+
+    fn plan(&mut self, result: Reg, yes: Word, no: Word) -> Plan {
+        let cost = |start, change| self.cost_to_overwrite(start) + self.cost_to_move(change);
+        let changes_if = cost(no, yes) <= cost(yes, no);
+        let (start, change) = if changes_if { (no, yes) } else { (yes, no) };
+        let change = match (self.immediate_move(change), self.conditional_node(change)) {
+            (Some(inst), _) => inst,
+            (_, Node::Opaque) => mov(self.flexible(change)),
+            (_, node) => match self.compute(change, node) {
+                inst if inst.op == Op::Copy => mov(inst.regs[1]),
+                inst => inst,
+            },
+        };
+        let start = self.immediate_move(start).unwrap_or_else(|| copy(self.reg(start)));
+        Plan { result, start, change, changes_if }
+    }
+
+    fn carry_out(&mut self, mut plan: Plan, holds: Cond) {
+        if plan.start.op == Op::Copy {
+            // Reading the copy lets the original die, and the two share a register.
+            let original = plan.start.regs[1];
+            plan.change.regs =
+                plan.change.regs.map(|reg| if reg == original { plan.result } else { reg });
+        }
+        self.put(plan.result, plan.start);
+        self.put(
+            plan.result,
+            plan.change.when(if plan.changes_if { holds } else { holds.inverse() }),
+        );
+    }
+
+    fn immediate_move(&self, word: Word) -> Option<Inst> {
+        self.move_immediate(self.constant(word)?)
+    }
+
+    /// The node of an arm that can be computed under the condition, and nowhere else.
+    fn conditional_node(&self, word: Word) -> Node {
+        match self.absorbable(word) {
+            Node::Const(_) => Node::Opaque,
+            // The constant of a narrow operation depends on the word that it belongs to.
+            _ if self.source.ty(self.origin(word).0.value()) != self.source.ty(word.value()) => {
+                Node::Opaque
+            }
+            node => node,
+        }
+    }
+
+    /// A guess at what it costs to start from this arm: nothing, if its register is free to take.
+    fn cost_to_overwrite(&self, word: Word) -> u32 {
+        let value = word.value();
+        match self.source[value] {
+            _ if self.conditional_node(word) != Node::Opaque => 4,
+            inst if inst.is_constant() => 4,
+            // A phi tends to get its own next value, and so its register, from the choice.
+            ir::Inst::Phi(_) => 1,
+            _ if self.wanted_reg(word).is_some() => 3,
+            _ => 2 * u32::from(self.info(value).uses > 1),
+        }
+    }
+
+    /// What it costs to have this arm ready for a conditional instruction.
+    fn cost_to_move(&self, word: Word) -> u32 {
+        let is_constant = self.source[word.value()].is_constant();
+        4 * u32::from(is_constant && self.immediate_move(word).is_none())
+    }
+
+    /// A minimum or maximum.
+    pub(super) fn extremum(&mut self, value: Value, op: BinaryOp, a: Value, b: Value) {
+        let ty = self.source.ty(value);
+        let cond = match op {
+            BinaryOp::SMin => IntCond::Slt,
+            BinaryOp::SMax => IntCond::Sgt,
+            BinaryOp::UMin => IntCond::Ult,
+            _ => IntCond::Ugt,
+        };
+        if ty.bits() < 32 {
+            let (result, [a, b]) =
+                (self.def(value), [a, b].map(|x| self.extended(x, cond.is_signed())));
+            self.emit(binary(Op::Cmp, a, b));
+            let plan = Plan { result, start: copy(a), change: mov(b), changes_if: false };
+            return self.carry_out(plan, super::conditions::after_compare(cond));
+        }
+        if ty == Type::I32
+            && let Some(inst) = self.clamp(op, a, b)
+        {
+            let result = self.def(value);
+            return self.put(result, inst);
+        }
+        // Both are read twice, so neither may be computed under the condition.
+        for operand in [a, b] {
+            self.context.census.values[operand].uses |= 2;
+        }
+        self.choose(value, a, b, |this| this.compare(cond, a, b));
+    }
+
+    /// A signed bound, or two of them, that one instruction applies.
+    fn clamp(&mut self, op: BinaryOp, a: Value, b: Value) -> Option<Inst> {
+        let bound =
+            self.constant(b).filter(|_| matches!(op, BinaryOp::SMin | BinaryOp::SMax))? as i32;
+        if let ir::Inst::Binary { op: inner_op, a: inner, b: other, .. } = self.source[a]
+            && let Some(other) = self.constant(other)
+            && self.has(Features::V6)
+            && self.is_sole_use(a)
+            && let Some((least, most)) = match (op, inner_op) {
+                (BinaryOp::SMin, BinaryOp::SMax) => Some((other as i32, bound)),
+                (BinaryOp::SMax, BinaryOp::SMin) => Some((bound, other as i32)),
+                _ => None,
+            }
+            && most > 0
+            && (most as u32 + 1).is_power_of_two()
+            && (least == 0 || least == !most)
+        {
+            let (op, sign_bits) = if least == 0 { (Op::Usat, 0) } else { (Op::Ssat, 1) };
+            return Some(with_number(op, self.reg(inner), most.count_ones() + sign_bits));
+        }
+        let op = match (op, bound) {
+            (BinaryOp::SMax, 0) => Op::Bic,
+            (BinaryOp::SMin, 0) => Op::And,
+            (BinaryOp::SMax, -1) => Op::Orr,
+            _ => return None,
+        };
+        let a = self.reg(a);
+        Some(binary(op, a, asr(a, 31)))
+    }
+}

@@ -1,0 +1,152 @@
+//! Numbers and addresses, as variables that the allocator rebuilds wherever it needs them.
+//!
+//! When optimizing, each distinct constant is one variable, so that it can stay in a register
+//! from one use to the next.
+
+use foldhash::HashMap;
+
+use super::Selector;
+use super::emit::{binary, unary, with_number};
+use crate::ir::{self, Reach, Slot, SymbolRef, Type, Value};
+use crate::machine::{Access, Class, Detail, Inst, Op, RecipeId, Reference, Reg};
+use crate::target::Features;
+
+/// Clearing a map takes as long as it is large, so a larger one is not kept for the next function.
+const KEPT_CAPACITY: usize = 256;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Key {
+    Word(u32),
+    Single(u32),
+    Double(u64),
+    Slot(Slot, i32),
+    Symbol(ir::SymbolId, i32, Access),
+}
+
+#[derive(Default)]
+pub struct Shared(HashMap<Key, Reg>);
+
+impl Shared {
+    pub fn clear(&mut self) {
+        self.0.clear();
+        self.0.shrink_to(KEPT_CAPACITY);
+    }
+}
+
+/// The 8-bit encoding of `vmov.f32` or `vmov.f64` (ARM ARM A7.5.1), if the float has one.
+pub fn float_immediate(ty: Type, bits: u64) -> Option<u32> {
+    let (fraction_bits, bias) = if ty == Type::F32 { (23, 127) } else { (52, 1023) };
+    let exponent = (bits >> fraction_bits & (2 * bias + 1)) as i64 - bias as i64;
+    let fits = bits.trailing_zeros() >= fraction_bits - 4 && (-3..=4).contains(&exponent);
+    let sign = (bits >> (ty.bits() - 1)) as u32;
+    fits.then_some(sign << 7 | (bits >> (fraction_bits - 4)) as u32 & 0x7f)
+}
+
+impl Selector<'_> {
+    #[inline]
+    fn shared(&mut self, key: Key, class: Class, recipe: impl FnOnce(&mut Self) -> Inst) -> Reg {
+        if self.optimizes
+            && let Some(&reg) = self.context.constants.0.get(&key)
+        {
+            return reg;
+        }
+        let recipe = recipe(self);
+        let reg = self.out.new_rebuilt_var(class, recipe).into();
+        if self.optimizes {
+            self.context.constants.0.insert(key, reg);
+        }
+        reg
+    }
+
+    /// Whether the variable has a recipe.
+    pub(super) fn is_rebuilt(&self, reg: Reg) -> bool {
+        reg.as_var().is_some_and(|var| self.out.vars[var].recipe != RecipeId::NONE)
+    }
+
+    pub(super) fn constant_reg(&mut self, bits: u32) -> Reg {
+        self.shared(Key::Word(bits), Class::Core, |_| with_number(Op::Constant, Reg::NONE, bits))
+    }
+
+    pub(super) fn slot_address(&mut self, slot: Slot, offset: i32) -> Reg {
+        let recipe = with_number(Op::SlotAddress, Reg::slot(slot), offset as u32);
+        self.shared(Key::Slot(slot, offset), Class::Core, |_| recipe)
+    }
+
+    /// What the linker makes of `symbol + offset` under `access`.
+    pub(super) fn symbol_value(&mut self, symbol: SymbolRef, offset: i32, access: Access) -> Reg {
+        self.shared(Key::Symbol(symbol.id, offset, access), Class::Core, |this| {
+            this.load_reference(Op::LoadAddress, Reference::Symbol { symbol, offset, access })
+        })
+    }
+
+    pub(super) fn symbol_address(&mut self, symbol: SymbolRef, offset: i32) -> Reg {
+        if symbol.reach == Reach::Indirect {
+            let base = self.symbol_value(symbol, 0, Access::Got);
+            return self.offset_reg(base, offset);
+        }
+        let is_static = self.source.attributes.relocation == crate::target::Relocation::Static;
+        let access = if is_static { Access::Absolute } else { Access::Relative };
+        // The relocations of `movw` and `movt` have a 16-bit addend, from which the pc's is taken.
+        if offset.unsigned_abs() < 0x7f00 {
+            return self.symbol_value(symbol, offset, access);
+        }
+        let base = self.symbol_value(symbol, 0, access);
+        self.offset_reg(base, offset)
+    }
+
+    pub(super) fn load_reference(&mut self, op: Op, reference: Reference) -> Inst {
+        Inst::new(op, [], Detail::Reference(self.out.references.add(reference)))
+    }
+
+    /// A constant that is no plain number in a core register. This may have to emit code.
+    pub(super) fn floating_constant(&mut self, value: Value) -> Reg {
+        let ty = self.source.ty(value);
+        match self.source[value] {
+            ir::Inst::SlotAddress { slot, offset } => self.slot_address(slot, offset),
+            ir::Inst::Address { symbol, offset } => self.symbol_address(symbol, offset),
+            ir::Inst::BlockAddress(label) => {
+                let recipe = self.load_reference(Op::LoadAddress, Reference::Block(label));
+                self.out.new_rebuilt_var(Class::Core, recipe).into()
+            }
+            _ if ty.is_vector() => self.vector_constant(value),
+            _ => self.float_constant(ty, self.source.as_constant(value).unwrap_or(0)),
+        }
+    }
+
+    pub(super) fn float_constant(&mut self, ty: Type, bits: u64) -> Reg {
+        let class = self.class_of(ty);
+        let key = if ty == Type::F32 { Key::Single(bits as u32) } else { Key::Double(bits) };
+        if let Some(imm) = float_immediate(ty, bits).filter(|_| self.has(Features::VFP3)) {
+            return self.shared(key, class, |_| with_number(Op::VmovImm, Reg::NONE, imm));
+        }
+        if !self.has(Features::EXECUTE_ONLY) {
+            let literal = Reference::Literal([bits, 0]);
+            return self.shared(key, class, |this| this.load_reference(Op::LoadLiteral, literal));
+        }
+        let low = self.constant_reg(bits as u32);
+        let transfer = match ty {
+            Type::F32 => unary(Op::VmovFromCore, low),
+            _ => binary(Op::VmovFromPair, low, self.constant_reg((bits >> 32) as u32)),
+        };
+        self.make_of(class, transfer)
+    }
+
+    /// A variable with no value in particular, which costs no instruction.
+    pub(super) fn undefined(&mut self, class: Class) -> Reg {
+        self.make_of(class, Inst::new(Op::Undefined, [], Detail::None))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn floats_with_four_fraction_bits_and_a_small_exponent_are_immediates() {
+        let cases = [(1.0, Some(0x70)), (2.0, Some(0)), (-31.0, Some(0xbf)), (0.125, Some(0x40))];
+        for (number, want) in cases.into_iter().chain([0.0, 32.0, 0.1, 0.0625].map(|n| (n, None))) {
+            assert_eq!(float_immediate(Type::F64, f64::to_bits(number)), want, "{number}");
+            assert_eq!(float_immediate(Type::F32, (number as f32).to_bits().into()), want);
+        }
+    }
+}

@@ -1,0 +1,211 @@
+//! Loads and stores of scalars, safe for the alignment that the ir states.
+//!
+//! A pair is two word accesses, which `finish` merges where it can. `vldr` faults on an unaligned
+//! address on every core, and so does any access under strict alignment.
+
+use super::Selector;
+use super::address::Place;
+use super::emit::*;
+use super::words::{Node, Word};
+use crate::ir::{self, Align, BinaryOp, CastOp, Ordering, Type, Value};
+use crate::machine::{Class, Op, Part, Reg};
+use crate::target::Features;
+
+pub fn load_op(bytes: u32, signed: bool) -> Op {
+    match (bytes, signed) {
+        (1, false) => Op::Ldrb,
+        (1, true) => Op::Ldrsb,
+        (2, false) => Op::Ldrh,
+        (2, true) => Op::Ldrsh,
+        _ => Op::Ldr,
+    }
+}
+
+pub fn store_op(bytes: u32) -> Op {
+    match bytes {
+        1 => Op::Strb,
+        2 => Op::Strh,
+        _ => Op::Str,
+    }
+}
+
+impl Selector<'_> {
+    /// The most bytes that one `ldr` or `str` may move at this alignment.
+    #[inline]
+    pub(super) fn widest_access(&self, align: Align) -> u32 {
+        let is_lenient = self.has(Features::V6) && !self.has(Features::STRICT_ALIGN);
+        if is_lenient { 4 } else { align.bytes().min(4) }
+    }
+
+    /// Swaps between least significant first and lowest address first.
+    #[inline]
+    pub(super) fn in_memory_order<T>(&self, [low, high]: [T; 2]) -> [T; 2] {
+        if self.target.is_big_endian() { [high, low] } else { [low, high] }
+    }
+
+    #[inline]
+    pub(super) fn load(&mut self, value: Value, access: ir::Access, address: Value, offset: i32) {
+        if access.ordering != Ordering::NotAtomic {
+            return self.atomic_load(value, access, address, offset);
+        }
+        let ty = self.source.ty(value);
+        let op = if ty.bytes() <= self.widest_access(access.align) && self.is_in_core(value) {
+            load_op(ty.bytes(), self.loads_signed(value))
+        } else if access.align >= Align::WORD && !self.is_in_core(value) {
+            Op::Vldr
+        } else {
+            let place = self.place(address, offset, access);
+            return self.load_value(value, place);
+        };
+        let (result, inst) = (self.def(value), self.access(op, address, offset, access));
+        self.put(result, inst);
+    }
+
+    /// Defines a value of any type from memory.
+    pub(super) fn load_value(&mut self, value: Value, place: Place) {
+        let ty = self.source.ty(value);
+        let class = self.class_of(ty);
+        if class == Class::Core && ty.bytes() <= 4 {
+            let result = self.def(value);
+            self.load_integer(result, place, ty.bytes(), self.loads_signed(value));
+        } else if class == Class::Core {
+            let place = self.within_reach(Op::Ldr, place, 4);
+            for (word, at) in self.in_memory_order(Word::both(value)).into_iter().zip([0, 4]) {
+                if place.volatile || self.wanted_reg(word).is_some() {
+                    let result = self.def(word);
+                    self.load_integer(result, place.plus(at), 4, false);
+                }
+            }
+        } else if place.align < Align::WORD {
+            let mut words = [Reg::NONE; 4];
+            for (at, word) in (0..ty.bytes()).step_by(4).zip(&mut words) {
+                *word = self.temp();
+                self.load_integer(*word, place.plus(at), 4, false);
+            }
+            let words = self.swap_for_memory(ty, words);
+            self.define_from_words(value, &words);
+        } else if class == Class::Quad {
+            let (result, place) = (self.def(value), self.within_reach(Op::Vldr, place, 8));
+            let halves = [0, 8].map(|at| self.access_at(Op::Vldr, place.plus(at)));
+            self.put_halves(result, halves);
+        } else {
+            let (result, inst) = (self.def(value), self.access_at(Op::Vldr, place));
+            self.put(result, inst);
+        }
+    }
+
+    /// Loads 1, 2 or 4 bytes, in as many pieces as their alignment demands.
+    pub(super) fn load_integer(&mut self, result: Reg, place: Place, bytes: u32, signed: bool) {
+        let piece = self.widest_access(place.align);
+        if bytes <= piece {
+            let inst = self.access_at(load_op(bytes, signed), place);
+            return self.put(result, inst);
+        }
+        let place = self.within_reach(Op::Ldrh, place, bytes);
+        let mut sum = Reg::NONE;
+        for lsb in (0..bytes).step_by(piece as usize) {
+            let op = load_op(piece, signed && lsb + piece == bytes);
+            let inst = self.access_at(op, place.plus(self.piece_offset(bytes, lsb, piece)));
+            let part = self.make(inst);
+            sum = if lsb == 0 { part } else { self.make(binary(Op::Orr, sum, lsl(part, 8 * lsb))) };
+        }
+        self.put(result, copy(sum));
+    }
+
+    /// Where, in a number of `bytes` bytes, the `piece` bytes from byte `lsb` up are stored.
+    fn piece_offset(&self, bytes: u32, lsb: u32, piece: u32) -> u32 {
+        if self.target.is_big_endian() { bytes - lsb - piece } else { lsb }
+    }
+
+    #[inline]
+    pub(super) fn store(&mut self, value: Value, access: ir::Access, address: Value, offset: i32) {
+        if access.ordering != Ordering::NotAtomic {
+            return self.atomic_store(value, access, address, offset);
+        }
+        let value = self.stored_form(value);
+        let ty = self.source.ty(value);
+        let (op, reg) = if ty.bytes() <= self.widest_access(access.align) && self.is_in_core(value)
+        {
+            (store_op(ty.bytes()), self.low_bytes(value, ty))
+        } else if access.align >= Align::WORD && !self.is_stored_from_core(value) {
+            (Op::Vstr, self.reg(value))
+        } else {
+            let place = self.place(address, offset, access);
+            return self.store_value(value, place);
+        };
+        let inst = self.access(op, address, offset, access);
+        self.put(reg, inst);
+    }
+
+    /// A bit cast changes nothing in memory, so its operand can be stored from where it is.
+    #[inline]
+    fn stored_form(&self, value: Value) -> Value {
+        match self.source[value] {
+            ir::Inst::Cast { op: CastOp::Bits, a, .. }
+                if !self.source.ty(a).is_vector() && self.is_near(value) =>
+            {
+                a
+            }
+            _ => value,
+        }
+    }
+
+    /// A register whose low bytes are the value's, without a mask that the store makes needless.
+    #[inline]
+    fn low_bytes(&mut self, value: Value, ty: Type) -> Reg {
+        if self.optimizes && matches!(ty, Type::I8 | Type::I16) {
+            let stored = ty.mask() as u32;
+            match self.absorbable(value.into()) {
+                Node::Field(of, field) if field.lsb == 0 && u32::from(field.width) >= ty.bits() => {
+                    return self.reg(of);
+                }
+                Node::Binary(BinaryOp::And, of, mask)
+                    if self.constant(mask).is_some_and(|mask| mask & stored == stored) =>
+                {
+                    return self.reg(of);
+                }
+                _ => {}
+            }
+        }
+        self.reg(value)
+    }
+
+    /// A float constant is cheaper to make in core registers.
+    fn is_stored_from_core(&self, value: Value) -> bool {
+        self.is_in_core(value)
+            || self.source.ty(value).is_float() && self.source.as_constant(value).is_some()
+    }
+
+    /// Stores a value of any type.
+    pub(super) fn store_value(&mut self, value: Value, place: Place) {
+        let ty = self.source.ty(value);
+        if self.is_stored_from_core(value) || place.align < Align::WORD {
+            let words = self.core_words(value);
+            let place = self.within_reach(Op::Str, place, ty.bytes().saturating_sub(4));
+            for (at, word) in (0..ty.bytes()).step_by(4).zip(self.swap_for_memory(ty, words)) {
+                self.store_integer(word, place.plus(at), ty.bytes().min(4));
+            }
+        } else if self.class_of(ty) == Class::Quad {
+            let (reg, place) = (self.reg(value), self.within_reach(Op::Vstr, place, 8));
+            for (part, at) in [(Part::D0, 0), (Part::D1, 8)] {
+                let inst = self.access_at(Op::Vstr, place.plus(at));
+                self.put(reg.with_part(part), inst);
+            }
+        } else {
+            let (reg, inst) = (self.reg(value), self.access_at(Op::Vstr, place));
+            self.put(reg, inst);
+        }
+    }
+
+    /// Stores 1, 2 or 4 bytes, in as many pieces as their alignment demands.
+    pub(super) fn store_integer(&mut self, reg: Reg, place: Place, bytes: u32) {
+        let piece = self.widest_access(place.align).min(bytes);
+        let place = self.within_reach(store_op(piece), place, bytes - piece);
+        for lsb in (0..bytes).step_by(piece as usize) {
+            let part = self.flatten(lsr(reg, 8 * lsb));
+            let inst =
+                self.access_at(store_op(piece), place.plus(self.piece_offset(bytes, lsb, piece)));
+            self.put(part, inst);
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! Products: the 16-bit, accumulating and long multiplies, and shifts in place of small constants.
+
+use super::Selector;
+use super::emit::*;
+use super::words::{Field, Node, Word};
+use crate::ir::{self, BinaryOp, Goal, Value};
+use crate::machine::{Inst, Op, Reg, ShiftKind};
+use crate::target::Features;
+
+/// The instruction and shift for which `x op (x << shift)` is `x * factor`.
+fn one_step(factor: u32) -> Option<(Op, u32)> {
+    let candidates = [
+        (Op::Add, factor.wrapping_sub(1)),
+        (Op::Rsb, factor.wrapping_add(1)),
+        (Op::Sub, 1u32.wrapping_sub(factor)),
+    ];
+    let (op, power) = candidates.into_iter().find(|(_, power)| power.is_power_of_two())?;
+    Some((op, power.ilog2()))
+}
+
+/// A factor as an odd number that takes at most one instruction, and a left shift.
+fn as_steps(factor: u32) -> Option<(u32, u32)> {
+    let amount = factor.trailing_zeros() % 32;
+    let odd = (factor as i32 >> amount) as u32;
+    (factor != 0 && one_step(odd).is_some() || odd == 1).then_some((odd, amount))
+}
+
+impl Selector<'_> {
+    /// The factors of a node that needs a real multiplication.
+    #[inline]
+    pub(super) fn as_product(&self, node: Node) -> Option<(Word, Word)> {
+        let Node::Binary(BinaryOp::Mul, a, b) = node else { return None };
+        self.as_shifted_multiple(node).is_none().then_some((a, b))
+    }
+
+    /// A node that is `(a * odd) << amount`, for [`Self::odd_multiple`].
+    pub(super) fn as_shifted_multiple(&self, node: Node) -> Option<(Word, u32, u32)> {
+        let Node::Binary(BinaryOp::Mul, a, b) = node else { return None };
+        let (odd, amount) = as_steps(self.constant(b)?)?;
+        Some((a, odd, amount))
+    }
+
+    pub(super) fn odd_multiple(&mut self, a: Word, odd: u32) -> Reg {
+        let a = self.reg(a);
+        if odd == 1 {
+            return a;
+        }
+        let inst = self.scale(a, odd);
+        self.make(inst)
+    }
+
+    /// `a * factor`.
+    pub(super) fn scale(&mut self, a: Reg, factor: u32) -> Inst {
+        let step = |(op, amount)| binary(op, a, lsl(a, amount));
+        match (as_steps(factor), one_step(factor)) {
+            (Some((1, amount)), _) => mov_or_copy(lsl(a, amount)),
+            (_, Some(only)) => step(only),
+            (Some((odd, amount)), _) if self.goal() != Goal::MinimumSize => {
+                let inst = self.scale(a, odd);
+                mov(lsl(self.make(inst), amount))
+            }
+            _ => binary(Op::Mul, a, self.constant_reg(factor)),
+        }
+    }
+
+    /// `a * b`, plus `addend` if there is one.
+    pub(super) fn product(&mut self, a: Word, b: Word, addend: Option<Reg>) -> Inst {
+        use Op::*;
+        let (mut ops, mut factors) = ([Mul, Mla], [a, b]);
+        if self.optimizes
+            && self.has(Features::DSP)
+            && let Some((x, x_is_top)) = self.as_signed_half(a)
+            && let Some((y, y_is_top)) = self.as_signed_half(b)
+        {
+            let forms = [[Smulbb, Smlabb], [Smulbt, Smlabt], [Smultb, Smlatb], [Smultt, Smlatt]];
+            (ops, factors) = (forms[2 * usize::from(x_is_top) + usize::from(y_is_top)], [x, y]);
+        }
+        let [a, b] = factors.map(|word| self.reg(word));
+        ternary(ops[usize::from(addend.is_some())], a, b, addend.unwrap_or(Reg::NONE))
+    }
+
+    /// The word that `word` is a signed half of, and whether that is the top one.
+    fn as_signed_half(&self, word: Word) -> Option<(Word, bool)> {
+        let (at, node) = self.origin(word);
+        let field = match node {
+            _ if !self.is_near(at.value()) => None,
+            Node::Shift(ShiftKind::Asr, of, 16) => {
+                self.as_field(node).or(Some((of, Field::new(16, 16, true))))
+            }
+            _ => self.as_field(node),
+        };
+        match field {
+            Some((of, Field { lsb: lsb @ (0 | 16), width: 16, signed: true })) => {
+                Some((of, lsb == 16))
+            }
+            _ => self.known(word).is_extended(16, true).then_some((word, false)),
+        }
+    }
+
+    /// Whether the `i64` product is that of the low words, and if so whether they are signed.
+    fn long_multiply(&self, a: Value, b: Value) -> Option<bool> {
+        if self.is_zero(Word::high(a)) && self.is_zero(Word::high(b)) {
+            return Some(false);
+        }
+        (self.fits_signed_word(a) && self.fits_signed_word(b)).then_some(true)
+    }
+
+    pub(super) fn wide_product(&mut self, value: Value, a: Value, b: Value) {
+        let [low, high] = self.def_pair(value);
+        let [x, y] = [a, b].map(|factor| self.reg(factor));
+        match self.long_multiply(a, b) {
+            Some(true) if self.wanted_reg(value.into()).is_none() && self.has_top_multiply() => {
+                self.put(high, binary(Op::Smmul, x, y));
+            }
+            Some(signed) => {
+                self.put_pair(
+                    [low, high],
+                    binary(if signed { Op::Smull } else { Op::Umull }, x, y),
+                );
+            }
+            None => {
+                let mut sum = self.temp();
+                self.put_pair([low, sum], binary(Op::Umull, x, y));
+                for (factor, other) in [(x, Word::high(b)), (y, Word::high(a))] {
+                    let inst = match self.constant(other) {
+                        Some(u32::MAX) => binary(Op::Sub, sum, factor),
+                        Some(1) => binary(Op::Add, sum, factor),
+                        _ if self.is_zero(other) => continue,
+                        _ => ternary(Op::Mla, factor, self.reg(other), sum),
+                    };
+                    sum = self.make(inst);
+                }
+                self.put(high, copy(sum));
+            }
+        }
+    }
+
+    pub(super) fn has_top_multiply(&self) -> bool {
+        self.has(Features::V6 | Features::DSP)
+    }
+
+    /// Defines `value` as `addend + product` by `umlal` or `smlal`, if that can be done.
+    pub(super) fn long_accumulate(&mut self, value: Value, addend: Value, product: Value) -> bool {
+        let ir::Inst::Binary { op: BinaryOp::Mul, a, b, .. } = self.source[product] else {
+            return false;
+        };
+        let Some(signed) = self.long_multiply(a, b).filter(|_| self.is_sole_use(product)) else {
+            return false;
+        };
+        let (results, addend) = (self.def_pair(value), self.reg_pair(addend));
+        let inst = binary(if signed { Op::Smlal } else { Op::Umlal }, self.reg(a), self.reg(b));
+        self.accumulate(results, addend, inst);
+        true
+    }
+
+    fn accumulate(&mut self, results: [Reg; 2], start: [Reg; 2], inst: Inst) {
+        self.put(results[0], copy(start[0]));
+        self.put(results[1], copy(start[1]));
+        self.put_pair(results, inst);
+    }
+
+    /// The four words of the product of two pairs, least significant first.
+    pub(super) fn full_product(&mut self, a: [Reg; 2], b: [Reg; 2], signed: bool) -> [Reg; 4] {
+        let [first, carry] = self.make_pair(binary(Op::Umull, a[0], b[0]));
+        let middle = self.product_plus(a[1], b[0], carry, None);
+        let [second, carry] = self.product_plus(a[0], b[1], middle[0], None);
+        let mut top = self.product_plus(a[1], b[1], middle[1], Some(carry));
+        if signed {
+            // Read as unsigned, a negative factor is too large by 2^64.
+            for (factor, other) in [(a, b), (b, a)] {
+                let excess = other.map(|word| self.make(binary(Op::And, word, asr(factor[1], 31))));
+                let low = self.make(binary(Op::Sub, top[0], excess[0]).setting_flags());
+                top = [low, self.make(binary(Op::Sbc, top[1], excess[1]))];
+            }
+        }
+        [first, second, top[0], top[1]]
+    }
+
+    /// `a * b + c + d`, which always fits a pair.
+    fn product_plus(&mut self, a: Reg, b: Reg, c: Reg, d: Option<Reg>) -> [Reg; 2] {
+        let results = [self.temp(), self.temp()];
+        if let Some(d) = d.filter(|_| self.has_top_multiply()) {
+            self.accumulate(results, [c, d], binary(Op::Umaal, a, b));
+            return results;
+        }
+        let zero = self.constant_reg(0);
+        self.accumulate(results, [c, zero], binary(Op::Umlal, a, b));
+        let Some(d) = d else { return results };
+        let low = self.make(binary(Op::Add, results[0], d).setting_flags());
+        [low, self.make(binary(Op::Adc, results[1], byte(0)))]
+    }
+}

@@ -1,0 +1,235 @@
+//! The callee's side of a call: parameters, variadic arguments and the return.
+//!
+//! Arguments that the body reaches by address, the `byval` and variadic ones, must lie together in
+//! memory. So the part of them that came in registers is stored just below the stack arguments.
+
+use super::Selector;
+use super::address::Place;
+use super::words::Word;
+use crate::abi::{self, Assigner, CORE_ARGUMENTS, Location, Returned, Words};
+use crate::ir::{Align, Extension, Shape, ShapeKind, Slot, Type, Value};
+use crate::machine::{Class, Op, PReg, Reg, RegSet, Role, SiteKind, SlotKind};
+use crate::table::Run;
+
+/// What the function was called with.
+#[derive(Default)]
+pub struct Entry {
+    /// For each part of the parameters.
+    locations: Vec<Location>,
+    shapes: Vec<Shape>,
+    pub results: Vec<Location>,
+    /// Holds the address for a result that is returned in memory.
+    pub result_address: Option<Reg>,
+    /// The stack that the named parameters take.
+    pub stack_bytes: u32,
+    /// The first core register after them.
+    next_core: u32,
+    /// The slot that starts at the first stack argument, once it is needed.
+    stack: Option<Slot>,
+    reads_variadic_arguments: bool,
+    /// The variadic registers, for a `musttail` call that passes them on.
+    forwarded: [Option<Reg>; CORE_ARGUMENTS as usize],
+    /// No tail call writes to the stack arguments.
+    stack_is_constant: bool,
+}
+
+impl Entry {
+    /// Whether the value of parameter `n` itself, and not what it points to, is at `location`.
+    pub fn holds_value_at(&self, n: u32, location: Location) -> bool {
+        self.locations[n as usize] == location
+            && !matches!(self.shapes[n as usize].kind, ShapeKind::ByValue { .. })
+    }
+}
+
+/// The offset of a core register's home from the stack pointer on entry.
+fn home(reg: u32) -> i32 {
+    -4 * (CORE_ARGUMENTS - reg) as i32
+}
+
+impl Selector<'_> {
+    pub(super) fn classify_params(&mut self) {
+        let (source, entry) = (self.source, &mut self.context.entry);
+        let mut assigner = Assigner::new(&source.signature, &self.target);
+        let types = source.results.iter().copied();
+        let returned =
+            abi::classify_result(&source.signature, &self.target, types, &mut entry.results);
+        entry.result_address = (returned != Returned::InRegisters).then(|| {
+            assigner.reserve_result_address();
+            self.out.new_var(Class::Core).into()
+        });
+        entry.locations.clear();
+        entry.shapes.clear();
+        for &shape in &source.shapes[source.signature.params] {
+            let parts = &source.params[entry.shapes.len()..][..shape.parts as usize];
+            assigner.argument(
+                shape,
+                parts.iter().map(|&part| source.ty(part)),
+                &mut entry.locations,
+            );
+            entry.shapes.extend(parts.iter().map(|_| shape));
+        }
+        (entry.stack_bytes, entry.next_core) = (assigner.stack_bytes(), assigner.next_core());
+        (entry.stack, entry.reads_variadic_arguments) = (None, false);
+        entry.forwarded = Default::default();
+        entry.stack_is_constant = true;
+        if entry.stack_bytes > 0 {
+            self.context.entry.stack_is_constant = !self.has_tail_call_on_stack();
+            self.leave_params_on_stack();
+        }
+    }
+
+    /// Has each stack parameter of one register loaded where it is needed, and never spilled.
+    fn leave_params_on_stack(&mut self) {
+        for (n, &param) in self.source.params.iter().enumerate() {
+            let entry = &self.context.entry;
+            let Location::Words(Words { in_regs: 0, stack_offset, .. }) = entry.locations[n] else {
+                continue;
+            };
+            let (ty, class) = (self.source.ty(param), self.class_of(self.source.ty(param)));
+            let is_by_value = matches!(entry.shapes[n].kind, ShapeKind::ByValue { .. });
+            if !entry.stack_is_constant
+                || is_by_value
+                || ty == Type::I1
+                || class == Class::Quad
+                || self.info(param).uses == 0
+            {
+                continue;
+            }
+            let place = self.incoming_stack().plus(stack_offset);
+            let is_swapped = self.is_pair(ty) && self.target.is_big_endian();
+            for word in self.words(param) {
+                let op = if class == Class::Core { Op::Ldr } else { Op::Vldr };
+                let recipe =
+                    self.access_at(op, place.plus(4 * u32::from(word.is_high() != is_swapped)));
+                let reg = self.out.new_rebuilt_var(class, recipe).into();
+                self.lend(word, reg);
+            }
+        }
+    }
+
+    pub(super) fn param_extension(&self, n: u32) -> Extension {
+        self.context.entry.shapes[n as usize].extension
+    }
+
+    /// The place of the first stack argument.
+    pub(super) fn incoming_stack(&mut self) -> Place {
+        let slot = self.context.entry.stack.unwrap_or_else(|| {
+            self.add_slot(self.context.entry.stack_bytes, Align::DOUBLE, SlotKind::Incoming(0))
+        });
+        self.context.entry.stack = Some(slot);
+        Place::new(Reg::slot(slot), 0, Align::DOUBLE)
+    }
+
+    fn incoming_at(&mut self, offset: i32) -> Place {
+        self.incoming_stack().plus(offset as u32)
+    }
+
+    pub(super) fn first_variadic_argument(&mut self) -> Reg {
+        let entry = &mut self.context.entry;
+        entry.reads_variadic_arguments = true;
+        let offset = if entry.next_core < CORE_ARGUMENTS {
+            home(entry.next_core)
+        } else {
+            entry.stack_bytes as i32
+        };
+        let place = self.incoming_at(offset);
+        self.address_of(place)
+    }
+
+    /// Passes on the registers that may hold this function's variadic arguments.
+    pub(super) fn forward_variadic_registers(&mut self) {
+        for n in self.context.entry.next_core..CORE_ARGUMENTS {
+            let reg = self.context.entry.forwarded[n as usize].unwrap_or_else(|| self.temp());
+            self.context.entry.forwarded[n as usize] = Some(reg);
+            self.add_operand(reg, Role::Use, Some(PReg::r(n)));
+        }
+    }
+
+    pub(super) fn receive_params(&mut self) {
+        // Each core register that goes to its home, and the variable that it comes in.
+        let mut homeward = [None; CORE_ARGUMENTS as usize];
+        if let Some(address) = self.context.entry.result_address {
+            self.add_operand(address, Role::Def, Some(PReg::R0));
+        }
+        for (n, &param) in self.source.params.iter().enumerate() {
+            let (location, shape) = (self.context.entry.locations[n], self.context.entry.shapes[n]);
+            match location {
+                _ if !self.is_wanted(param) => {}
+                Location::Words(words) if matches!(shape.kind, ShapeKind::ByValue { .. }) => {
+                    for reg in words.first_reg..words.first_reg + words.in_regs {
+                        homeward[reg as usize] = Some(self.expect_in(PReg::r(reg)));
+                    }
+                }
+                Location::Words(words) if words.in_regs < abi::words_in(self.source.ty(param)) => {
+                    let rest = self.incoming_stack().plus(words.stack_offset);
+                    self.expect(param, shape.extension, location, Some(rest));
+                }
+                _ => self.expect(param, shape.extension, location, None),
+            }
+        }
+        for n in self.context.entry.next_core..CORE_ARGUMENTS {
+            let forwarded = self.context.entry.forwarded[n as usize];
+            if let Some(reg) = forwarded {
+                self.add_operand(reg, Role::Def, Some(PReg::r(n)));
+            }
+            if self.context.entry.reads_variadic_arguments {
+                homeward[n as usize] =
+                    Some(forwarded.unwrap_or_else(|| self.expect_in(PReg::r(n))));
+            }
+        }
+        self.emit_site(Op::Receive, SiteKind::Values, RegSet::EMPTY);
+        for (n, reg) in (0..).zip(homeward) {
+            let Some(reg) = reg else { continue };
+            self.out.needs.pretend_bytes = self.out.needs.pretend_bytes.max(-home(n) as u32);
+            let place = self.incoming_at(home(n));
+            self.store_integer(reg, place, 4);
+        }
+        self.assemble_arrivals();
+        self.address_copied_params();
+    }
+
+    /// Points each `byval` parameter at its bytes.
+    fn address_copied_params(&mut self) {
+        for (n, &param) in self.source.params.iter().enumerate() {
+            let entry = &self.context.entry;
+            if let (ShapeKind::ByValue { size }, Location::Words(words)) =
+                (entry.shapes[n].kind, entry.locations[n])
+                && let Some(result) = self.wanted_reg(Word::low(param))
+            {
+                let align = entry.shapes[n].align;
+                let offset = if words.in_regs > 0 {
+                    home(words.first_reg)
+                } else {
+                    words.stack_offset as i32
+                };
+                let mut place = self.incoming_at(offset);
+                if align > Align::DOUBLE {
+                    // No caller aligns its arguments further than the stack is aligned.
+                    let aligned = Place::new(
+                        Reg::slot(self.add_slot(size, align, SlotKind::Local)),
+                        0,
+                        align,
+                    );
+                    self.copy_memory(aligned, place, size);
+                    place = aligned;
+                }
+                let address = self.address_of(place);
+                self.put(result, super::emit::copy(address));
+            }
+        }
+    }
+
+    pub(super) fn ret(&mut self, values: Run<Value>) {
+        let extension = self.source.signature.result.extension;
+        for (n, &value) in self.source.lists[values].iter().enumerate() {
+            match (self.context.entry.results[n], self.context.entry.result_address) {
+                (Location::Words(words), Some(address)) => {
+                    let align = Align::WORD.at_offset(words.stack_offset);
+                    self.store_value(value, Place::new(address, words.stack_offset as i32, align));
+                }
+                (location, _) => self.send(value, extension, location, Self::OUTGOING),
+            }
+        }
+        self.emit_site(Op::Return, SiteKind::Values, RegSet::EMPTY);
+    }
+}
