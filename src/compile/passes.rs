@@ -25,6 +25,13 @@ pub static PASSES: &[Pass] = &[
 
     pass("legalize",       Always,     Ir,      legalize),
 
+    pass("overlay",        Optimizing, Ir,      |c, f| done(opt::overlay_slots(&mut c.opt.overlay, f, &c.cfg))),
+    pass("branches",       Optimizing, Ir,      |c, f| done(opt::shape_branches(&mut c.opt.branches, &mut c.opt.census, f, &mut c.cfg))),
+    pass("addresses",      Optimizing, Ir,      |c, f| done(opt::tidy_addresses(&mut c.opt.addresses, &mut c.opt.census, f, &c.cfg))),
+    pass("induction",      Optimizing, Ir,      |c, f| done(opt::reduce_induction(&mut c.opt.induction, &mut c.opt.census, f, &c.cfg))),
+    pass("sink",           Optimizing, Ir,      |c, f| done(opt::sink(&mut c.opt.sink, &mut c.opt.census, f, &c.cfg))),
+    pass("steps",          Optimizing, Ir,      |c, f| done(opt::place_steps(f, &c.cfg))),
+
     pass("select",         Always,     Machine, |c, f| select::select(&mut c.select, f, &c.cfg, &mut c.machine)),
     pass("allocate",       Always,     Machine, |c, _| regalloc::allocate(&mut c.regalloc, &mut c.machine, c.verifies)),
 

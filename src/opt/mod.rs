@@ -1,26 +1,46 @@
 //! The passes that improve a function in ir, a file each.
 //!
-//! LLVM's output has been through an optimiser already, so most of them are for built functions.
+//! LLVM's output has been through an optimiser already, so the classic ones are for built functions.
+//! The rest shape any optimised function for the machine.
 
+mod addresses;
+mod branches;
+mod census;
 mod dead_code;
 mod evaluate;
 mod fold;
+mod induction;
 mod invariants;
+mod overlay;
 mod promote;
 mod simplify;
+mod sink;
+mod steps;
 mod subexpressions;
 mod variables;
 
+pub use addresses::tidy_addresses;
+pub use branches::shape_branches;
 pub use dead_code::remove_dead_code;
 pub use fold::fold;
+pub use induction::reduce_induction;
 pub use invariants::hoist_invariants;
+pub use overlay::overlay_slots;
 pub use promote::promote_slots;
+pub use sink::sink;
+pub use steps::place_steps;
 pub use subexpressions::share_subexpressions;
 pub use variables::{Variable, Variables};
 
 /// The buffers of every pass.
 #[derive(Default)]
 pub struct Context {
+    pub addresses: addresses::Context,
+    pub branches: branches::Context,
+    pub census: census::Census,
+    pub induction: induction::Context,
+    pub overlay: overlay::Context,
+    pub sink: sink::Context,
     pub dead_code: dead_code::Context,
     pub fold: fold::Context,
     pub invariants: invariants::Context,
