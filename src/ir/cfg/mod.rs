@@ -6,6 +6,8 @@
 mod dominators;
 mod frequency;
 mod loops;
+#[cfg(test)]
+mod tests;
 
 use super::{Block, Function};
 use crate::table::{Pool, Run, Table, id};
