@@ -113,9 +113,9 @@ impl Flow {
         else {
             return false;
         };
-        let BlockData { insts, edges, .. } = function.blocks[next];
+        let BlockData { insts, edges, exit_loc, .. } = function.blocks[next];
         append(function, block, insts, Cond::Always);
-        function.blocks[block].edges = edges;
+        function.blocks[block] = BlockData { edges, exit_loc, ..function.blocks[block] };
         self.entries[next] = 0;
         true
     }

@@ -36,7 +36,12 @@ pub fn linearize(context: &mut Context, function: &mut Function) {
             }
         }
         let next = function.order.get(at + 1).copied().unwrap_or(Block::NONE);
-        branch(&function.edges[function.blocks[block].edges], next, SourceLoc::NONE, &mut stream);
+        branch(
+            &function.edges[function.blocks[block].edges],
+            next,
+            function.blocks[block].exit_loc,
+            &mut stream,
+        );
         if function.attributes.target.is_thumb() {
             mark_dead_flags(function, block, &mut stream[start..]);
         }

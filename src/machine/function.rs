@@ -45,6 +45,8 @@ pub struct BlockData {
     pub frequency: f32,
     /// The innermost loop that holds it.
     pub in_loop: Loop,
+    /// The source position of its branches.
+    pub exit_loc: ir::SourceLoc,
 }
 
 /// When an edge is taken.

@@ -75,6 +75,12 @@ pub fn holds_offset(function: &Function, ty: Type, offset: i32) -> bool {
     }
 }
 
+/// Whether an access of `ty` can add a register to its base.
+pub fn takes_index(function: &Function, ty: Type, is_scaled: bool) -> bool {
+    matches!(ty, Type::I8 | Type::I32)
+        || ty == Type::I16 && (!is_scaled || function.attributes.target.is_thumb())
+}
+
 impl Context {
     /// Returns whether the instruction stays in its block.
     fn visit(

@@ -4,7 +4,7 @@
 //! than indexing. A counter that is then left with nothing but its exit test counts down to zero,
 //! which needs neither a comparison nor a register for the limit.
 
-use super::addresses::{as_offset, holds_offset};
+use super::addresses::{as_offset, holds_offset, takes_index};
 use super::census::{Census, insert_before_terminator};
 use crate::ir::{BinaryOp, Block, Cfg, Flags, Function, Incoming, Inst, Loop, Type, Value};
 use crate::table::Table;
@@ -397,9 +397,7 @@ fn address_cost(
         Inst::Binary { op: BinaryOp::Shl, a, .. } => (a, true),
         _ => (if is_counter(a) { a } else { b }, false),
     };
-    let takes_index = matches!(ty, Type::I8 | Type::I32)
-        || ty == Type::I16 && (!is_scaled || function.attributes.target.is_thumb());
-    f32::from(!takes_index || offset != 0) + f32::from(!is_counter(index))
+    f32::from(!takes_index(function, ty, is_scaled) || offset != 0) + f32::from(!is_counter(index))
 }
 
 /// The comparison that ends the loop when the counter reaches a limit, and that limit.

@@ -1,9 +1,10 @@
 //! Moves computations towards their uses.
 //!
 //! Going backwards, each instruction knows the blocks that use it. If they all lie below one colder
-//! block, it moves there. A comparison or an indexed address, which costs nothing next to its user
+//! block, it moves there. An indexed address, which costs nothing next to its user
 //! and a register anywhere else, is copied into each block that uses it. What has no use is dropped.
 
+use super::addresses::takes_index;
 use super::census::Census;
 use crate::ir::{BinaryOp, Block, Cfg, Function, Inst, Loop, Type, Value};
 use crate::table::{Id, Run, Table};
@@ -26,13 +27,11 @@ pub struct Context {
     demands: Table<Value, Demand>,
     /// What has moved, with its new block, in the reverse of the order that it must have there.
     arrivals: Vec<(Block, Value)>,
-    /// The latest copy of each value, and its block.
-    copies: Table<Value, (Block, Value)>,
 }
 
 pub fn sink(context: &mut Context, census: &mut Census, function: &mut Function, cfg: &Cfg) {
     if cfg.order.len() > 1 {
-        context.copy_free_operands(census, function, cfg);
+        copy_addresses(census, function, cfg);
     }
     context.demands.reset(function.insts.len(), Demand::UNUSED);
     context.arrivals.clear();
@@ -109,107 +108,70 @@ impl Context {
         }
         function.blocks[block] = Run::new(start..body.end);
     }
+}
 
-    fn copy_free_operands(&mut self, census: &mut Census, function: &mut Function, cfg: &Cfg) {
-        census.forget(function);
-        self.copies.reset(function.insts.len(), (Block::NONE, Value::NONE));
-        for &block in cfg.order.iter() {
-            let (body, mut is_reopened) = (function.blocks[block].range(), false);
-            for at in body.clone() {
-                let value = function.schedule[at];
-                census.place(value, block);
-                let operand = free_operand(function, value)
-                    .filter(|&operand| is_worth_copying(function, census, cfg, operand, block));
-                if let Some(operand) = operand {
-                    if !std::mem::replace(&mut is_reopened, true) {
-                        function.reopen(block);
-                        (body.start..at).for_each(|at| function.append(function.schedule[at]));
-                    }
-                    let copy = self.copy(census, function, operand, block);
-                    if let Inst::Branch { cond: place, .. }
-                    | Inst::Select { cond: place, .. }
-                    | Inst::Load { address: place, .. }
-                    | Inst::Store { address: place, .. } = &mut function[value]
-                    {
-                        *place = copy;
-                    }
+/// Gives each block its own copy of the indexed addresses that it uses.
+fn copy_addresses(census: &mut Census, function: &mut Function, cfg: &Cfg) {
+    census.forget(function);
+    for &block in cfg.order.iter() {
+        let (body, mut is_reopened) = (function.blocks[block].range(), false);
+        for at in body.clone() {
+            let value = function.schedule[at];
+            census.place(value, block);
+            let is_worth_copying =
+                |&sum: &Value| is_close_above(cfg, census.home(function, sum), block);
+            if let Some(sum) = indexed_address(function, value).filter(is_worth_copying) {
+                if !std::mem::replace(&mut is_reopened, true) {
+                    function.reopen(block);
+                    (body.start..at).for_each(|at| function.append(function.schedule[at]));
                 }
-                if is_reopened {
-                    function.append(value);
+                let copy = copy_address(function, sum);
+                if let Inst::Load { address, .. } | Inst::Store { address, .. } =
+                    &mut function[value]
+                {
+                    *address = copy;
                 }
+            }
+            if is_reopened {
+                function.append(value);
             }
         }
     }
-
-    fn copy(
-        &mut self,
-        census: &mut Census,
-        function: &mut Function,
-        value: Value,
-        block: Block,
-    ) -> Value {
-        if let Some(&(_, copy)) = self.copies.get(value.index()).filter(|copy| copy.0 == block) {
-            return copy;
-        }
-        function.current_loc = function.loc(value);
-        let mut inst = function[value];
-        // A scaled index folds into the address, and a mask into a `tst`.
-        if let Inst::Binary { b: inner, .. } | Inst::Compare { a: inner, .. } = &mut inst
-            && let Inst::Binary { op, b, .. } = function[*inner]
-            && op == if function.ty(value) == Type::I1 { BinaryOp::And } else { BinaryOp::Shl }
-            && function.as_constant(b).is_some()
-            && (op == BinaryOp::Shl || is_zero_test(function, value))
-        {
-            *inner = function.push(function[*inner], function.ty(*inner));
-        }
-        let copy = function.push(inst, function.ty(value));
-        census.place(copy, block);
-        if let Some(latest) = self.copies.get_mut(value.index()) {
-            *latest = (block, copy);
-        }
-        copy
-    }
 }
 
-fn is_zero_test(function: &Function, value: Value) -> bool {
-    matches!(function[value], Inst::Compare { cond, b, .. } if cond.is_equality() && function.as_constant(b) == Some(0))
-}
-
-/// The operand that selection would fold into `user`, if it were in the same block.
+/// The sum that an access could do itself, if it were in the same block.
 #[inline]
-fn free_operand(function: &Function, user: Value) -> Option<Value> {
-    let (address, ty) = match function[user] {
-        Inst::Branch { cond, .. } | Inst::Select { cond, .. } => {
-            return matches!(function[cond], Inst::Compare { a, .. } if function.ty(a).bits() <= 32).then_some(cond);
-        }
-        Inst::Load { address, offset: 0, .. } => (address, function.ty(user)),
+fn indexed_address(function: &Function, access: Value) -> Option<Value> {
+    let (address, ty) = match function[access] {
+        Inst::Load { address, offset: 0, .. } => (address, function.ty(access)),
         Inst::Store { address, offset: 0, value, .. } => (address, function.ty(value)),
         _ => return None,
     };
     let Inst::Binary { op: BinaryOp::Add, b: index, .. } = function[address] else { return None };
-    let is_scaled = matches!(function[index], Inst::Binary { op: BinaryOp::Shl, .. });
-    let takes_index = matches!(ty, Type::I8 | Type::I32)
-        || ty == Type::I16 && (!is_scaled || function.attributes.target.is_thumb());
-    (takes_index && !function[index].is_constant()).then_some(address)
+    (takes_index(function, ty, is_scaled(function, index)) && !function[index].is_constant())
+        .then_some(address)
 }
 
-/// A copy keeps two operands alive in place of one result. In a loop, that would last all through it.
-fn is_worth_copying(
-    function: &Function,
-    census: &Census,
-    cfg: &Cfg,
-    operand: Value,
-    user: Block,
-) -> bool {
-    let home = census.home(function, operand);
-    if home == user {
-        return false;
+fn copy_address(function: &mut Function, sum: Value) -> Value {
+    function.current_loc = function.loc(sum);
+    let mut inst = function[sum];
+    if let Inst::Binary { b: index, .. } = &mut inst
+        && is_scaled(function, *index)
+    {
+        *index = function.push(function[*index], Type::I32);
     }
-    let stays_out_of_loops = cfg.loop_contains(cfg.nodes[user].in_loop, home);
-    match function[operand] {
-        Inst::Compare { b, .. } => stays_out_of_loops || function[b].is_constant(),
-        _ => stays_out_of_loops && cfg.nodes[user].rank - cfg.nodes[home].rank <= 4,
-    }
+    function.push(inst, Type::I32)
+}
+
+fn is_scaled(function: &Function, index: Value) -> bool {
+    matches!(function[index], Inst::Binary { op: BinaryOp::Shl, b, .. } if function[b].is_constant())
+}
+
+/// A copy keeps two operands alive in place of one result, so it must not be far, nor in a new loop.
+fn is_close_above(cfg: &Cfg, home: Block, user: Block) -> bool {
+    home != user
+        && cfg.loop_contains(cfg.nodes[user].in_loop, home)
+        && cfg.nodes[user].rank - cfg.nodes[home].rank <= 4
 }
 
 /// The block on the way down to `wanted` that an instruction of `block` is best moved to.

@@ -2,7 +2,7 @@
 
 use super::liveness::Liveness;
 use super::positions::{Interval, Position, Positions};
-use crate::ir::Loop;
+use crate::ir::{Align, Loop};
 use crate::machine::{Detail, Function, Op, PReg, RecipeId, Var};
 use crate::table::{Pool, Run, Table};
 
@@ -27,6 +27,17 @@ pub struct Piece {
     /// The estimated loads, stores and rebuilds that a register saves.
     pub benefit: f32,
     pub home: Option<Home>,
+}
+
+/// How a variable's register could save an instruction, or shorten one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Affinity {
+    None,
+    /// By being the same as this one's: for writeback, or a two-address form.
+    Same(Var),
+    /// By being the even one of a pair with this one's, for `ldrd` and `strd`.
+    Below(Var),
+    Above(Var),
 }
 
 /// Consecutive blocks of one loop.
@@ -62,6 +73,7 @@ pub struct Pieces {
     pub of_var: Table<Var, Run<Piece>>,
     pub spans: Pool<Interval>,
     pub loops: Table<Loop, LoopFacts>,
+    pub affinities: Table<Var, Affinity>,
     segments: Vec<Segment>,
     cuts: Vec<(Loop, Interval)>,
     recipe_uses: Vec<RecipeUse>,
@@ -103,6 +115,7 @@ impl Pieces {
             }
         }
         self.weigh(function, positions);
+        self.find_affinities(function);
         self.add_recipes(function, liveness, budget);
         true
     }
@@ -210,6 +223,57 @@ impl Pieces {
                     count(step.from, at, edge.frequency, true);
                     count(step.to, at, edge.frequency, false);
                 }
+            }
+        }
+    }
+
+    fn find_affinities(&mut self, function: &Function) {
+        self.affinities.reset(function.vars.len(), Affinity::None);
+        let is_thumb = function.attributes.target.is_thumb();
+        let mut previous = None;
+        for inst in function.insts.iter() {
+            let [first, second, third, _] = inst.regs.map(|reg| reg.as_var());
+            let Some(first) = first else { continue };
+            match (inst.op, inst.detail) {
+                (Op::Ldr | Op::Str, Detail::Offset { offset, align, .. })
+                    if !is_thumb && align >= Align::WORD =>
+                {
+                    let neighbour = previous.replace((inst.op, inst.regs[1], offset, first));
+                    let Some((_, _, at, other)) =
+                        neighbour.filter(|found| (found.0, found.1) == (inst.op, inst.regs[1]))
+                    else {
+                        continue;
+                    };
+                    let (low, high) = if at < offset { (other, first) } else { (first, other) };
+                    let is_single = |var: Var| {
+                        matches!(self.affinities[var], Affinity::None | Affinity::Same(_))
+                    };
+                    if at.abs_diff(offset) == 4
+                        && offset.unsigned_abs() < 256
+                        && low != high
+                        && is_single(low)
+                        && is_single(high)
+                    {
+                        (self.affinities[low], self.affinities[high]) =
+                            (Affinity::Below(high), Affinity::Above(low));
+                    }
+                }
+                (Op::Add | Op::Sub, Detail::Imm(_)) => self.attract(first, second),
+                (
+                    Op::And | Op::Orr | Op::Eor | Op::Bic | Op::Adc | Op::Sbc | Op::Mul,
+                    Detail::None,
+                ) if is_thumb => self.attract(first, second),
+                (Op::Mov, Detail::ShiftedByReg(_)) if is_thumb => self.attract(first, third),
+                _ => {}
+            }
+        }
+    }
+
+    fn attract(&mut self, result: Var, operand: Option<Var>) {
+        let Some(operand) = operand.filter(|&operand| operand != result) else { return };
+        for (var, other) in [(result, operand), (operand, result)] {
+            if self.affinities[var] == Affinity::None {
+                self.affinities[var] = Affinity::Same(other);
             }
         }
     }

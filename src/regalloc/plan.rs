@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 
 use super::liveness::Liveness;
 use super::occupancy::Occupancy;
-use super::pieces::{Home, Piece, Pieces};
+use super::pieces::{Affinity, Home, Piece, Pieces};
 use super::positions::{Interval, Positions};
 use super::preference::Preference;
 use crate::ir::{Goal, Loop};
@@ -18,6 +18,9 @@ use crate::table::Table;
 /// What it costs to save and restore one more register, in accesses for each call. They are part
 /// of a `push` and a `pop`, and so cheaper than a spill.
 const SAVING_COST: f32 = 0.5;
+
+/// The longest life, in positions, that is looked through on behalf of another.
+const NEARBY: usize = 64;
 
 #[derive(Default)]
 pub struct Plan {
@@ -218,8 +221,15 @@ impl Plan {
             return Some((reg, true));
         }
         let unwanted = lasting & !self.wanted.union(whole_life, kind);
-        let tiers =
-            [unwanted & preference.gratis, lasting & preference.gratis, unwanted, lasting, free];
+        let apt = unwanted & preference.gratis & self.apt_registers(liveness, piece.var, kind);
+        let tiers = [
+            apt,
+            unwanted & preference.gratis,
+            lasting & preference.gratis,
+            unwanted,
+            lasting,
+            free,
+        ];
         let alone = tiers.into_iter().find_map(|tier| preference.pick(tier, kind));
 
         let saving = if function.attributes.goal == Goal::Speed { SAVING_COST } else { 0.0 };
@@ -246,6 +256,27 @@ impl Plan {
             }
         }
         best.map(|(_, reg, is_whole)| (reg, is_whole))
+    }
+
+    /// The registers that would satisfy a variable's affinity.
+    fn apt_registers(&self, liveness: &Liveness, var: Var, kind: RegKind) -> RegSet {
+        // `r12` and `lr` have no partners.
+        const EVEN: u16 = 0x0555;
+        let open_to = |other: Var| match self.favourites[other] {
+            Some(reg) => reg.units(),
+            None if liveness.intervals(other).len() > 1
+                || liveness.lives[other].hull.range().len() > NEARBY =>
+            {
+                RegSet::EMPTY
+            }
+            None => !self.taken.union(liveness.intervals(other), kind),
+        };
+        match self.pieces.affinities[var] {
+            Affinity::None => RegSet::EMPTY,
+            Affinity::Same(other) => self.favourites[other].map_or(RegSet::EMPTY, PReg::units),
+            Affinity::Below(high) => RegSet::core(open_to(high).core >> 1 & EVEN),
+            Affinity::Above(low) => RegSet::core((open_to(low).core & EVEN) << 1),
+        }
     }
 
     /// For each unit, how often a block runs in which it is taken within `spans`.

@@ -158,8 +158,13 @@ impl Spills {
         let edges = function.edges.add([Edge { taken: Taken::When(Cond::Always), ..edge }]);
         // Outer loops have the lower numbers.
         let in_loop = function.blocks[from].in_loop.min(function.blocks[edge.to].in_loop);
-        let to =
-            function.blocks.add(BlockData { insts, edges, frequency: edge.frequency, in_loop });
+        let to = function.blocks.add(BlockData {
+            insts,
+            edges,
+            frequency: edge.frequency,
+            in_loop,
+            exit_loc: SourceLoc::NONE,
+        });
         function.edges[passage.edge.index()] = Edge { to, moves: Run::EMPTY, ..edge };
         function.live_in.push(passage.live_in);
         function.order.push(to);

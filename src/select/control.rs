@@ -138,6 +138,7 @@ impl Selector<'_> {
     #[inline]
     pub(super) fn set_edges(&mut self, from: Block, edges: impl IntoIterator<Item = Edge>) {
         self.out.blocks[from].edges = self.out.edges.add(edges);
+        self.out.blocks[from].exit_loc = self.loc;
     }
 
     pub(super) fn jump(&mut self, from: Block, to: ir::Block) {
@@ -152,6 +153,7 @@ impl Selector<'_> {
             edges: Run::EMPTY,
             frequency,
             in_loop,
+            exit_loc: self.loc,
         });
         self.context.side_blocks.push(block);
         block

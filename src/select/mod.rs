@@ -82,6 +82,7 @@ pub fn select(
         edges: Run::EMPTY,
         frequency: node.frequency,
         in_loop: node.in_loop,
+        exit_loc: SourceLoc::NONE,
     }));
     out.slots.extend(source.slots.iter().map(|slot| SlotData {
         size: slot.size,
