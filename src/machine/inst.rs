@@ -28,6 +28,8 @@ bit_set! {
     UNDOES_FRAME = 3,
     /// It writes part of `regs[0]`, and the rest of that variable must survive.
     KEEPS_REST = 4,
+    /// Assembly source asked for the 32-bit encoding.
+    WIDE = 7,
 }
 
 /// Registers sit in fixed places: `regs[0]` is the result or the stored value, `regs[1]` the first

@@ -7,6 +7,7 @@ mod constant;
 mod function;
 mod inst;
 mod operand;
+mod print;
 mod reg;
 mod reserved;
 mod table;

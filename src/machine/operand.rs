@@ -25,6 +25,18 @@ pub enum Cond {
 }
 
 impl Cond {
+    /// In the order of their encodings.
+    pub const ALL: [Self; 15] = {
+        use Cond::*;
+        [Eq, Ne, Hs, Lo, Mi, Pl, Vs, Vc, Hi, Ls, Ge, Lt, Gt, Le, Always]
+    };
+
+    /// What it adds to a mnemonic.
+    pub fn suffix(self) -> &'static str {
+        ["eq", "ne", "hs", "lo", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le", ""]
+            [self as usize]
+    }
+
     /// `Always` has no inverse.
     #[inline]
     pub fn inverse(self) -> Self {
@@ -39,6 +51,12 @@ pub enum ShiftKind {
     Lsr,
     Asr,
     Ror,
+}
+
+impl ShiftKind {
+    pub fn name(self) -> &'static str {
+        ["lsl", "lsr", "asr", "ror"][self as usize]
+    }
 }
 
 /// A shift by a constant that the barrel shifter can do.
@@ -105,7 +123,7 @@ impl ModifiedImm {
             return [value, value & !0x3f].into_iter().find_map(|bits| {
                 let start = bits.trailing_zeros() & !1;
                 let byte = value.rotate_right(start);
-                (byte < 256).then_some((32 - start) % 32 << 7 | byte)
+                (byte < 256).then_some(((32 - start) % 32) << 7 | byte)
             });
         }
         let (low, second) = (value & 0xff, value >> 8 & 0xff);
@@ -193,6 +211,17 @@ pub enum Detail {
         count: u8,
         writeback: bool,
     },
+    /// Consecutive S registers.
+    SingleList {
+        first: u8,
+        count: u8,
+        writeback: bool,
+    },
+    /// The number of bits to saturate to, and a shift of the operand before that.
+    Saturation {
+        width: u8,
+        shift: Shift,
+    },
     /// A NEON instruction's lanes, with its shift, lane or other small number.
     Lanes {
         element: Element,
@@ -218,7 +247,9 @@ impl Detail {
             Self::Offset { indexing, .. } | Self::Indexed { indexing, .. } => {
                 indexing != Indexing::Offset
             }
-            Self::CoreList { writeback, .. } | Self::DoubleList { writeback, .. } => writeback,
+            Self::CoreList { writeback, .. }
+            | Self::DoubleList { writeback, .. }
+            | Self::SingleList { writeback, .. } => writeback,
             _ => false,
         }
     }
