@@ -79,6 +79,12 @@ impl Error {
         self
     }
 
+    /// Puts what was being done before the message.
+    pub(crate) fn during(mut self, step: impl fmt::Display) -> Self {
+        self.0.message = format!("{step}: {}", self.0.message);
+        self
+    }
+
     pub(crate) fn at(mut self, excerpt: Excerpt) -> Self {
         self.0.excerpt.get_or_insert(excerpt);
         self

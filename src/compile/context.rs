@@ -5,7 +5,6 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::inspect::{Step, Steps};
 use super::passes::{PASSES, Stage};
-use crate::encode::{self, Code};
 use crate::error::{Error, Result};
 use crate::{finish, ir, legalize, machine, opt, output, regalloc, select};
 
@@ -25,7 +24,6 @@ pub struct Context {
     pub(super) regalloc: regalloc::Context,
     pub(super) finish: finish::Context,
     pub output: output::Context,
-    code: Code,
 }
 
 impl Default for Context {
@@ -43,21 +41,17 @@ impl Default for Context {
             regalloc: Default::default(),
             finish: Default::default(),
             output: Default::default(),
-            code: Code::default(),
         }
     }
 }
 
 impl Context {
-    /// Runs every pass that the function's attributes ask for. The result holds this function alone.
-    pub fn compile(&mut self, function: &mut ir::Function) -> Result<(&Code, encode::Encoded)> {
-        let encoded = self.guarded(|context| {
+    /// Runs every pass that the function's attributes ask for, and adds its code to `part`.
+    pub fn compile(&mut self, function: &mut ir::Function, part: &mut output::Part) -> Result<()> {
+        self.guarded(|context| {
             context.run_passes(function, |_, _| {})?;
-            let Self { output, machine, code, .. } = context;
-            code.clear();
-            encode::encode(&mut output.encode, machine, function.symbol, code)
-        })?;
-        Ok((&self.code, encoded))
+            part.encode(&mut context.output, function, &context.machine)
+        })
     }
 
     /// Takes a function that has just been read up to where it can be encoded. `observe` is called

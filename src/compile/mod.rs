@@ -62,34 +62,3 @@ impl Bodies for llvm::Source<'_> {
         self.translate(position, reader, into)
     }
 }
-
-/// Compiles the functions that `module` defines, in the order of `bodies`.
-pub fn compile_module(
-    module: &Module,
-    bodies: &[ir::Function],
-    options: &Options,
-    out: &mut dyn Write,
-) -> Result<Report> {
-    workers::compile(&(module, bodies), options, Instant::now(), out)
-}
-
-impl Bodies for (&Module, &[ir::Function]) {
-    type Reader = ();
-
-    fn module(&self) -> &Module {
-        self.0
-    }
-
-    fn count(&self) -> usize {
-        self.1.len()
-    }
-
-    fn describe(&self, position: usize) -> (SymbolId, usize) {
-        (self.1[position].symbol, 4 * self.1[position].insts.len())
-    }
-
-    fn read(&self, position: usize, (): &mut (), into: &mut ir::Function) -> Result<()> {
-        into.clone_from(&self.1[position]);
-        Ok(())
-    }
-}

@@ -17,8 +17,8 @@ pub static PASSES: &[Pass] = &[
     pass("fold",           Folding,    Ir,      |c, f| done(opt::fold(&mut c.opt.fold, f, &mut c.cfg))),
 
     // What a simple front end builds has not been through an optimiser.
-    pass("promote",        Raw,        Ir,      |c, f| done(opt::promote_slots(&mut c.opt.promote, f, &c.cfg))),
     pass("simplify",       Raw,        Ir,      |c, f| done(opt::fold(&mut c.opt.fold, f, &mut c.cfg))),
+    pass("promote",        Raw,        Ir,      promote),
     pass("subexpressions", Raw,        Ir,      |c, f| done(opt::share_subexpressions(&mut c.opt.subexpressions, f, &c.cfg))),
     pass("invariants",     Raw,        Ir,      |c, f| done(opt::hoist_invariants(&mut c.opt.invariants, f, &c.cfg))),
     pass("dead-code",      Raw,        Ir,      |c, f| done(opt::remove_dead_code(&mut c.opt.dead_code, f, &c.cfg))),
@@ -44,6 +44,13 @@ pub static PASSES: &[Pass] = &[
     pass("layout",         Optimizing, Machine, |c, _| done(finish::lay_out(&mut c.finish, &mut c.machine))),
     pass("linearize",      Always,     Machine, |c, _| done(finish::linearize(&mut c.finish, &mut c.machine))),
 ];
+
+fn promote(context: &mut Context, function: &mut Function) -> Result<()> {
+    if opt::promote_slots(&mut context.opt.promote, function, &context.cfg) {
+        opt::fold(&mut context.opt.fold, function, &mut context.cfg);
+    }
+    Ok(())
+}
 
 fn legalize(context: &mut Context, function: &mut Function) -> Result<()> {
     let blocks = function.blocks.len();

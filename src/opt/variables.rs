@@ -10,6 +10,7 @@ use crate::table::{Id, Table, id};
 
 id!(Variable, "var");
 
+#[derive(Clone)]
 struct State {
     ty: Type,
     /// What it holds in `block`, the one that last touched it. During the walk, what it holds there.
@@ -20,6 +21,7 @@ struct State {
 }
 
 /// Lists that grow at the front, all in one vector.
+#[derive(Clone)]
 struct Lists<K, T> {
     heads: Table<K, u32>,
     links: Vec<(T, u32)>,
@@ -51,12 +53,13 @@ impl<K: Id, T: Copy> Lists<K, T> {
     }
 }
 
+#[derive(Clone)]
 enum Step {
     Enter(Block),
     Restore(Variable, Value),
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Variables {
     states: Table<Variable, State>,
     reads: Vec<(Block, Variable, Value)>,

@@ -53,7 +53,7 @@ struct Compiled {
 }
 
 /// The functions that one worker has compiled.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Part {
     functions: Vec<Compiled>,
     code: Code,
@@ -62,6 +62,11 @@ pub struct Part {
 }
 
 impl Part {
+    /// The symbol of each function, whether it is Thumb code, and its share of the code.
+    pub fn code(&self) -> (impl Iterator<Item = (SymbolId, bool, Encoded)>, &Code) {
+        (self.functions.iter().map(|done| (done.symbol, done.is_thumb, done.code)), &self.code)
+    }
+
     /// Adds a function for [`Unit::write_object`].
     pub fn encode(
         &mut self,

@@ -33,7 +33,7 @@ pub struct Use {
 }
 
 /// The `.ARM.extab` entries of a worker's functions.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Tables {
     pub bytes: Pool<u8>,
     pub uses: Pool<Use>,

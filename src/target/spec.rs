@@ -138,4 +138,22 @@ impl Target {
         spec.check()?;
         spec.resolve(triple, "", "", false)
     }
+
+    /// The same machine, running Thumb-2 code.
+    ///
+    /// ```
+    /// # use armlet::Target;
+    /// assert_eq!(Target::new("armv7-none-eabi", "", "")?.thumb()?, Target::new("thumbv7-none-eabi", "", "")?);
+    /// # Ok::<(), armlet::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// When the core has no Thumb-2.
+    pub fn thumb(self) -> Result<Self> {
+        if !self.has(Features::V6T2) {
+            return Err(Error::unsupported("Thumb code for a core before ARMv6T2"));
+        }
+        Ok(Self { features: self.features | Features::THUMB, ..self })
+    }
 }

@@ -7,8 +7,8 @@ use testbed::{Context, Result, ensure, files_under, has_extension};
 
 const LAYERS: &[&str] = &[
     "error", "table", "target", "ir", "llvm", "legalize", "opt", "machine", "abi", "assemble",
-    "select", "regalloc", "finish", "encode", "output", "compile", "builder", "jit", "commands",
-    "lib", "bin",
+    "select", "regalloc", "finish", "encode", "output", "compile", "module", "builder", "flat",
+    "jit", "commands", "lib", "bin",
 ];
 
 pub fn trials() -> Vec<Trial> {

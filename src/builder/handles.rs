@@ -1,0 +1,169 @@
+//! The names that a builder hands out, and how they are checked when they come back.
+
+use super::Builder;
+use crate::error::{Error, Result};
+use crate::module::Owner;
+use crate::{ir, opt};
+
+/// The result of an instruction, a constant or a parameter. It never changes.
+///
+/// A value may be used wherever its instruction is sure to have run. It prints as it does in the
+/// function's listing and in errors.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Value(pub(super) ir::Value, pub(super) Owner);
+
+/// A run of instructions with one way in, ended by a jump, branch, switch, return or trap.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Block(pub(super) ir::Block, pub(super) Owner);
+
+/// A mutable local, from [`Builder::variable`]. It has no address, and lives in registers.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Variable(pub(super) opt::Variable, pub(super) Owner);
+
+macro_rules! debug_as_id {
+    ($($handle:ty),*) => {$(
+        impl std::fmt::Debug for $handle {
+            fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                self.0.fmt(out)
+            }
+        }
+    )*};
+}
+debug_as_id!(Value, Block, Variable);
+
+/// What an instruction can take: a [`Value`], what a [`Variable`] holds now, or a number.
+///
+/// A number gets the type that its place calls for, and must fit it, signed or unsigned. As a
+/// vector, it is in every lane.
+///
+/// ```
+/// # use armlet::*;
+/// # let (mut module, mut compiler) = (Module::new(Target::default()), Compiler::new());
+/// # let f = module.declare_function("f", &Signature::new(&[Type::F64], &[Type::F64]))?;
+/// # let mut b = compiler.build(&mut module, f)?;
+/// let (x, scale) = (b.param(0), b.variable(Type::F64));
+/// b.set(scale, 0.5);
+/// let scaled = b.mul(x, scale);
+/// let rest = b.sub(1, scaled);
+/// # b.ret(&[rest]);
+/// # b.finish()
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Operand(Source);
+
+#[derive(Clone, Copy, Debug)]
+enum Source {
+    Value(Value),
+    Variable(Variable),
+    Int(i64),
+    /// An integer that is too great for `Int`.
+    Large(u64),
+    Float(f64),
+}
+
+macro_rules! operands {
+    ($($from:ty => $source:ident),*) => {$(
+        impl From<$from> for Operand {
+            #[inline]
+            fn from(source: $from) -> Self {
+                Self(Source::$source(source.into()))
+            }
+        }
+    )*};
+}
+operands!(Value => Value, Variable => Variable);
+operands!(bool => Int, i32 => Int, u32 => Int, i64 => Int, u64 => Large, f32 => Float, f64 => Float);
+
+impl Builder<'_> {
+    #[inline]
+    fn owns(&self, owner: Owner, handle: &dyn std::fmt::Debug) -> Result<()> {
+        if owner != self.owner {
+            return Err(Error::invalid(format!("{handle:?} belongs to another function")));
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn own_value(&self, value: Value) -> Result<ir::Value> {
+        self.owns(value.1, &value)?;
+        if self.function.ty(value.0) == ir::Type::VOID {
+            return Err(Error::invalid(format!("{value:?} is a call that has no result")));
+        }
+        Ok(value.0)
+    }
+
+    pub(super) fn own_block(&self, block: Block) -> Result<ir::Block> {
+        self.owns(block.1, &block).map(|()| block.0)
+    }
+
+    pub(super) fn own_variable(&self, variable: Variable) -> Result<opt::Variable> {
+        self.owns(variable.1, &variable).map(|()| variable.0)
+    }
+
+    /// An operand that has a type of its own.
+    #[inline]
+    pub(super) fn typed(&mut self, operand: Operand) -> Result<(ir::Value, ir::Type)> {
+        let value = match operand.0 {
+            Source::Value(value) => self.own_value(value)?,
+            Source::Variable(variable) => {
+                let (variable, block) = (self.own_variable(variable)?, self.open_block()?);
+                self.draft.variables.read(self.function, block, variable)
+            }
+            _ => return Err(Error::invalid("nothing gives this number a type: use `constant`")),
+        };
+        Ok((value, self.function.ty(value)))
+    }
+
+    /// An operand in a place that calls for `ty`.
+    pub(super) fn expect(&mut self, operand: Operand, ty: ir::Type) -> Result<ir::Value> {
+        let bits = match operand.0 {
+            Source::Int(number) => int_bits(number.into(), ty)?,
+            Source::Large(number) => int_bits(number.into(), ty)?,
+            Source::Float(number) => float_bits(number, ty)?,
+            Source::Value(_) | Source::Variable(_) => {
+                return match self.typed(operand)? {
+                    (value, found) if found == ty => Ok(value),
+                    (value, found) => {
+                        Err(Error::invalid(format!("expected {ty:?}, but {value:?} is {found:?}")))
+                    }
+                };
+            }
+        };
+        Ok(self.function.constant(ty, bits))
+    }
+
+    /// Two operands of one type.
+    #[inline]
+    pub(super) fn pair(
+        &mut self,
+        a: Operand,
+        b: Operand,
+    ) -> Result<(ir::Value, ir::Value, ir::Type)> {
+        if matches!(a.0, Source::Value(_) | Source::Variable(_)) {
+            let (a, ty) = self.typed(a)?;
+            Ok((a, self.expect(b, ty)?, ty))
+        } else {
+            let (b, ty) = self.typed(b)?;
+            Ok((self.expect(a, ty)?, b, ty))
+        }
+    }
+}
+
+fn int_bits(number: i128, ty: ir::Type) -> Result<u64> {
+    match ty.lane() {
+        ir::Type::F32 => Ok((number as f32).to_bits().into()),
+        ir::Type::F64 => Ok((number as f64).to_bits()),
+        lane if number >> lane.bits() == 0 || number >> (lane.bits() - 1) == -1 => {
+            Ok(number as u64)
+        }
+        lane => Err(Error::invalid(format!("{number} does not fit in {lane:?}"))),
+    }
+}
+
+fn float_bits(number: f64, ty: ir::Type) -> Result<u64> {
+    match ty.lane() {
+        ir::Type::F32 => Ok((number as f32).to_bits().into()),
+        ir::Type::F64 => Ok(number.to_bits()),
+        _ => Err(Error::invalid(format!("expected {ty:?}, but {number:?} is a float"))),
+    }
+}

@@ -1,0 +1,273 @@
+//! The module that users fill: its symbols, its data, and the code of its finished functions.
+//!
+//! A function is compiled as soon as it is built, so how code reaches a symbol is settled when the
+//! symbol is declared. Code for Linux is position-independent, so that one module can become an
+//! executable, a shared library, flat code or JIT code.
+
+mod data;
+mod types;
+
+pub use data::Data;
+pub(crate) use data::alignment;
+pub(crate) use types::crosses_calls;
+pub use types::{Signature, Type};
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use foldhash::HashMap;
+
+use crate::error::{Error, Result, printable};
+use crate::ir::{self, Align, Definition, Linkage, Reach, SymbolId, Visibility};
+use crate::output::{Part, Split, Unit};
+use crate::table::Table;
+use crate::target::{OptLevel, Os, Relocation, Target};
+
+/// Tells a module's or a function's handles from those of any other.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Owner(u32);
+
+impl Owner {
+    pub const NOBODY: Self = Self(0);
+
+    pub fn new() -> Self {
+        static LAST: AtomicU32 = AtomicU32::new(0);
+        Self(LAST.fetch_add(1, Ordering::Relaxed).wrapping_add(1).max(1))
+    }
+}
+
+/// A function or a piece of data, which its [`Module`] defines or imports.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Symbol(pub(crate) SymbolId, Owner);
+
+impl fmt::Debug for Symbol {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(out)
+    }
+}
+
+/// A trap in a function's code, or the place where a position starts.
+#[derive(Clone, Copy)]
+pub(crate) struct Site {
+    pub function: SymbolId,
+    pub offset: u32,
+    pub position: Option<u32>,
+    pub trap: Option<u32>,
+}
+
+#[derive(Clone, Default)]
+struct Declaration {
+    signature: Option<Signature>,
+    awaits_body: bool,
+}
+
+/// Functions and data that are placed together. They become an ELF object ([`Self::to_object`]),
+/// flat code ([`Self::to_flat`]), or code to call in this process (`Jit::load`).
+///
+/// ```
+/// use armlet::{Compiler, Data, Module, Signature, Target, Type};
+/// let mut module = Module::new(Target::new("armv7-linux-gnueabihf", "", "")?);
+/// let puts = module.import_function("puts", &Signature::new(&[Type::PTR], &[Type::I32]))?;
+/// let greeting = module.define_data("greeting", Data::constant(b"hello\0"))?;
+/// module.make_private(greeting)?;
+/// let greet = module.declare_function("greet", &Signature::new(&[], &[]))?;
+///
+/// let mut compiler = Compiler::new();
+/// let mut b = compiler.build(&mut module, greet)?;
+/// let text = b.address(greeting);
+/// b.call(puts, &[text]);
+/// b.ret(&[]);
+/// b.finish()?;
+///
+/// assert_eq!(module.symbol("greet"), Some(greet));
+/// assert!(module.to_object()?.starts_with(b"\x7fELF"));
+/// # Ok::<(), armlet::Error>(())
+/// ```
+pub struct Module {
+    pub(crate) ir: ir::Module,
+    pub(crate) owner: Owner,
+    pub(crate) level: OptLevel,
+    pub(crate) part: Part,
+    /// In the order of the functions in `part`, and then of their offsets.
+    pub(crate) sites: Vec<Site>,
+    declarations: Table<SymbolId, Declaration>,
+    names: HashMap<Box<[u8]>, SymbolId>,
+    /// What `write_address` has asked for, by the data and the offset in it.
+    addresses: BTreeMap<(SymbolId, u32), ir::Piece>,
+}
+
+impl Module {
+    /// An empty module, whose functions are compiled at [`OptLevel::O2`].
+    pub fn new(target: Target) -> Self {
+        let relocation = if target.os == Os::Linux { Relocation::Pic } else { Relocation::Static };
+        let ir = ir::Module { target, relocation, ..ir::Module::default() };
+        Self::from_parts(ir, Part::default(), OptLevel::O2)
+    }
+
+    pub(crate) fn from_parts(ir: ir::Module, part: Part, level: OptLevel) -> Self {
+        let mut declarations = Table::default();
+        declarations.reset(ir.symbols.len(), Declaration::default());
+        let names = ir.symbols.ids().map(|id| (ir.name(id).into(), id)).collect();
+        let (owner, sites, addresses) = (Owner::new(), Vec::new(), BTreeMap::new());
+        Self { ir, owner, level, part, sites, declarations, names, addresses }
+    }
+
+    /// Sets the level of the functions that are started from now on.
+    pub fn set_level(&mut self, level: OptLevel) {
+        self.level = level;
+    }
+
+    /// Declares a function that [`Compiler::build`](crate::Compiler::build) will give a body.
+    /// Others may call it before then.
+    ///
+    /// # Errors
+    ///
+    /// When the name is empty, holds a NUL or is taken, or the signature is not one of C's.
+    pub fn declare_function(&mut self, name: &str, signature: &Signature) -> Result<Symbol> {
+        signature.check().map_err(|error| error.in_function(name.as_bytes()))?;
+        let symbol = self.declare(name, Definition::Function, Some(signature))?;
+        self.declarations[symbol.0].awaits_body = true;
+        Ok(symbol)
+    }
+
+    /// Declares a function that the linker or the loader will find. Importing it again gives the
+    /// same symbol.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Self::declare_function`].
+    pub fn import_function(&mut self, name: &str, signature: &Signature) -> Result<Symbol> {
+        signature.check().map_err(|error| error.in_function(name.as_bytes()))?;
+        self.declare(name, Definition::Elsewhere, Some(signature))
+    }
+
+    /// Declares data that the linker or the loader will find. Importing it again gives the same
+    /// symbol.
+    ///
+    /// # Errors
+    ///
+    /// When the name is empty, holds a NUL or is taken.
+    pub fn import_data(&mut self, name: &str) -> Result<Symbol> {
+        self.declare(name, Definition::Elsewhere, None)
+    }
+
+    /// Hides a function or data of this module from other objects, as C's `static` does.
+    ///
+    /// # Errors
+    ///
+    /// When the module does not define `symbol`.
+    pub fn make_private(&mut self, symbol: Symbol) -> Result<()> {
+        let id = self.own_symbol(symbol)?;
+        let symbol = &mut self.ir.symbols[id];
+        if symbol.definition == Definition::Elsewhere {
+            return Err(self.complaint(id, "is an import, so it cannot be private"));
+        }
+        (symbol.linkage, symbol.visibility) = (Linkage::Internal, Visibility::Default);
+        Ok(())
+    }
+
+    /// The symbol that has this name.
+    pub fn symbol(&self, name: &str) -> Option<Symbol> {
+        self.names.get(name.as_bytes()).map(|&id| Symbol(id, self.owner))
+    }
+
+    /// The bytes of a relocatable ELF object. For Linux, its code is position-independent.
+    ///
+    /// # Errors
+    ///
+    /// When a declared function has no body.
+    pub fn to_object(&self) -> Result<Vec<u8>> {
+        let (module, mut object) = (self.completed()?, Vec::new());
+        let owners = self.part.code().0.map(|_| 0);
+        Unit::new(&module, Split::default(), vec![self.part.clone()], owners)
+            .write_object(&mut object)?;
+        Ok(object)
+    }
+
+    fn declare(
+        &mut self,
+        name: &str,
+        definition: Definition,
+        signature: Option<&Signature>,
+    ) -> Result<Symbol> {
+        if name.is_empty() || name.contains('\0') {
+            return Err(Error::invalid(format!("{name:?} cannot be the name of a symbol")));
+        }
+        let is_import = definition == Definition::Elsewhere;
+        if let Some(known @ Symbol(id, _)) = self.symbol(name) {
+            let is_repeat = is_import
+                && self.ir.symbols[id].definition == definition
+                && self.declarations[id].signature.as_ref() == signature;
+            return if is_repeat {
+                Ok(known)
+            } else {
+                Err(self.complaint(id, "is declared already"))
+            };
+        }
+        let is_pic = self.ir.relocation != Relocation::Static;
+        let id = self.ir.symbols.add(ir::Symbol {
+            name: self.ir.bytes.add(name.bytes()),
+            definition,
+            is_function: signature.is_some(),
+            linkage: Linkage::External,
+            // Code reaches the module's own symbols directly, so nothing may take their place.
+            visibility: if is_pic && !is_import {
+                Visibility::Protected
+            } else {
+                Visibility::Default
+            },
+            reach: if is_pic && is_import { Reach::Indirect } else { Reach::Direct },
+            align: Align::BYTE,
+            section: None,
+            comdat: None,
+            unnamed_address: false,
+            retained: false,
+        });
+        self.declarations.push(Declaration { signature: signature.cloned(), awaits_body: false });
+        self.names.insert(name.as_bytes().into(), id);
+        Ok(Symbol(id, self.owner))
+    }
+
+    #[cold]
+    pub(crate) fn complaint(&self, id: SymbolId, predicate: &str) -> Error {
+        Error::invalid(format!("`{}` {predicate}", printable(self.ir.name(id))))
+    }
+
+    #[inline]
+    pub(crate) fn own_symbol(&self, symbol: Symbol) -> Result<SymbolId> {
+        if symbol.1 != self.owner {
+            return Err(Error::invalid(format!("{symbol:?} belongs to another module")));
+        }
+        Ok(symbol.0)
+    }
+
+    pub(crate) fn signature(&self, id: SymbolId) -> Result<&Signature> {
+        self.declarations[id].signature.as_ref().ok_or_else(|| {
+            match self.ir.symbols[id].is_function {
+                true => self.complaint(id, "comes from LLVM IR: call it by its address"),
+                false => self.complaint(id, "is not a function"),
+            }
+        })
+    }
+
+    pub(crate) fn awaiting_body(&self, symbol: Symbol) -> Result<SymbolId> {
+        let id = self.own_symbol(symbol)?;
+        match self.ir.symbols[id].definition {
+            _ if self.declarations[id].awaits_body => Ok(id),
+            Definition::Function => Err(self.complaint(id, "has a body already")),
+            _ => Err(self.complaint(id, "is not a function of this module")),
+        }
+    }
+
+    pub(crate) fn note_body(&mut self, id: SymbolId) {
+        self.declarations[id].awaits_body = false;
+    }
+}
+
+impl fmt::Debug for Module {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names: Vec<_> = self.ir.symbols.ids().map(|id| printable(self.ir.name(id))).collect();
+        out.debug_struct("Module").field("symbols", &names).finish_non_exhaustive()
+    }
+}
