@@ -23,12 +23,18 @@ pub fn entry(name: &str, make: impl FnOnce(&Path) -> Result<()>) -> Result<PathB
     if !path.exists() {
         let parent = path.parent().context("a cache entry has a name")?;
         fs::create_dir_all(parent)?;
+        // Whoever comes second waits, and finds the work done.
+        let lock_path = parent.join(format!(".{}.lock", stamp(name)));
+        let lock = fs::File::create(&lock_path)?;
+        lock.lock()?;
+        if path.exists() {
+            return Ok(path);
+        }
         let drafts = tempfile::tempdir_in(parent)?;
         let draft = drafts.path().join("draft");
         make(&draft).with_context(|| format!("making {name}"))?;
-        // Another process may have got there first, with the same result.
-        fs::rename(&draft, &path)
-            .or_else(|cause| if path.exists() { Ok(()) } else { Err(cause) })?;
+        fs::rename(&draft, &path)?;
+        let _ = fs::remove_file(lock_path);
     }
     Ok(path)
 }

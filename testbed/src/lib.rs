@@ -15,6 +15,9 @@ pub use anyhow::{Context, Result, anyhow, bail, ensure};
 pub use linux::Linux;
 pub use process::{Run, in_parallel, within};
 
+/// The crate that ships zlib's sources, in `src/zlib`.
+pub const ZLIB: &str = "libz-sys@1.1.33";
+
 /// The top of the checkout.
 pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("this crate is inside the checkout")

@@ -34,7 +34,7 @@ pub fn install() -> Result<()> {
     Ok(())
 }
 
-fn install_missing(packages: &[&str]) -> Result<()> {
+pub fn install_missing(packages: &[&str]) -> Result<()> {
     let listing =
         Command::new("dpkg-query").args(["-W", "-f=${Package} ${db:Status-Status}\n"]).text()?;
     let is_installed =

@@ -3,6 +3,8 @@
 //! Most are files that are found by their place: see `docs/testing.md`.
 
 mod assembly;
+mod boards;
+mod builds;
 mod command;
 mod header;
 mod layering;
@@ -24,6 +26,8 @@ fn main() -> Result<ExitCode> {
     trials.extend(targets::trials());
     trials.extend(assembly::trials()?);
     trials.extend(programs::trials()?);
+    trials.extend(boards::trials());
+    trials.extend(builds::trials());
     Ok(libtest_mimic::run(&Arguments::from_args(), trials).exit_code())
 }
 

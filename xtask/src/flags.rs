@@ -55,5 +55,48 @@ xflags::xflags! {
             /// More flags for it.
             optional --flags flags: String
         }
+
+        /// Build and test real projects with armlet-cc and cargo armlet.
+        cmd builds {
+            /// Some of zlib, cmake and rust.
+            repeated projects: String
+            /// Build each with plain clang or cargo too.
+            optional --compare
+            /// The binary to use, in place of a fresh release build.
+            optional --armlet path: PathBuf
+        }
+
+        /// Compare random C programs with llc's, and reduce those that differ.
+        cmd csmith {
+            /// A range, 1-100 by default.
+            optional --seeds range: String
+            /// Some of arm,thumb,v8,v6,v5.
+            optional --target names: String
+            /// Pairs of clang's level and ours, O0:O0,O2:O2 by default.
+            optional --modes modes: String
+            /// Keep a failing module as it is.
+            optional --no-reduce
+            /// The binary to use, in place of a fresh release build.
+            optional --armlet path: PathBuf
+        }
+
+        /// Shrink a module that armlet fails on, or a whole program that it gets wrong.
+        cmd reduce {
+            required module: PathBuf
+            /// O0, or O2 (the default).
+            optional --level level: String
+            /// What it runs on: arm (the default), thumb, v8, v6 or v5.
+            optional --target name: String
+            /// The binary to use, in place of a fresh release build.
+            optional --armlet path: PathBuf
+        }
+
+        /// Succeed if a program behaves otherwise than by llc. `reduce` calls this.
+        cmd is-miscompiled {
+            required module: PathBuf
+            required --level level: String
+            required --target name: String
+            required --armlet path: PathBuf
+        }
     }
 }

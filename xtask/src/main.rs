@@ -1,7 +1,9 @@
 //! Development tasks: `cargo xtask --help` lists them.
 
 mod bench;
+mod builds;
 mod compiler;
+mod csmith;
 mod flags;
 mod programs;
 
@@ -22,10 +24,17 @@ fn main() -> ExitCode {
 
 fn run() -> Result<()> {
     let task = flags::Xtask::from_env_or_exit().subcommand;
-    setup::install()?;
+    // The reducer runs that task thousands of times.
+    if !matches!(task, Task::IsMiscompiled(_)) {
+        setup::install()?;
+    }
     match task {
         Task::Setup(_) => Ok(()),
         Task::Bench(options) => bench::run(options),
+        Task::Builds(options) => builds::run(options),
+        Task::Csmith(options) => csmith::run(options),
+        Task::Reduce(options) => csmith::reduce_module(options),
+        Task::IsMiscompiled(options) => csmith::is_miscompiled(options),
         Task::Hot(options) => bench::hot::run(options),
         Task::Test(test) => cargo("test").args(["--workspace", "--"]).args(test.filter).run_aloud(),
     }

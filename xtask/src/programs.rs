@@ -3,11 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use testbed::{Linux, Result, Run, cache, ensure, files_under, in_parallel, llvm};
+use testbed::{Linux, Result, Run, cache, ensure, files_under, in_parallel, llvm, rust};
 
 pub struct Program {
     pub name: &'static str,
-    /// A file in `xtask/workloads`.
+    /// A file or a crate in `xtask/workloads`.
     workload: &'static str,
     /// The crate that ships the library's sources, and the folder in it.
     library: Option<(&'static str, &'static str)>,
@@ -17,9 +17,6 @@ pub struct Program {
 }
 
 const ALONE: Program = Program { name: "", workload: "", library: None, sources: "", flags: "" };
-
-pub const ZLIB: (&str, &str) = ("libz-sys@1.1.33", "src/zlib");
-pub const MESHOPT: (&str, &str) = ("meshopt@0.7.0", "vendor/src");
 
 const PROGRAMS: &[Program] = &[
     Program {
@@ -39,7 +36,7 @@ const PROGRAMS: &[Program] = &[
     Program {
         name: "zlib",
         workload: "zlib.c",
-        library: Some(ZLIB),
+        library: Some((testbed::ZLIB, "src/zlib")),
         sources: "*.c",
         flags: "-DHAVE_UNISTD_H",
     },
@@ -53,7 +50,7 @@ const PROGRAMS: &[Program] = &[
     Program {
         name: "meshopt",
         workload: "meshopt.cpp",
-        library: Some(MESHOPT),
+        library: Some(("meshopt@0.7.0", "vendor/src")),
         sources: "*.cpp",
         flags: "-DNDEBUG -ffp-contract=off -fno-exceptions",
     },
@@ -87,11 +84,13 @@ const PROGRAMS: &[Program] = &[
         flags: "",
     },
     Program { name: "loops", workload: "loops.c", ..ALONE },
+    Program { name: "rust", workload: "rust", ..ALONE },
 ];
 
-/// The programs in a list such as `lua,zlib`, or all of them.
-pub fn chosen(names: Option<&str>) -> Result<Vec<&'static Program>> {
-    let Some(names) = names else { return Ok(PROGRAMS.iter().collect()) };
+/// The programs in a list such as `lua,zlib`, or all that `target` can have.
+pub fn chosen(names: Option<&str>, target: Linux) -> Result<Vec<&'static Program>> {
+    let fits = |program: &&Program| program.name != "rust" || target.triple == rust::LINUX;
+    let Some(names) = names else { return Ok(PROGRAMS.iter().filter(fits).collect()) };
     let find = |name| {
         let all: Vec<&str> = PROGRAMS.iter().map(|program| program.name).collect();
         let found = PROGRAMS.iter().find(|program| program.name == name);
@@ -104,7 +103,7 @@ pub fn workloads() -> PathBuf {
     testbed::root().join("xtask/workloads")
 }
 
-pub fn library_folder((package, folder): (&str, &str)) -> Result<PathBuf> {
+fn library_folder((package, folder): (&str, &str)) -> Result<PathBuf> {
     Ok(cache::crate_sources(package)?.join(folder))
 }
 
@@ -112,6 +111,9 @@ impl Program {
     /// The whole program as one bitcode file. `level` is clang's: `O2`, or `O2g` with `-g` too.
     pub fn module(&self, target: Linux, level: &str) -> Result<PathBuf> {
         let workload = workloads().join(self.workload);
+        if workload.is_dir() {
+            return rust_module(&workload, target, level);
+        }
         let texts = [fs::read(&workload)?, fs::read(workloads().join("sample.h"))?];
         let stamp = cache::stamp((texts, self.library, self.sources, self.flags));
         cache::entry(&format!("programs/{}-{stamp}/{}-{level}.bc", self.name, target.name), |out| {
@@ -147,4 +149,30 @@ fn matching(pattern: &Path) -> Result<Vec<PathBuf>> {
     files.retain(|file| file.parent() == Some(folder) && file.extension() == pattern.extension());
     ensure!(!files.is_empty(), "nothing matches {}", pattern.display());
     Ok(files)
+}
+
+/// A crate with all that it depends on, `std` too, joined by rustc's own link-time optimisation.
+fn rust_module(project: &Path, target: Linux, level: &str) -> Result<PathBuf> {
+    ensure!(target.triple == rust::LINUX, "the Rust program is built for arm and thumb only");
+    let texts = [fs::read(project.join("src/main.rs"))?, fs::read(project.join("Cargo.lock"))?];
+    cache::entry(
+        &format!("programs/rust-{}/{}-{level}.bc", cache::stamp(texts), target.name),
+        |out| {
+            let scratch = testbed::scratch()?;
+            let mut cargo = rust::cargo_for_arm("rustc")?;
+            cargo
+                .current_dir(project)
+                .env("CARGO_TARGET_DIR", scratch.path())
+                .args(["--locked", "--release"]);
+            cargo
+                .env("CARGO_PROFILE_RELEASE_LTO", "fat")
+                .env("CARGO_PROFILE_RELEASE_OPT_LEVEL", &level[1..2]);
+            cargo.env("CARGO_PROFILE_RELEASE_DEBUG", level.ends_with('g').to_string());
+            cargo.env(
+                "RUSTFLAGS",
+                if target.name == "thumb" { "-Ctarget-feature=+thumb-mode" } else { "" },
+            );
+            cargo.arg("--").arg(format!("--emit=llvm-bc={}", out.display())).run().map(drop)
+        },
+    )
 }

@@ -44,7 +44,7 @@ pub fn run(options: flags::Hot) -> Result<()> {
     let armlet = armlet.with(options.flags.as_deref().unwrap_or_default());
     let llc = Compiler::reference(&format!("llc-{level}"))?;
 
-    for program in programs::chosen(Some(&options.programs))? {
+    for program in programs::chosen(Some(&options.programs), target)? {
         let module = program.module(target, clang_level)?;
         let profiles =
             [Profile::take(&armlet, target, &module)?, Profile::take(&llc, target, &module)?];

@@ -4,7 +4,7 @@ mod cycles;
 pub mod hot;
 mod listing;
 mod profile;
-mod timing;
+pub mod timing;
 
 use std::path::Path;
 
@@ -13,6 +13,7 @@ use testbed::{Linux, Result, Run, anyhow, cache, ensure, in_parallel, llvm};
 use crate::compiler::{Compiler, split_mode};
 use crate::{flags, programs};
 use profile::Profile;
+pub use profile::instructions_executed;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Column {
@@ -75,7 +76,7 @@ pub fn run(options: flags::Bench) -> Result<()> {
         compilers.push(Compiler::reference(name)?);
     }
 
-    let programs = programs::chosen(options.only.as_deref())?;
+    let programs = programs::chosen(options.only.as_deref(), bench.target)?;
     let mut jobs = Vec::new();
     for program in &programs {
         let module = program.module(bench.target, clang_level)?;

@@ -62,13 +62,7 @@ impl Profile {
     }
 
     fn load(folder: &Path) -> Result<Self> {
-        let mut traces = Vec::new();
-        for line in fs::read_to_string(folder.join("counts"))?.lines() {
-            let numbers: Vec<u64> = line.split(' ').map(str::parse).collect::<Result<_, _>>()?;
-            let [start, end, length, runs, taken, accesses] = numbers[..].try_into()?;
-            traces.push(Trace { addresses: start..end, length, runs, taken, accesses });
-        }
-        traces.sort_by_key(|trace| trace.addresses.start);
+        let traces = read_traces(folder)?;
 
         let (object, executable) =
             (fs::read(folder.join("main.o"))?, fs::read(folder.join("main"))?);
@@ -126,6 +120,30 @@ impl Profile {
     }
 }
 
+fn read_traces(folder: &Path) -> Result<Vec<Trace>> {
+    let mut traces = Vec::new();
+    for line in fs::read_to_string(folder.join("counts"))?.lines() {
+        let numbers: Vec<u64> = line.split(' ').map(str::parse).collect::<Result<_, _>>()?;
+        let [start, end, length, runs, taken, accesses] = numbers[..].try_into()?;
+        traces.push(Trace { addresses: start..end, length, runs, taken, accesses });
+    }
+    traces.sort_by_key(|trace| trace.addresses.start);
+    Ok(traces)
+}
+
+/// Returns what the program prints, and leaves its counts in `folder`.
+fn run_counting(target: Linux, executable: &Path, folder: &Path) -> Result<Vec<u8>> {
+    let mut qemu = target.qemu(300);
+    qemu.arg("-plugin").arg(plugin()?).args(["-d", "plugin", "-D", "counts"]);
+    qemu.arg(executable).current_dir(folder).run()
+}
+
+pub fn instructions_executed(target: Linux, executable: &Path) -> Result<u64> {
+    let scratch = testbed::scratch()?;
+    run_counting(target, executable, scratch.path())?;
+    Ok(sum(&read_traces(scratch.path())?).instructions)
+}
+
 fn sum(traces: &[Trace]) -> Counts {
     traces.iter().fold(Counts::default(), |counts, trace| Counts {
         instructions: counts.instructions + trace.length * trace.runs,
@@ -153,9 +171,7 @@ fn record(compiler: &Compiler, target: Linux, module: &Path) -> Result<PathBuf> 
         fs::create_dir(folder)?;
         fs::copy(&object, folder.join("main.o"))?;
         target.link(&[&object], &folder.join("main")).arg("-static").run()?;
-        let mut qemu = target.qemu(300);
-        qemu.arg("-plugin").arg(plugin()?).args(["-d", "plugin", "-D", "counts", "./main"]);
-        Ok(fs::write(folder.join("output"), qemu.current_dir(folder).run()?)?)
+        Ok(fs::write(folder.join("output"), run_counting(target, "./main".as_ref(), folder)?)?)
     })
 }
 

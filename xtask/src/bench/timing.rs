@@ -17,7 +17,8 @@ pub fn cpu_seconds(command: &mut Command) -> Result<f64> {
     Ok(least)
 }
 
-fn children_seconds() -> f64 {
+/// The CPU time of all the processes that we have run to their end.
+pub fn children_seconds() -> f64 {
     // SAFETY: `rusage` is plain integers, and `getrusage` writes only to it.
     let usage = unsafe {
         let mut usage: libc::rusage = std::mem::zeroed();

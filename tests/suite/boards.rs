@@ -1,0 +1,188 @@
+//! Programs on the targets that are not little-endian Linux: Cortex-M boards with newlib, and
+//! big-endian processes with no C library.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use libtest_mimic::Trial;
+use testbed::{Result, Run, cache, ensure, llvm, root, within};
+
+use crate::{armlet, trial};
+
+const NEWLIB_HEADERS: &str = "/usr/lib/arm-none-eabi/include";
+
+/// Those of the Linux programs that ask nothing of the system or of its byte order.
+const PORTABLE: &[&str] = &[
+    "homogeneous-float-aggregates",
+    "i64-argument-register-pairs",
+    "i64-shift-counts",
+    "large-frame-offsets",
+    "literal-pool-distance",
+    "quotient-and-remainder",
+    "variadic-doubleword-arguments",
+];
+
+#[derive(Clone, Copy)]
+struct Board {
+    name: &'static str,
+    triple: &'static str,
+    /// For clang, and for GCC when it links.
+    flags: &'static str,
+    /// QEMU's name for a Cortex-M board; `None` for a big-endian process.
+    machine: Option<&'static str>,
+}
+
+const fn big_endian(name: &'static str, flags: &'static str) -> Board {
+    Board { name, triple: "armebv7-none-eabi", flags, machine: None }
+}
+
+const fn cortex_m(name: &'static str, flags: &'static str, machine: &'static str) -> Board {
+    Board { name, triple: "arm-none-eabi", flags, machine: Some(machine) }
+}
+
+const BOARDS: &[Board] = &[
+    cortex_m("m3", "-mthumb -mcpu=cortex-m3 -mfloat-abi=soft", "mps2-an385"),
+    cortex_m("m4", "-mthumb -mcpu=cortex-m4 -mfloat-abi=hard -mfpu=fpv4-sp-d16", "mps2-an386"),
+    cortex_m("m33", "-mthumb -mcpu=cortex-m33 -mfloat-abi=hard -mfpu=fpv5-sp-d16", "mps2-an505"),
+    big_endian("be-arm-soft", "-marm -mfloat-abi=soft"),
+    big_endian("be-arm-hard", "-marm -mfloat-abi=hard -mfpu=neon"),
+    big_endian("be-thumb-soft", "-mthumb -mfloat-abi=soft"),
+    big_endian("be-thumb-hard", "-mthumb -mfloat-abi=hard -mfpu=vfpv3-d16"),
+];
+
+pub fn trials() -> Vec<Trial> {
+    let mut trials = Vec::new();
+    for &board in BOARDS {
+        for level in ["-O0", "-O2"] {
+            let mut add = |name: &str, test: Box<dyn FnOnce(Build<'_>) -> Result<()> + Send>| {
+                let name = format!("boards/{name}/{}/{}", board.name, &level[1..]);
+                trials.push(trial(name, move |scratch| test(Build { board, level, scratch })));
+            };
+            add("byte-order", Box::new(byte_order));
+            add("zlib", Box::new(zlib));
+            for name in PORTABLE {
+                let source = root().join(format!("tests/programs/corners/{name}.c"));
+                add(
+                    name,
+                    Box::new(move |build| build.run(&[build.compile(&source, &[])?]).map(drop)),
+                );
+            }
+            if board.machine.is_some() {
+                add("systick", Box::new(systick));
+                add("restricted", Box::new(restricted));
+            }
+            if level == "-O0" {
+                add("failure-is-seen", Box::new(failure_is_seen));
+            }
+        }
+    }
+    trials
+}
+
+fn byte_order(build: Build<'_>) -> Result<()> {
+    let source = root().join("tests/boards/byte-order.c");
+    build.run(&[build.compile(&source, &[])?, build.compile_by_clang(&source)?]).map(drop)
+}
+
+fn zlib(build: Build<'_>) -> Result<()> {
+    let library = format!("-I{}/src/zlib", cache::crate_sources(testbed::ZLIB)?.display());
+    build.run(&[build.compile(&root().join("tests/boards/zlib.c"), &[&library])?]).map(drop)
+}
+
+fn systick(build: Build<'_>) -> Result<()> {
+    let printed = build.run(&[build.compile(&root().join("examples/systick/main.c"), &[])?])?;
+    ensure!(
+        printed.starts_with("10 ticks, level ") && printed.ends_with("sum 13.75\n"),
+        "{printed}"
+    );
+    Ok(())
+}
+
+/// The code runs, holds no data, leaves `r9` alone, and calls other objects through a register.
+fn restricted(build: Build<'_>) -> Result<()> {
+    let source = root().join("tests/boards/byte-order.c");
+    let object = build.compile(&source, &["-mexecute-only", "-ffixed-r9", "-mlong-calls"])?;
+    let listing = llvm("llvm-objdump").args(["-dr", "--show-all-symbols"]).arg(&object).text()?;
+    for forbidden in ["$d", "r9", "R_ARM_THM_CALL"] {
+        ensure!(!listing.contains(forbidden), "main has {forbidden}");
+    }
+    build.run(&[object, build.compile_by_clang(&source)?]).map(drop)
+}
+
+fn failure_is_seen(build: Build<'_>) -> Result<()> {
+    let source = build.scratch.join("fails.c");
+    std::fs::write(&source, "int main(void) { return 7; }")?;
+    let outcome = build.run(&[build.compile(&source, &[])?]);
+    ensure!(
+        outcome.as_ref().is_err_and(|error| error.to_string().contains("exit status: 7")),
+        "{outcome:?}"
+    );
+    Ok(())
+}
+
+struct Build<'a> {
+    board: Board,
+    level: &'static str,
+    scratch: &'a Path,
+}
+
+impl Build<'_> {
+    fn clang(&self, source: &Path) -> Command {
+        let mut clang = llvm("clang");
+        clang.arg(format!("--target={}", self.board.triple)).args(self.board.flags.split(' '));
+        clang
+            .args([self.level, "-w", "-fshort-enums", "-isystem", NEWLIB_HEADERS, "-c"])
+            .arg(source);
+        clang
+    }
+
+    fn compile(&self, source: &Path, flags: &[&str]) -> Result<PathBuf> {
+        let bitcode =
+            self.scratch.join(source.file_name().unwrap_or_default()).with_extension("bc");
+        self.clang(source).args(flags).args(["-emit-llvm", "-o"]).arg(&bitcode).run()?;
+        armlet().args([self.level, "-filetype=obj"]).arg(&bitcode).run()?;
+        Ok(bitcode.with_extension("o"))
+    }
+
+    fn compile_by_clang(&self, source: &Path) -> Result<PathBuf> {
+        let object =
+            self.scratch.join(source.file_name().unwrap_or_default()).with_extension("clang.o");
+        self.clang(source).args(["-DOTHER_COMPILER", "-o"]).arg(&object).run()?;
+        Ok(object)
+    }
+
+    /// Links and runs, and returns what the program printed.
+    fn run(&self, objects: &[PathBuf]) -> Result<String> {
+        let executable = self.scratch.join("main");
+        let Some(machine) = self.board.machine else {
+            let start = self.compile_by_clang(&root().join("tests/boards/big-endian-start.c"))?;
+            let mut linker = llvm("ld.lld");
+            linker.args(["--be8", "--gc-sections"]).args(objects).arg(start);
+            linker.arg(testbed::rust::big_endian_helpers()?).arg("-o").arg(&executable).run()?;
+            return within(60, "qemu-armeb").args(["-cpu", "cortex-a8"]).arg(&executable).text();
+        };
+        let (stack, layout) = match machine {
+            // This board starts in the secure state, and so in the secure half of its memory map.
+            "mps2-an505" => {
+                ("0x38010000", "-Wl,--section-start=.vectors=0x10000000,-Ttext-segment=0x10008000")
+            }
+            _ => ("0x20010000", "-Wl,--section-start=.vectors=0"),
+        };
+        let startup = root().join("examples/systick/startup.c");
+        let startup = self.compile(&startup, &[&format!("-DFIRST_STACK={stack}")])?;
+        let mut linker = Command::new("arm-none-eabi-gcc");
+        linker.args(self.board.flags.split(' ')).args([
+            "--specs=rdimon.specs",
+            "-Wl,-z,noexecstack",
+            layout,
+        ]);
+        linker.args(objects).arg(startup).args(["-lm", "-o"]).arg(&executable).run()?;
+        boot(machine, &executable)
+    }
+}
+
+/// Runs firmware to its end, and returns what it printed.
+pub fn boot(machine: &str, firmware: &Path) -> Result<String> {
+    let mut qemu = within(60, testbed::setup::system_emulator()?);
+    qemu.args(["-M", machine, "-nographic", "-semihosting", "-kernel"]).arg(firmware).text()
+}
