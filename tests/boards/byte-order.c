@@ -57,7 +57,7 @@ int main(void) {
   cell.whole += 1ull << 52;
   CHECK(cell.real == 2.2 && cell.real * cell.real > 4.83 && (int64_t)(cell.real * 1e10) == 22000000000);
   unaligned.whole += 0x100000001;
-  CHECK(unaligned.whole == 0x1122334555667789 && ((volatile char *)&unaligned)[1] == (IS_BIG ? 0x11 : 0x89));
+  CHECK(unaligned.whole == 0x1122334555667789 && ((volatile uint8_t *)&unaligned)[1] == (IS_BIG ? 0x11 : 0x89));
   fields.middle += 1;
   CHECK(fields.high == 5 && fields.middle == 0x12346 && fields.wide == -0x123456789a);
   CHECK((uint64_t)(wide * 3 >> 60) == 0x369d0369b);

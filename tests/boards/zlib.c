@@ -1,17 +1,5 @@
-// A real library with no operating system under it: zlib, as one source file.
-#define Z_SOLO
-#define NO_GZIP
-#include "adler32.c"
-#include "crc32.c"
-#undef N
-#undef W
-#include "deflate.c"
-#include "trees.c"
-#include "zutil.c"
-#undef COPY
-#include "inflate.c"
-#include "inffast.c"
-#include "inftrees.c"
+// A real library with no operating system under it.
+#include "zlib.h"
 
 enum { SIZE = 30000 };
 
@@ -38,7 +26,7 @@ int main(void) {
   if (deflate(&stream, Z_FINISH) != Z_STREAM_END) return 2;
   uInt size = stream.total_out;
   // As zlib gives on x86-64.
-  if (size != @SIZE@ || crc32(0, packed, size) != @CRC@) return 3;
+  if (size != 6823 || adler32(1, packed, size) != 0x74ebcd0b) return 3;
 
   stream = (z_stream){.next_in = packed, .avail_in = size, .next_out = back, .avail_out = SIZE,
                       .zalloc = allocate, .zfree = release};

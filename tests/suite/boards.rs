@@ -85,8 +85,13 @@ fn byte_order(build: Build<'_>) -> Result<()> {
 }
 
 fn zlib(build: Build<'_>) -> Result<()> {
-    let library = format!("-I{}/src/zlib", cache::crate_sources(testbed::ZLIB)?.display());
-    build.run(&[build.compile(&root().join("tests/boards/zlib.c"), &[&library])?]).map(drop)
+    let library = cache::crate_sources(testbed::ZLIB)?.join("src/zlib");
+    let flags = ["-DZ_SOLO", "-DNO_GZIP", &format!("-I{}", library.display())];
+    let mut objects = vec![build.compile(&root().join("tests/boards/zlib.c"), &flags)?];
+    for name in ["adler32", "deflate", "inffast", "inflate", "inftrees", "trees", "zutil"] {
+        objects.push(build.compile(&library.join(name).with_extension("c"), &flags)?);
+    }
+    build.run(&objects).map(drop)
 }
 
 fn systick(build: Build<'_>) -> Result<()> {
