@@ -6,9 +6,11 @@ mod assembly;
 mod boards;
 mod builds;
 mod command;
+mod convention;
 mod header;
 mod layering;
 mod programs;
+mod scalar;
 mod targets;
 
 use std::path::{Path, PathBuf};
@@ -24,6 +26,8 @@ fn main() -> Result<ExitCode> {
     trials.extend(layering::trials());
     trials.extend(command::trials());
     trials.extend(targets::trials());
+    trials.extend(scalar::trials());
+    trials.extend(convention::trials());
     trials.extend(assembly::trials()?);
     trials.extend(programs::trials()?);
     trials.extend(boards::trials());
