@@ -63,7 +63,7 @@ impl Selector<'_> {
 
     /// Moves the constant terms of `address` into `offset`.
     #[inline]
-    fn without_offsets(&self, mut address: Value, mut offset: i32) -> (Value, i32) {
+    pub(super) fn without_offsets(&self, mut address: Value, mut offset: i32) -> (Value, i32) {
         for _ in 0..LONGEST_SUM {
             let Some((a, b)) = self.as_address_sum(address) else { break };
             let Some(term) = self.source.as_constant(b) else { break };

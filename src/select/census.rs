@@ -13,6 +13,8 @@ bit_set! {
     /// Some user would like the value sign-extended.
     USED_SIGNED = 2,
     USED_UNSIGNED = 3,
+    /// A later store has done the work of this one.
+    MERGED = 4,
 }
 
 impl Notes {

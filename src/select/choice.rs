@@ -3,8 +3,8 @@
 use super::Selector;
 use super::emit::*;
 use super::words::{Node, Word};
-use crate::ir::{self, BinaryOp, IntCond, Type, Value};
-use crate::machine::{Cond, Inst, Op, Reg};
+use crate::ir::{self, BinaryOp, CastOp, IntCond, Type, Value};
+use crate::machine::{Cond, Inst, Op, Reg, ShiftKind};
 use crate::target::Features;
 
 /// One word of a choice: `result` starts as `start`, and `change` overwrites it on one outcome.
@@ -91,6 +91,67 @@ impl Selector<'_> {
             plan.result,
             plan.change.when(if plan.changes_if { holds } else { holds.inverse() }),
         );
+    }
+
+    /// Defines a word that adds or combines the outcome of a comparison, without making that a number.
+    pub(super) fn define_by_condition(&mut self, result: Reg, node: Node) -> bool {
+        use BinaryOp::{Add, Or, Sub, Xor};
+        let found = match node {
+            Node::Binary(op @ (Add | Sub | Or | Xor), a, b) => {
+                let orders = [(a, b), (b, a)].into_iter().take(if op == Sub { 1 } else { 2 });
+                let mut outcomes =
+                    orders.filter_map(|(a, b)| Some((op, Some(a), self.as_outcome(b)?)));
+                outcomes.next()
+            }
+            _ => self.as_scaled_outcome(node).map(|outcome| (Or, None, outcome)),
+        };
+        let Some((op, base, (cond, bits))) = found else { return false };
+        let known_base = base.map_or(Some(0), |base| self.constant(base));
+        let (op, bits) = match op {
+            Add | Sub => (Op::Add, if op == Add { bits } else { bits.wrapping_neg() }),
+            Or => (Op::Orr, bits),
+            _ => (Op::Eor, bits),
+        };
+        let plan = match (known_base, base) {
+            (Some(0), _) => self.move_immediate(bits).map(|change| (mov(byte(0)), change)),
+            (None, Some(base)) => {
+                self.with_immediate(op, result, bits).map(|change| (copy(self.reg(base)), change))
+            }
+            _ => None,
+        };
+        let Some((start, change)) = plan else { return false };
+        let holds = self.condition(cond);
+        self.carry_out(Plan { result, start, change, changes_if: true }, holds);
+        true
+    }
+
+    /// A comparison that nothing else reads, for which the word is some constant and otherwise zero.
+    fn as_outcome(&self, word: Word) -> Option<(Value, u32)> {
+        self.as_sole_comparison(word)
+            .map(|cond| (cond, 1))
+            .or_else(|| self.as_scaled_outcome(self.absorbable(word)))
+    }
+
+    fn as_scaled_outcome(&self, node: Node) -> Option<(Value, u32)> {
+        match node {
+            Node::Field(of, field) => Some((self.as_sole_comparison(of)?, field.of_constant(1))),
+            Node::Shift(ShiftKind::Lsl, of, amount) => {
+                Some((self.as_sole_comparison(of)?, 1 << amount))
+            }
+            _ => None,
+        }
+    }
+
+    fn as_sole_comparison(&self, word: Word) -> Option<Value> {
+        let is_comparison = |value| {
+            matches!(self.source[value], ir::Inst::Compare { .. } | ir::Inst::FloatCompare { .. })
+        };
+        let value = match self.source[word.value()] {
+            ir::Inst::Cast { op: CastOp::ZExt, a, .. } if !word.is_high() => a,
+            _ => word.value(),
+        };
+        (is_comparison(value) && self.is_sole_use(value) && self.is_sole_use(word.value()))
+            .then_some(value)
     }
 
     fn immediate_move(&self, word: Word) -> Option<Inst> {

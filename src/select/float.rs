@@ -6,7 +6,7 @@
 use super::Selector;
 use super::emit::*;
 use super::words::Word;
-use crate::ir::{self, BinaryOp, CastOp, TernaryOp, Type, UnaryOp, Value};
+use crate::ir::{self, Align, BinaryOp, CastOp, TernaryOp, Type, UnaryOp, Value};
 use crate::machine::{Class, Cond, Inst, Op, Reg};
 use crate::target::Features;
 
@@ -165,8 +165,10 @@ impl Selector<'_> {
             CastOp::FloatExt | CastOp::FloatTrunc => unary(Op::Vcvt, self.reg(a)),
             CastOp::SignedToFloat | CastOp::UnsignedToFloat => {
                 let signed = op == CastOp::SignedToFloat;
-                let integer = self.extended(a, signed);
-                let integer = self.make_of(Class::Single, unary(Op::VmovFromCore, integer));
+                let transfer = self
+                    .load_for_vfp(a)
+                    .unwrap_or_else(|| unary(Op::VmovFromCore, self.extended(a, signed)));
+                let integer = self.make_of(Class::Single, transfer);
                 unary(if signed { Op::VcvtFromSigned } else { Op::VcvtFromUnsigned }, integer)
             }
             // The instruction saturates at 32 bits, and gives 0 for a NaN.
@@ -181,6 +183,31 @@ impl Selector<'_> {
             }
         };
         self.put(result, inst);
+    }
+
+    /// A `vldr` in place of the load of a word just before, which only the FPU will read.
+    fn load_for_vfp(&mut self, value: Value) -> Option<Inst> {
+        let ir::Inst::Load { access, address, offset } = self.source[value] else { return None };
+        let is_direct =
+            access.is_plain() && access.align >= Align::WORD && self.source.ty(value) == Type::I32;
+        (is_direct && self.earlier.last() == Some(&value) && self.is_sole_use(value))
+            .then(|| self.access(Op::Vldr, address, offset, access))
+    }
+
+    /// The S register with the word that a conversion gives, if a store is all that reads it.
+    pub(super) fn converted_in_vfp(&mut self, value: Value) -> Option<Reg> {
+        let ir::Inst::Cast { op, a, .. } = self.source[value] else { return None };
+        let op = match op {
+            CastOp::FloatToSigned => Op::VcvtToSigned,
+            CastOp::FloatToUnsigned => Op::VcvtToUnsigned,
+            _ => return None,
+        };
+        (self.source.ty(value) == Type::I32 && self.is_sole_use(value) && !self.is_in_core(a)).then(
+            || {
+                let a = self.reg(a);
+                self.make_of(Class::Single, unary(op, a))
+            },
+        )
     }
 
     /// A bit cast between core and VFP registers.

@@ -26,10 +26,18 @@ impl Selector<'_> {
     /// Emits the wanted `word`, whose node is `node`.
     pub(super) fn define(&mut self, word: Word, node: Node) {
         let result = self.def(word);
-        if !(self.optimizes && self.define_in_place(result, word, node)) {
-            let inst = self.compute(word, node);
-            self.put(result, inst);
-        }
+        let merged = match node {
+            _ if !self.optimizes => None,
+            _ if self.define_in_place(result, word, node)
+                || self.define_by_condition(result, node) =>
+            {
+                return;
+            }
+            Node::Binary(BinaryOp::Or, a, b) => self.merged_load(a, b),
+            _ => None,
+        };
+        let inst = merged.unwrap_or_else(|| self.compute(word, node));
+        self.put(result, inst);
     }
 
     /// Emits all but the last instruction for a node, and gives that one. None touches the flags.

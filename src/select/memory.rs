@@ -124,8 +124,12 @@ impl Selector<'_> {
         }
         let value = self.stored_form(value);
         let ty = self.source.ty(value);
-        let (op, reg) = if ty.bytes() <= self.widest_access(access.align) && self.is_in_core(value)
+        let (op, reg) = if self.optimizes
+            && access.align >= Align::WORD
+            && let Some(single) = self.converted_in_vfp(value)
         {
+            (Op::Vstr, single)
+        } else if ty.bytes() <= self.widest_access(access.align) && self.is_in_core(value) {
             (store_op(ty.bytes()), self.low_bytes(value, ty))
         } else if access.align >= Align::WORD && !self.is_stored_from_core(value) {
             (Op::Vstr, self.reg(value))

@@ -29,6 +29,7 @@ mod integer;
 mod intrinsics;
 mod known;
 mod memory;
+mod merge;
 mod multiply;
 mod overflow;
 mod params;
@@ -185,6 +186,10 @@ impl<'a> Selector<'a> {
                 self.vector(value);
             }
             Load { access, address, offset } => self.load(value, access, address, offset),
+            Store { value: stored, .. }
+                if self.optimizes
+                    && self.source.ty(stored).bits() < 32
+                    && (self.is_merged(value) || self.merge_stores(value)) => {}
             Store { access, address, offset, value } => self.store(value, access, address, offset),
             CopyMemory { .. } | FillMemory { .. } => self.bulk(value),
             Atomic { op, access, address, value: operand } => {
