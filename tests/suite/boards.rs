@@ -13,13 +13,12 @@ const NEWLIB_HEADERS: &str = "/usr/lib/arm-none-eabi/include";
 
 /// Those of the Linux programs that ask nothing of the system or of its byte order.
 const PORTABLE: &[&str] = &[
-    "homogeneous-float-aggregates",
-    "i64-argument-register-pairs",
     "i64-shift-counts",
     "large-frame-offsets",
     "literal-pool-distance",
+    "nan-comparisons",
     "quotient-and-remainder",
-    "variadic-doubleword-arguments",
+    "subnormal-floats",
 ];
 
 #[derive(Clone, Copy)]
