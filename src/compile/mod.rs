@@ -28,6 +28,7 @@ use workers::Bodies;
 pub fn compile_llvm(input: &[u8], options: &Options, out: &mut dyn Write) -> Result<Report> {
     let clock = Instant::now();
     let read_options = llvm::ReadOptions {
+        target: options.target.clone(),
         level: options.level,
         relocation: options.relocation,
         frame_pointer: options.frame_pointer,

@@ -122,6 +122,8 @@ pub struct Function {
     /// The blocks whose address is taken, by [`super::BlockLabel::number`].
     /// No pass merges one into another block.
     pub labels: Vec<(u32, Block)>,
+    /// The exception types whose selector the code tests: that of each is 1 more than its position.
+    pub type_ids: Vec<Option<SymbolRef>>,
     /// Some branch is on a constant that only folding reveals, and its dead side must not be compiled.
     pub needs_folding: bool,
     /// Given to the instructions that are pushed from now on.
@@ -155,6 +157,7 @@ impl Default for Function {
             params: Vec::new(),
             results: Vec::new(),
             labels: Vec::new(),
+            type_ids: Vec::new(),
             needs_folding: false,
             current_loc: SourceLoc::NONE,
             insts: Table::default(),
@@ -186,6 +189,7 @@ impl Function {
         self.params.clear();
         self.results.clear();
         self.labels.clear();
+        self.type_ids.clear();
         self.needs_folding = false;
         self.current_loc = SourceLoc::NONE;
         self.insts.clear();

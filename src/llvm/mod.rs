@@ -2,11 +2,12 @@
 
 use crate::error::{Error, Result};
 use crate::ir::{FramePointer, Function, Module, SymbolId};
-use crate::target::{OptLevel, Relocation};
+use crate::target::{OptLevel, Relocation, TargetSpec};
 
 /// What the command line says about the module.
 #[derive(Clone, Debug, Default)]
 pub struct ReadOptions {
+    pub target: TargetSpec,
     pub level: OptLevel,
     /// If absent, the module's `PIC Level` and `PIE Level` decide.
     pub relocation: Option<Relocation>,
