@@ -1,67 +1,103 @@
 //! A finished machine function as bytes, or as assembly text that gives the same bytes.
+//!
+//! One walk over the stream (`walk`) writes every instruction whose bits are known, and leaves room
+//! for the others: the *spots*, which depend on where a label ends up. Each gets the most room that it
+//! could need. Literal pools are placed during that walk, so what is in reach then stays in reach, and
+//! no later step moves a pool.
+//!
+//! In T32, `layout` then finds the smallest size for each spot and closes the gaps. Last, each spot
+//! is filled in. All three steps take time in proportion to the function.
+//!
+//! Text comes from the same walk, which then keeps a trace of what it wrote.
 
+mod address;
 mod code;
+mod jump;
+mod layout;
+mod pool;
+mod spot;
+#[cfg(test)]
+mod tests;
+mod text;
+mod walk;
 
 pub use code::*;
+pub use text::{Listing, print};
 
-use crate::error::{Error, Result};
-use crate::ir::{Place, SymbolId};
+use self::layout::Layout;
+use self::walk::{Line, Walk};
+use crate::error::Result;
+use crate::ir::SymbolId;
 use crate::machine::{Function, Label};
 
 /// Buffers that are reused from one function to the next, and the offsets within the last one.
 #[derive(Default)]
 pub struct Context {
-    labels: Vec<u32>,
+    layout: Layout,
+    literals: pool::Literals,
+    /// Where each instruction of the stream starts.
     offsets: Vec<u32>,
+    /// Whether `offsets` still count each spot at its largest.
+    offsets_are_loose: bool,
+    trace: Vec<Line>,
+    /// Where the bytes go when only text is wanted.
+    scratch: Code,
 }
 
 impl Context {
     /// Where `label` lies in the function that was encoded last.
     pub fn label_offset(&self, label: Label) -> u32 {
-        self.labels[label.0 as usize]
+        self.layout.offset_of(label)
     }
 
     /// Where each instruction of the last function's stream starts, and then where the last one
     /// ends. So entry `n + 1` is the first place at which instruction `n` has taken effect.
     pub fn instruction_offsets(&mut self) -> &[u32] {
+        if std::mem::take(&mut self.offsets_are_loose) {
+            self.layout.tighten(self.offsets.iter_mut());
+        }
         &self.offsets
     }
 }
 
-/// What [`print`] needs from whoever writes the rest of the file.
-pub trait Listing {
-    /// Appends the name of a symbol or block, quoted if need be.
-    fn name(&mut self, place: Place, out: &mut Vec<u8>);
-
-    /// Appends the name of one of this function's labels. It must start with `.L` and differ from
-    /// those of other functions. The printer makes labels of its own past `label_count`.
-    fn label(&mut self, label: Label, out: &mut Vec<u8>);
-
-    /// May append whole lines before instruction `index` of the stream: `.loc`, say.
-    fn before(&mut self, _index: usize, _out: &mut Vec<u8>) {}
-
-    /// May append whole lines after instruction `index` of the stream: `.save`, say.
-    fn after(&mut self, _index: usize, _out: &mut Vec<u8>) {}
-}
-
 /// Appends `function`, which defines `symbol`, to `code`.
 pub fn encode(
-    _context: &mut Context,
-    _function: &Function,
-    _symbol: SymbolId,
-    _code: &mut Code,
+    context: &mut Context,
+    function: &Function,
+    symbol: SymbolId,
+    code: &mut Code,
 ) -> Result<Encoded> {
-    Err(Error::unsupported("encoding"))
+    run(context, function, symbol, code, false)
 }
 
-/// Appends the body of `function` in GNU syntax: instructions, labels and pools. Its own symbol,
-/// its `.arm` or `.thumb` and its alignment, which is returned, are the caller's to write.
-pub fn print(
-    _context: &mut Context,
-    _function: &Function,
-    _symbol: SymbolId,
-    _listing: &mut dyn Listing,
-    _out: &mut Vec<u8>,
-) -> Result<u32> {
-    Err(Error::unsupported("assembly text"))
+fn run(
+    context: &mut Context,
+    function: &Function,
+    symbol: SymbolId,
+    code: &mut Code,
+    traced: bool,
+) -> Result<Encoded> {
+    let (bytes, fixups) = (code.bytes.len(), code.fixups.len());
+    let (mappings, blocks) = (code.mappings.len(), code.blocks.len());
+    let align = Walk::new(context, function, symbol, code, traced).run()?;
+
+    let layout = &mut context.layout;
+    layout.relax();
+    layout.tighten(code.fixups.as_mut_slice()[fixups..].iter_mut().map(|fixup| &mut fixup.offset));
+    layout.fill(code, bytes, function.attributes.target.endian)?;
+    context.offsets_are_loose = true;
+
+    for &(number, edge) in &function.labelled_edges {
+        if let Some(label) = address::label_of_edge(function, edge) {
+            let thumb = u32::from(function.attributes.target.is_thumb());
+            code.blocks.push(BlockOffset { number, offset: layout.offset_of(label) | thumb });
+        }
+    }
+    Ok(Encoded {
+        bytes: code.bytes.since(bytes),
+        fixups: code.fixups.since(fixups),
+        mappings: code.mappings.since(mappings),
+        blocks: code.blocks.since(blocks),
+        align,
+    })
 }

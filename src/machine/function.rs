@@ -149,6 +149,10 @@ pub enum Reference {
     Block(BlockLabel),
     /// Bits for a literal pool: 4, 8 or 16 bytes, as the loaded register is wide.
     Literal([u64; 2]),
+    /// An operand of assembly source.
+    Expression(super::Expression),
+    /// For `Op::Retarget`.
+    Features(crate::target::Features),
 }
 
 /// Where a slot lies.
@@ -273,6 +277,10 @@ pub struct Function {
     pub slot_places: Table<Slot, Option<(PReg, i32)>>,
     /// For debuggers: the blocks but the entry that start before the frame is built, or after it is gone.
     pub frameless: Vec<Block>,
+
+    // `assemble` fills this.
+    /// The names of the symbols that inline assembly refers to.
+    pub names: Pool<u8>,
 }
 
 impl Function {
@@ -302,6 +310,7 @@ impl Function {
         self.landings.clear();
         self.slot_places.clear();
         self.frameless.clear();
+        self.names.clear();
     }
 
     #[inline]

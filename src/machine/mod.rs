@@ -4,6 +4,7 @@
 //! allocation: only its registers change.
 
 mod constant;
+mod expression;
 mod function;
 mod inst;
 mod operand;
@@ -13,6 +14,7 @@ mod reserved;
 mod table;
 
 pub use constant::*;
+pub use expression::*;
 pub use function::*;
 pub use inst::*;
 pub use operand::*;

@@ -86,7 +86,7 @@ macro_rules! pseudo_rows {
             Align ".balign" BARE NONE NONE [];
             /// Places the pending literals here.
             Pool ".ltorg" BARE NONE NONE [];
-            /// No literal pool may come within the next `Number` bytes, which count as many as they might be.
+            /// No literal pool may come within the next `Number` instructions of the stream.
             Unbroken "unbroken" BARE NONE NONE [];
             /// Assembles for another core or instruction set from here on: a `Reference` to its features.
             Retarget "retarget" BARE NONE NONE [];

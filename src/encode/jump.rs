@@ -1,0 +1,160 @@
+//! Branches, calls and jump tables.
+
+use super::FixupKind;
+use super::spot::{Kind, Piece};
+use super::walk::{Line, Walk};
+use crate::error::Result;
+use crate::machine::{
+    Cond, Detail, Expression, Inst, Label, Marks, ModifiedImm, Op, Reg, Shift, ShiftKind, TableId,
+    Term,
+};
+use crate::target::Features;
+
+/// Multiplies an index by the size of a branch.
+pub(super) const TIMES_FOUR: Detail = Detail::Shifted(Shift::new(ShiftKind::Lsl, 2).unwrap());
+
+impl Walk<'_> {
+    pub(super) fn jump(&mut self, to: Label) {
+        self.refer(Inst::new(Op::B, [], Detail::None), to, 0);
+    }
+
+    pub(super) fn branch(&mut self, mut inst: Inst, to: Expression) -> Result<()> {
+        // The linker makes a `bl` change instruction sets where it must.
+        if inst.op == Op::Blx {
+            inst.op = Op::Bl;
+        }
+        if let Term::Label(label) = to.term {
+            self.refer(inst, label, to.addend);
+            return Ok(());
+        }
+        let thumb = self.is_thumb();
+        let kind = match (inst.op, thumb) {
+            (Op::Bl, true) => FixupKind::ThumbCall,
+            (_, true) => FixupKind::ThumbJump24,
+            (Op::Bl, false) if inst.cond == Cond::Always => FixupKind::Call,
+            (_, false) => FixupKind::Jump24,
+        };
+        let addend = to.addend.wrapping_sub(if thumb { 4 } else { 8 });
+        let bits = Inst { detail: Detail::Number(addend as u32), ..inst }.encode(self.cpu);
+        let bits = bits.ok_or_else(|| self.misfit(&inst))?;
+        self.begin(&inst);
+        self.add_fixup(kind, to.term);
+        self.write(if thumb { Piece::Halves(bits) } else { Piece::Word(bits) });
+        self.note(Line::Linked(inst, to, thumb));
+        Ok(())
+    }
+
+    /// An instruction that holds its distance to a label: a branch, a load or an `adr`.
+    pub(super) fn refer(&mut self, mut inst: Inst, to: Label, addend: i32) {
+        let (mut least, mut most) = (4, 4);
+        let thumb = self.is_thumb();
+        if thumb && inst.op == Op::B && inst.cond != Cond::Always && !self.is_covered(inst.cond) {
+            self.begin(&inst.when(Cond::Always));
+            (inst.op, most) = (Op::BranchIf, 6);
+        } else {
+            self.begin(&inst);
+        }
+        if thumb {
+            let has_short = match inst.op {
+                Op::B | Op::BranchIf | Op::Cbz | Op::Cbnz => true,
+                Op::Ldr | Op::Adr => is_low(inst.regs[0]),
+                _ => false,
+            };
+            if has_short && !inst.marks.has(Marks::WIDE) {
+                least = 2;
+            }
+            match inst.op {
+                Op::B | Op::BranchIf | Op::Bl => {}
+                Op::Cbz | Op::Cbnz => most = least,
+                // It counts from `pc` rounded down to a word.
+                _ => self.align = self.align.max(4),
+            }
+        }
+        self.add_spot(Kind::Relative { inst, to, addend }, least, most);
+    }
+
+    /// Writes `first` and `second` as one, if they are a pair that is better so.
+    #[inline]
+    pub(super) fn fuse(&mut self, first: &Inst, second: Option<&Inst>) -> Result<bool> {
+        let Some(second) = second else { return Ok(false) };
+        match (first.op, first.detail, second.op, second.detail) {
+            (Op::Cmp, Detail::Imm(ModifiedImm::ZERO), Op::B, Detail::Label(to))
+                if self.is_thumb()
+                    && first.cond == Cond::Always
+                    && matches!(second.cond, Cond::Eq | Cond::Ne)
+                    && second.marks.has(Marks::FLAGS_DEAD)
+                    && is_low(first.regs[1])
+                    && !self.layout.is_placed(to) =>
+            {
+                self.begin(first);
+                self.add_spot(Kind::OnZero { reg: first.regs[1], cond: second.cond, to }, 2, 8);
+            }
+            (Op::B, Detail::Label(default), Op::JumpTable, Detail::Table(table))
+                if !self.is_thumb() && first.cond != Cond::Always =>
+            {
+                self.jump_table(second.regs[1], table, Some((first.cond, default)))?;
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    /// With a `guard`, goes to its label instead if its condition holds.
+    pub(super) fn jump_table(
+        &mut self,
+        index: Reg,
+        table: TableId,
+        guard: Option<(Cond, Label)>,
+    ) -> Result<()> {
+        let function = self.function;
+        let entries = &function.table_entries[function.tables[table]];
+        let targets = entries.iter().map(|&edge| Label(function.edge(edge).to.0));
+        let count = entries.len() as u32;
+        // In T32, each entry may also need a branch after the table.
+        self.make_room(8 + count * if self.is_thumb() { 8 } else { 4 })?;
+        if self.is_thumb() {
+            self.thumb_table(index, targets);
+            return Ok(());
+        }
+        // `pc` reads two instructions ahead, which leaves room for the way out.
+        let jump = Inst::new(Op::Add, [Reg::PC, Reg::PC, index], TIMES_FOUR);
+        if let Some((cond, default)) = guard {
+            self.plain(jump.when(cond.inverse()))?;
+            self.jump(default);
+        } else {
+            self.plain(jump)?;
+            self.plain(Inst::new(Op::Nop, [], Detail::None))?;
+        }
+        targets.for_each(|target| self.jump(target));
+        Ok(())
+    }
+
+    /// `tbb` and `tbh` only go forward, so an earlier target is reached by a branch after the table.
+    fn thumb_table(&mut self, index: Reg, targets: impl Iterator<Item = Label>) {
+        let start = self.layout.entries.len();
+        let first_stub = self.layout.next_label();
+        for target in targets {
+            let entry = match self.layout.is_placed(target) {
+                true => self.layout.stub_for(target, first_stub),
+                false => target,
+            };
+            self.layout.entries.push(entry);
+        }
+        let entries = self.layout.entries.since(start);
+        let count = entries.len() as u32;
+        let most = 8 + 4 * count;
+        let least =
+            if self.cpu.has(Features::EXECUTE_ONLY) { most } else { 4 + count.next_multiple_of(2) };
+        self.begin(&Inst::new(Op::Tbb, [], Detail::None));
+        self.add_spot(Kind::Table { index, entries }, least, most);
+        for stub in (first_stub.0..self.layout.next_label().0).map(Label) {
+            let target = self.layout.partner(stub);
+            self.place(stub);
+            self.jump(target);
+        }
+    }
+}
+
+fn is_low(reg: Reg) -> bool {
+    reg.as_physical().is_some_and(|reg| reg.is_core() && reg.number() < 8)
+}

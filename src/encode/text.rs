@@ -1,0 +1,270 @@
+//! The trace of a walk, as assembly text.
+//!
+//! Every choice that the encoder made is spelled out (IT blocks, widths, pools, padding), so that an
+//! assembler has none left to make.
+
+use std::io::Write;
+
+use super::Context;
+use super::address::label_of_edge;
+use super::spot::{Kind, Part, Spelling};
+use super::walk::Line;
+use crate::error::Result;
+use crate::ir::{BlockLabel, Place, SymbolId};
+use crate::machine::{
+    Detail, Expression, Function, Inst, Label, Op, Operator, Reference, Reg, Term,
+};
+use crate::target::Features;
+
+/// What [`print`] needs from whoever writes the rest of the file.
+pub trait Listing {
+    /// Appends the name of a symbol or block, quoted if need be.
+    fn name(&mut self, place: Place, out: &mut Vec<u8>);
+
+    /// Appends the name of one of this function's labels. It must start with `.L` and differ from
+    /// those of other functions. The printer makes labels of its own past `label_count`.
+    fn label(&mut self, label: Label, out: &mut Vec<u8>);
+
+    /// May append whole lines before instruction `index` of the stream: `.loc`, say.
+    fn before(&mut self, _index: usize, _out: &mut Vec<u8>) {}
+
+    /// May append whole lines after instruction `index` of the stream: `.save`, say.
+    fn after(&mut self, _index: usize, _out: &mut Vec<u8>) {}
+}
+
+/// Appends the body of `function` in GNU syntax: instructions, labels and pools. Its own symbol,
+/// its `.arm` or `.thumb` and its alignment, which is returned, are the caller's to write.
+pub fn print(
+    context: &mut Context,
+    function: &Function,
+    symbol: SymbolId,
+    listing: &mut dyn Listing,
+    out: &mut Vec<u8>,
+) -> Result<u32> {
+    let mut code = std::mem::take(&mut context.scratch);
+    code.clear();
+    let encoded = super::run(context, function, symbol, &mut code, true);
+    context.scratch = code;
+    let align = encoded?.align;
+
+    let mut taken: Vec<(Label, u32)> = (function.labelled_edges.iter())
+        .filter_map(|&(number, edge)| Some((label_of_edge(function, edge)?, number)))
+        .collect();
+    taken.sort_unstable();
+    let layout = &context.layout;
+    let thumb = function.attributes.target.is_thumb();
+    let mut printer =
+        Printer { function, listing, out, thumb, text: String::new(), table: layout.next_label() };
+    let start = Label(function.label_count);
+    let is_start = |kind| matches!(kind, Kind::Value { expression, .. } if expression.term == Term::Label(start));
+    if layout.spots.iter().any(|spot| is_start(spot.kind)) {
+        printer.define(start);
+    }
+    for &line in &context.trace {
+        match line {
+            Line::Before(index) => printer.listing.before(index, printer.out),
+            Line::After(index) => printer.listing.after(index, printer.out),
+            Line::Label(label) => {
+                printer.define(label);
+                let first = taken.partition_point(|entry| entry.0 < label);
+                for &(_, number) in taken[first..].iter().take_while(|entry| entry.0 == label) {
+                    printer
+                        .listing
+                        .name(Place::Block(BlockLabel { function: symbol, number }), printer.out);
+                    printer.put(":\n");
+                }
+            }
+            Line::Plain(inst, wide) => printer.plain(&inst, wide),
+            Line::Linked(inst, to, wide) => {
+                printer.open(&inst, wide);
+                printer.expression(to);
+                printer.put("\n");
+            }
+            Line::Spot(index) => {
+                let spot = &layout.spots[index];
+                if let Kind::Padding { align, content } = spot.kind {
+                    let fill = if content == super::Content::Data { ", 0" } else { "" };
+                    let _ = writeln!(printer.out, "\t.p2align\t{}{fill}", align.trailing_zeros());
+                    continue;
+                }
+                spot.expand(layout.spot_offset(index), layout, &mut |part| {
+                    printer.part(part, matches!(spot.kind, Kind::Table { .. }));
+                    Some(())
+                });
+            }
+        }
+    }
+    Ok(align)
+}
+
+struct Printer<'a> {
+    function: &'a Function,
+    listing: &'a mut dyn Listing,
+    out: &'a mut Vec<u8>,
+    thumb: bool,
+    text: String,
+    /// The label of the latest jump table. These come after all the encoder's labels.
+    table: Label,
+}
+
+impl Printer<'_> {
+    fn put(&mut self, text: &str) {
+        self.out.extend_from_slice(text.as_bytes());
+    }
+
+    fn label(&mut self, label: Label) {
+        self.listing.label(label, self.out);
+    }
+
+    fn define(&mut self, label: Label) {
+        self.label(label);
+        self.put(":\n");
+    }
+
+    fn addend(&mut self, addend: i32) {
+        if addend != 0 {
+            let _ = write!(self.out, "{addend:+}");
+        }
+    }
+
+    fn instruction(&mut self, inst: &Inst, wide: bool) {
+        self.text.clear();
+        self.text.push('\t');
+        inst.print(if wide && needs_qualifier(inst) { ".w" } else { "" }, &mut self.text);
+        self.out.extend_from_slice(self.text.as_bytes());
+    }
+
+    /// All of an instruction but its last operand.
+    fn open(&mut self, inst: &Inst, wide: bool) {
+        self.instruction(&Inst { detail: Detail::Label(Label::NONE), ..*inst }, wide);
+    }
+
+    fn plain(&mut self, inst: &Inst, wide: bool) {
+        let _ = match (inst.op, inst.detail) {
+            (Op::Raw, Detail::Number(bits)) => {
+                let width = [["", ""], [".n", ".w"]][usize::from(self.thumb)][usize::from(wide)];
+                writeln!(self.out, "\t.inst{width}\t{bits:#x}")
+            }
+            (Op::Byte | Op::Half | Op::Word | Op::Zeros, Detail::Number(value)) => {
+                writeln!(self.out, "\t{}\t{value:#x}", inst.op.row().mnemonic)
+            }
+            (Op::Retarget, Detail::Reference(reference)) => {
+                let was_thumb = self.thumb;
+                self.thumb = matches!(self.function.references[reference], Reference::Features(cpu) if cpu.has(Features::THUMB));
+                match (was_thumb, self.thumb) {
+                    (false, true) => writeln!(self.out, "\t.thumb"),
+                    (true, false) => writeln!(self.out, "\t.arm"),
+                    _ => Ok(()),
+                }
+            }
+            _ => {
+                self.instruction(inst, wide);
+                writeln!(self.out)
+            }
+        };
+    }
+
+    fn part(&mut self, Part { inst, narrow, spelling }: Part, in_table: bool) {
+        let wide = self.thumb && !narrow;
+        match spelling {
+            Spelling::Plain => {
+                self.plain(&inst, wide);
+                if in_table && matches!(inst.op, Op::Tbb | Op::Tbh) {
+                    self.table.0 += 1;
+                    self.define(self.table);
+                }
+                return;
+            }
+            Spelling::Label(op, label, addend) => {
+                self.open(&Inst { op, ..inst }, wide);
+                self.label(label);
+                self.addend(addend);
+            }
+            Spelling::Skip(bytes) => {
+                self.open(&inst, wide);
+                let _ = write!(self.out, ".+{bytes}");
+            }
+            Spelling::Value(expression) => {
+                self.open(&inst, wide);
+                let (before, after) = match inst.op {
+                    Op::Movw => ("#:lower16:(", ")"),
+                    Op::Movt => ("#:upper16:(", ")"),
+                    _ => ("", ""),
+                };
+                self.put(before);
+                self.expression(expression);
+                self.put(after);
+            }
+            Spelling::Entry(label) => {
+                self.open(&inst, false);
+                self.put("(");
+                self.label(label);
+                self.put("-");
+                self.label(self.table);
+                self.put(")/2");
+            }
+        }
+        self.put("\n");
+    }
+
+    fn expression(&mut self, Expression { term, operator, addend, base }: Expression) {
+        match term {
+            Term::Label(label) => self.label(label),
+            Term::Symbol(symbol) => self.listing.name(Place::Symbol(symbol), self.out),
+            Term::Block(block) => self.listing.name(Place::Block(block), self.out),
+            Term::Named(name) => quote(&self.function.names[name], self.out),
+        }
+        self.put(operator.suffix());
+        if base == Label::NONE {
+            self.addend(addend);
+        } else if operator == Operator::Plain {
+            self.put("-(");
+            self.label(base);
+            self.addend(addend.wrapping_neg());
+            self.put(")");
+        } else {
+            // The relocation takes away its own address, so that is added back.
+            self.put("+(.-");
+            self.label(base);
+            self.addend(addend);
+            self.put(")");
+        }
+        if let (Term::Block(_), true) = (term, self.thumb) {
+            self.put("+1");
+        }
+    }
+}
+
+/// Whether an assembler could choose a 16-bit form if this did not say `.w`.
+fn needs_qualifier(inst: &Inst) -> bool {
+    match inst.op {
+        // Some assemblers know no `.w` for these, and none needs it.
+        Op::Mul | Op::Rsb
+            if !inst.marks.has(crate::machine::Marks::SETS_FLAGS)
+                && inst.cond == crate::machine::Cond::Always =>
+        {
+            false
+        }
+        Op::Mul => false,
+        _ if inst.detail.writes_back() && !matches!(inst.detail, Detail::CoreList { .. }) => false,
+        _ if matches!(inst.detail, Detail::Offset { offset: ..0, .. })
+            && inst.regs[1] != Reg::PC =>
+        {
+            false
+        }
+        op => op.row().can_be_narrow(),
+    }
+}
+
+fn quote(name: &[u8], out: &mut Vec<u8>) {
+    let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"_.$".contains(byte);
+    if name.iter().all(is_plain) {
+        return out.extend_from_slice(name);
+    }
+    out.push(b'"');
+    for &byte in name {
+        out.extend(b"\"\\".contains(&byte).then_some(b'\\'));
+        out.push(byte);
+    }
+    out.push(b'"');
+}
