@@ -59,13 +59,8 @@ impl Lsda {
         self.filters.clear();
         // Clearing costs a map's capacity, which one large function would leave to all the rest.
         (self.selectors, self.filter_selectors, self.chains) = Default::default();
-        // The code's selectors are ranks in the whole pool of clauses, dead ones included.
-        for clause in source.clauses.iter() {
-            match clause {
-                Clause::Cleanup => {}
-                Clause::Catch(caught) => _ = self.selector(*caught),
-                Clause::Filter(allowed) => allowed.iter().for_each(|&ty| _ = self.selector(ty)),
-            }
+        for &caught in &source.type_ids {
+            self.selector(caught);
         }
 
         let mut stream = function.stream.iter();

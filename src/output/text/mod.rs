@@ -140,7 +140,7 @@ impl Text<'_> {
 
     fn align(&mut self, bytes: u32) {
         if bytes > 1 {
-            put!(&mut self.out, "\t.p2align\t", bytes.trailing_zeros(), "\n");
+            put!(&mut self.out, "\t.p2align\t", bytes.trailing_zeros(), ", 0\n");
         }
     }
 
