@@ -164,10 +164,9 @@ libcalls! {
         PowiDouble C "__powidf2"
         PowiQuad C "__powitf2"
         SyncSynchronize C "__sync_synchronize"
-        /// These four take the size first, and their values by address.
+        /// These three take the size first, and their values by address.
         AtomicLoadAny C "__atomic_load"
         AtomicStoreAny C "__atomic_store"
-        AtomicExchangeAny C "__atomic_exchange"
         AtomicCompareExchangeAny C "__atomic_compare_exchange"
     }
     // The `f128` comparisons give a number to compare with zero, and the others a boolean.

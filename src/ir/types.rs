@@ -104,6 +104,13 @@ impl Type {
         matches!(self.0, 0 | 1 | 8 | 16 | 32 | 64) || matches!(self, Self::F32 | Self::F64)
     }
 
+    /// The same but for the floats, with no branch.
+    #[inline(always)]
+    pub(crate) const fn is_basic_int_or_void(self) -> bool {
+        let is_power_of_two = self.0 & self.0.wrapping_sub(1) == 0;
+        is_power_of_two & (self.0 & !(1 | 8 | 16 | 32 | 64) == 0)
+    }
+
     /// The bits of a lane, as a mask. A lane wider than 64 bits gives all ones.
     #[inline]
     pub(crate) const fn mask(self) -> u64 {
