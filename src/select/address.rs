@@ -70,7 +70,7 @@ impl Selector<'_> {
             let sum = offset.wrapping_add(term as i32);
             let is_fixed = self.source[a].is_constant();
             let least = if self.target.is_thumb() { -255 } else { -4095 };
-            if !is_fixed && !((least..4096).contains(&sum) && self.may_fold_address(address)) {
+            if !(is_fixed || (least..4096).contains(&sum) && self.may_fold_address(address)) {
                 break;
             }
             (address, offset) = (a, sum);

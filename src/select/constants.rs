@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::Selector;
 use super::emit::{binary, unary, with_number};
 use crate::ir::{self, Reach, Slot, SymbolRef, Type, Value};
-use crate::machine::{Access, Class, Detail, Inst, Op, RecipeId, Reference, Reg};
+use crate::machine::{Access, Class, Detail, Inst, Op, RecipeId, Reference, Reg, float_immediate};
 use crate::target::Features;
 
 /// Clearing a map takes as long as it is large, so a larger one is not kept for the next function.
@@ -31,15 +31,6 @@ impl Shared {
         self.0.clear();
         self.0.shrink_to(KEPT_CAPACITY);
     }
-}
-
-/// The 8-bit encoding of `vmov.f32` or `vmov.f64` (ARM ARM A7.5.1), if the float has one.
-pub fn float_immediate(ty: Type, bits: u64) -> Option<u32> {
-    let (fraction_bits, bias) = if ty == Type::F32 { (23, 127) } else { (52, 1023) };
-    let exponent = (bits >> fraction_bits & (2 * bias + 1)) as i64 - bias as i64;
-    let fits = bits.trailing_zeros() >= fraction_bits - 4 && (-3..=4).contains(&exponent);
-    let sign = (bits >> (ty.bits() - 1)) as u32;
-    fits.then_some(sign << 7 | (bits >> (fraction_bits - 4)) as u32 & 0x7f)
 }
 
 impl Selector<'_> {
@@ -116,8 +107,10 @@ impl Selector<'_> {
     pub(super) fn float_constant(&mut self, ty: Type, bits: u64) -> Reg {
         let class = self.class_of(ty);
         let key = if ty == Type::F32 { Key::Single(bits as u32) } else { Key::Double(bits) };
-        if let Some(imm) = float_immediate(ty, bits).filter(|_| self.has(Features::VFP3)) {
-            return self.shared(key, class, |_| with_number(Op::VmovImm, Reg::NONE, imm));
+        let number =
+            if ty == Type::F32 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) };
+        if let Some(imm) = float_immediate(number).filter(|_| self.has(Features::VFP3)) {
+            return self.shared(key, class, |_| with_number(Op::VmovImm, Reg::NONE, imm.into()));
         }
         if !self.has(Features::EXECUTE_ONLY) {
             let literal = Reference::Literal([bits, 0]);
@@ -134,19 +127,5 @@ impl Selector<'_> {
     /// A variable with no value in particular, which costs no instruction.
     pub(super) fn undefined(&mut self, class: Class) -> Reg {
         self.make_of(class, Inst::new(Op::Undefined, [], Detail::None))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn floats_with_four_fraction_bits_and_a_small_exponent_are_immediates() {
-        let cases = [(1.0, Some(0x70)), (2.0, Some(0)), (-31.0, Some(0xbf)), (0.125, Some(0x40))];
-        for (number, want) in cases.into_iter().chain([0.0, 32.0, 0.1, 0.0625].map(|n| (n, None))) {
-            assert_eq!(float_immediate(Type::F64, f64::to_bits(number)), want, "{number}");
-            assert_eq!(float_immediate(Type::F32, (number as f32).to_bits().into()), want);
-        }
     }
 }

@@ -19,7 +19,7 @@ fn bit_field(op: Op, a: Reg, lsb: u32, width: u32) -> Inst {
 
 /// Whether `uxtb`, `sxtah` and their like can pick the field out, with a rotation.
 fn is_rotated_extension(field: Field) -> bool {
-    matches!(field.width, 8 | 16) && field.lsb % 8 == 0
+    matches!(field.width, 8 | 16) && field.lsb.is_multiple_of(8)
 }
 
 impl Selector<'_> {

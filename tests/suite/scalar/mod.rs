@@ -54,9 +54,11 @@ fn agrees(folder: &Path, machine: Machine, seed: u64) -> Result<()> {
         &source,
         generate::module(seed, FUNCTIONS, matches!(machine, Machine::BigEndian(_))),
     )?;
+    // This also proves that the generator writes valid IR.
+    llvm("llvm-as").arg(&source).run()?;
     for level in ["-O0", "-O2"] {
         let mut compiler = armlet();
-        compiler.arg(level).arg(&source).arg("-o").arg(&object);
+        compiler.arg(level).arg(source.with_extension("bc")).arg("-o").arg(&object);
         let mut qemu = match machine {
             Machine::Linux(target) => {
                 compiler.args(target.llc_flags.split(' ')).arg("-relocation-model=pic").run()?;
