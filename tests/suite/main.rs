@@ -11,6 +11,7 @@ mod header;
 mod layering;
 mod programs;
 mod scalar;
+mod random;
 mod targets;
 
 use std::path::{Path, PathBuf};
@@ -28,6 +29,7 @@ fn main() -> Result<ExitCode> {
     trials.extend(targets::trials());
     trials.extend(scalar::trials());
     trials.extend(convention::trials());
+    trials.extend(random::trials());
     trials.extend(assembly::trials()?);
     trials.extend(programs::trials()?);
     trials.extend(boards::trials());
