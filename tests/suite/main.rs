@@ -9,9 +9,10 @@ mod command;
 mod convention;
 mod header;
 mod layering;
+mod library;
 mod programs;
-mod scalar;
 mod random;
+mod scalar;
 mod targets;
 
 use std::path::{Path, PathBuf};
@@ -30,6 +31,7 @@ fn main() -> Result<ExitCode> {
     trials.extend(scalar::trials());
     trials.extend(convention::trials());
     trials.extend(random::trials());
+    trials.extend(library::trials());
     trials.extend(assembly::trials()?);
     trials.extend(programs::trials()?);
     trials.extend(boards::trials());

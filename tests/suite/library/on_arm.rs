@@ -1,0 +1,136 @@
+//! armlet itself, built for ARM Linux and run under QEMU.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+use libtest_mimic::Trial;
+use testbed::rust::{self, cargo_for_arm};
+use testbed::{Context, Linux, Result, Run, anyhow, ensure};
+
+pub fn trials() -> Vec<Trial> {
+    crate::trials![
+        the_jit_passes_its_tests,
+        the_examples_run,
+        pages_are_flushed_and_never_writable_code,
+        the_c_interface_works,
+        the_bytes_are_the_same_as_here,
+    ]
+}
+
+struct Built {
+    folder: PathBuf,
+    jit_tests: PathBuf,
+}
+
+/// One build serves all of these tests.
+fn built() -> Result<&'static Built> {
+    fn build() -> Result<Built> {
+        let target = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().context("no target folder")?;
+        let mut cargo = cargo_for_arm("build")?;
+        cargo.args("-p armlet -p armlet-capi --lib --bin armlet --examples --test jit".split(' '));
+        cargo.arg("--message-format=json-render-diagnostics").arg("--target-dir").arg(target);
+        let report = cargo.current_dir(testbed::root()).text()?;
+        let executables =
+            report.split(r#""executable":""#).skip(1).flat_map(|rest| rest.split('"').next());
+        let jit_tests =
+            executables.filter(|path| path.contains("/deps/jit-")).last().context("no tests")?;
+        Ok(Built { folder: target.join(rust::LINUX).join("debug"), jit_tests: jit_tests.into() })
+    }
+    static BUILT: LazyLock<Result<Built>> = LazyLock::new(build);
+    BUILT.as_ref().map_err(|error| anyhow!("{error:#}"))
+}
+
+/// The program that was built under this name, on the core of `linux`.
+fn program(linux: Linux, name: &str) -> Result<Command> {
+    let mut qemu = linux.qemu(300);
+    qemu.arg(built()?.folder.join(name));
+    Ok(qemu)
+}
+
+fn the_jit_passes_its_tests(_: &Path) -> Result<()> {
+    let printed = Linux::ARM.qemu(300).arg(&built()?.jit_tests).text()?;
+    ensure!(printed.contains("memory_stays_flat ... ok"), "{printed}");
+    Ok(())
+}
+
+/// These cores differ in NEON, division and rounding, so each must be detected rightly.
+fn the_examples_run(_: &Path) -> Result<()> {
+    for linux in [Linux::ARM, Linux::THUMB, Linux::V8] {
+        for flags in ["", "--thumb", "-O0", "--thumb -O0"] {
+            for (example, expected) in
+                [("language", "6765\n2\n5\n"), ("blend", "1024 pixels agree\n")]
+            {
+                let printed = program(linux, &format!("examples/{example}"))?
+                    .args(flags.split(' '))
+                    .text()?;
+                ensure!(printed == expected, "{example} {flags} on {}:\n{printed}", linux.qemu_cpu);
+            }
+        }
+    }
+    Ok(())
+}
+
+/// QEMU runs new code rightly with no flush, so only the system calls can tell.
+fn pages_are_flushed_and_never_writable_code(_: &Path) -> Result<()> {
+    let output = program(Linux::ARM, "examples/language")?.env("QEMU_STRACE", "1").output()?;
+    let trace = String::from_utf8_lossy(&output.stderr);
+    let is_code = |call: &&str| call.contains("PROT_EXEC");
+    ensure!(!trace.lines().filter(is_code).any(|call| call.contains("PROT_WRITE")), "{trace}");
+    let sealing = trace.lines().rfind(is_code).context("nothing was made executable")?;
+    let page = sealing.split(['(', ',']).nth(1).context("no address")?;
+    let after = trace.split(sealing).last().unwrap_or_default();
+    // QEMU has no name for `__ARM_NR_cacheflush`.
+    let next = after.lines().nth(1).unwrap_or_default();
+    ensure!(next.contains("983042") || next.contains("cacheflush"), "{sealing}{after}");
+    ensure!(after.contains(&format!("munmap({page},")), "{sealing}{after}");
+    Ok(())
+}
+
+fn the_c_interface_works(folder: &Path) -> Result<()> {
+    for (source, library, expected) in [
+        ("examples/jit.c", "libarmlet.a", "3\ntrap 7 at position 10\n"),
+        ("tests/suite/library/interface.c", "libarmlet.so", "done\n"),
+    ] {
+        let mut gcc = Linux::ARM.gnu_tool("gcc");
+        gcc.current_dir(testbed::root()).args(["-Wall", "-Wextra", "-Werror", "-Iinclude", source]);
+        gcc.arg(built()?.folder.join(library))
+            .args(["-Wl,--gc-sections,-S", "-lm", "-o"])
+            .arg(folder.join("main"))
+            .run()?;
+        for flags in [&[][..], &["--thumb"]] {
+            let printed = Linux::ARM.qemu(60).arg(folder.join("main")).args(flags).text()?;
+            ensure!(printed == expected, "{source}:\n{printed}");
+        }
+    }
+    Ok(())
+}
+
+fn the_bytes_are_the_same_as_here(folder: &Path) -> Result<()> {
+    let image = super::outputs::firmware::image(armlet::OptLevel::O2)?;
+    ensure!(program(Linux::ARM, "examples/firmware")?.run()? == image, "the firmware differs");
+
+    let bitcode = folder.join("in.bc");
+    let cases = crate::cases("programs", &["c", "cpp"])?;
+    for (n, (name, source)) in cases.iter().step_by(cases.len() / 12).enumerate() {
+        let mut clang = [Linux::ARM, Linux::THUMB][n % 2].clang(source, &bitcode);
+        // Some are for other targets, or need flags of their own.
+        if clang
+            .args(["-O2", "-g", "-I"])
+            .arg(testbed::root().join("tests/programs"))
+            .run()
+            .is_err()
+        {
+            ensure!(n > 0, "clang cannot compile {name}");
+            continue;
+        }
+        for level in ["-O0", "-O2"] {
+            let [here, there] =
+                [crate::armlet(), program(Linux::ARM, "armlet")?].map(|mut armlet| {
+                    armlet.args([level, "-filetype=obj", "-o", "-"]).arg(&bitcode).run()
+                });
+            ensure!(here? == there?, "{name} differs at {level}");
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,88 @@
+//! Flat code and objects that are made on this host, and run on another.
+
+use std::fs;
+use std::path::Path;
+
+use armlet::{Compiler, Data, Module, OptLevel, Segment, Signature, Target, Type};
+use libtest_mimic::Trial;
+use testbed::{Linux, Result, Run, ensure};
+
+use super::expect_error;
+
+#[allow(dead_code, reason = "the example's `main` is not needed")]
+#[path = "../../../examples/firmware.rs"]
+pub mod firmware;
+
+pub fn trials() -> Vec<Trial> {
+    crate::trials![
+        flat_code_boots_a_cortex_m,
+        flat_code_is_placed_again_or_refused,
+        an_object_links_into_a_shared_library,
+    ]
+}
+
+fn flat_code_boots_a_cortex_m(folder: &Path) -> Result<()> {
+    for level in [OptLevel::O0, OptLevel::O2] {
+        fs::write(folder.join("image.bin"), firmware::image(level)?)?;
+        let mut board = testbed::within(30, testbed::setup::system_emulator()?);
+        board.args(["-M", "mps2-an385", "-nographic", "-semihosting", "-kernel", "image.bin"]);
+        let output = board.current_dir(folder).stdin(std::process::Stdio::null()).output()?;
+        let printed = String::from_utf8_lossy(&output.stderr).replace('\n', " ");
+        ensure!(output.status.success(), "{}: {printed}", output.status);
+        ensure!(printed == "02 03 05 07 11 13 17 19 23 29 31 37 41 43 47 ", "{printed}");
+    }
+    Ok(())
+}
+
+/// `int greet(void)` prints the string that a pointer in its data leads to.
+fn greeter(target: Target) -> Result<Module> {
+    let (mut module, mut compiler) = (Module::new(target), Compiler::new());
+    let puts = module.import_function("puts", &Signature::new(&[Type::PTR], &[Type::I32]))?;
+    let text = module.define_data("text", Data::constant(b"oh, hello\0"))?;
+    let pointer = module.define_data("pointer", Data::zeroed(12))?;
+    module.write_address(pointer, 4, text, 4)?;
+    module.make_private(text)?;
+    let greet = module.declare_function("greet", &Signature::new(&[], &[Type::I32]))?;
+    let mut b = compiler.build(&mut module, greet)?;
+    let pointer = b.address(pointer);
+    let text = b.load(Type::PTR, pointer, 4);
+    b.tail_call(puts, &[text]);
+    b.finish()?;
+    Ok(module)
+}
+
+fn flat_code_is_placed_again_or_refused(_: &Path) -> Result<()> {
+    let module = greeter(Target::new("thumbv7m-none-eabi", "", "")?)?;
+    let (mut once, mut twice) = (module.to_flat()?, module.to_flat()?);
+    twice.place(0xffff_0000, 0x1234_fff8, |_| Some(0x7777))?;
+    for flat in [&mut once, &mut twice] {
+        flat.place(0x100, 0x2000_0000, |_| Some(0x41))?;
+    }
+    expect_error(twice.place(0x200, 0x2000, |_| None), "nothing supplies the import `puts`")?;
+    expect_error(twice.place(0x202, 0x2000, |_| Some(0)), "cannot be at 0x202")?;
+    expect_error(twice.place(0xffff_fff8, 0, |_| Some(0)), "cannot be at")?;
+    expect_error(twice.place(0x200, 0x208, |_| Some(0)), "overlap")?;
+    for segment in [Segment::Text, Segment::Data] {
+        ensure!(once.bytes(segment) == twice.bytes(segment));
+    }
+    let hello = once.map().address("text").map(|text| (text + 4).to_le_bytes().to_vec());
+    ensure!(Some(once.bytes(Segment::Data)[4..].to_vec()) == hello);
+
+    expect_error(greeter(Target::new("armebv7-none-eabi", "", "")?)?.to_flat(), "big-endian")?;
+    let text = b"@x = thread_local global i32 1";
+    expect_error(Compiler::new().load_llvm(text, OptLevel::O0)?.to_flat(), "thread-local")
+}
+
+fn an_object_links_into_a_shared_library(folder: &Path) -> Result<()> {
+    fs::write(folder.join("greet.o"), greeter(Target::default().thumb()?)?.to_object()?)?;
+    fs::write(
+        folder.join("main.c"),
+        "int greet(void), text;\nint main(void) { return greet() < 0; }\n",
+    )?;
+    for arguments in ["-shared -Wl,-z,text greet.o -o libgreet.so", "main.c ./libgreet.so -o main"]
+    {
+        Linux::ARM.gnu_tool("gcc").args(arguments.split(' ')).current_dir(folder).run()?;
+    }
+    ensure!(Linux::ARM.qemu(30).arg("main").current_dir(folder).text()? == "hello\n");
+    Ok(())
+}
