@@ -60,7 +60,7 @@ fn trial(name: String, test: impl FnOnce(&Path) -> Result<()> + Send + 'static) 
 macro_rules! trials {
     ($($test:ident),* $(,)?) => {
         vec![$($crate::trial(
-            format!("{}/{}", module_path!().trim_start_matches("suite::"), stringify!($test)),
+            format!("{}/{}", module_path!().trim_start_matches("suite::").replace("::", "/"), stringify!($test)),
             $test,
         )),*]
     };

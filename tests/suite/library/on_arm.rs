@@ -71,18 +71,23 @@ fn the_examples_run(_: &Path) -> Result<()> {
     Ok(())
 }
 
-/// QEMU runs new code rightly with no flush, so only the system calls can tell.
-fn pages_are_flushed_and_never_writable_code(_: &Path) -> Result<()> {
-    let output = program(Linux::ARM, "examples/language")?.env("QEMU_STRACE", "1").output()?;
-    let trace = String::from_utf8_lossy(&output.stderr);
+fn pages_are_flushed_and_never_writable_code(folder: &Path) -> Result<()> {
+    let watch = folder.join("watch.so");
+    let mut gcc = Linux::ARM.gnu_tool("gcc");
+    gcc.args(["-shared", "-fPIC", "tests/suite/library/watch.c", "-o"]).arg(&watch);
+    gcc.current_dir(testbed::root()).run()?;
+    let mut qemu = program(Linux::ARM, "examples/language")?;
+    qemu.env("QEMU_STRACE", "1").env("QEMU_SET_ENV", format!("LD_PRELOAD={}", watch.display()));
+    let output = qemu.output()?;
+    let [printed, trace] =
+        [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+
     let is_code = |call: &&str| call.contains("PROT_EXEC");
     ensure!(!trace.lines().filter(is_code).any(|call| call.contains("PROT_WRITE")), "{trace}");
     let sealing = trace.lines().rfind(is_code).context("nothing was made executable")?;
     let page = sealing.split(['(', ',']).nth(1).context("no address")?;
+    ensure!(printed.starts_with(&format!("cacheflush({page})\n6765\n")), "{printed}");
     let after = trace.split(sealing).last().unwrap_or_default();
-    // QEMU has no name for `__ARM_NR_cacheflush`.
-    let next = after.lines().nth(1).unwrap_or_default();
-    ensure!(next.contains("983042") || next.contains("cacheflush"), "{sealing}{after}");
     ensure!(after.contains(&format!("munmap({page},")), "{sealing}{after}");
     Ok(())
 }

@@ -126,7 +126,7 @@ impl Generator<'_> {
             statements
                 .extend((!self.random.one_in(6)).then(|| Statement::Store(place, vec![value])));
         }
-        let result = self.passable_type();
+        let result = if param_count == 0 { Type::I32 } else { self.passable_type() };
         blocks.push(Block { statements, exit: Exit::Return(self.expression(result, 2)) });
         Function { param_count, result, locals: self.locals, blocks }
     }
