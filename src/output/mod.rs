@@ -9,6 +9,8 @@
 //! `unwind` and `lsda` what the exception tables hold, and `attributes` what the code needs.
 
 mod attributes;
+#[cfg(feature = "dwarf")]
+mod dwarf;
 mod lsda;
 mod object;
 mod sections;
@@ -23,6 +25,8 @@ use std::io::Write;
 use crate::encode::{self, Code, Encoded};
 use crate::error::{Error, Result};
 use crate::ir::{self, Module, SymbolId};
+#[cfg(feature = "dwarf")]
+use crate::llvm::debug::{FunctionInfo, ModuleInfo};
 use crate::machine;
 use crate::table::{Pool, Run};
 
@@ -39,6 +43,10 @@ pub struct Context {
     pub encode: encode::Context,
     lsda: lsda::Lsda,
     scratch: Vec<u8>,
+    /// Where each instruction of the last function starts in its text, and where the last ends.
+    text_offsets: Vec<u32>,
+#[cfg(feature = "dwarf")]
+tracer: dwarf::Tracer,
 }
 
 /// One function, as its worker leaves it. Its runs are in the worker's [`Part`].
@@ -59,6 +67,8 @@ pub struct Part {
     code: Code,
     tables: unwind::Tables,
     text: Pool<u8>,
+#[cfg(feature = "dwarf")]
+traces: dwarf::Traces,
 }
 
 impl Part {
@@ -101,6 +111,14 @@ impl Part {
         });
         Ok(())
     }
+
+    /// Adds the debug information of the function that was added last.
+    #[cfg(feature = "dwarf")]
+pub fn trace(&mut self, context: &mut Context, info: (&ModuleInfo, &FunctionInfo), function: &machine::Function) {
+        let Compiled { symbol, text, .. } = self.functions[self.functions.len() - 1];
+        let places = if text.is_empty() { context.encode.instruction_offsets() } else { &context.text_offsets };
+        context.tracer.trace(info, symbol, function, places, &mut self.traces);
+    }
 }
 
 /// A module with all of its functions compiled.
@@ -110,6 +128,8 @@ pub struct Unit<'a> {
     parts: Vec<Part>,
     /// The part and the position there of each function, in module order.
     order: Vec<(u32, u32)>,
+#[cfg(feature = "dwarf")]
+pub debug: Option<&'a ModuleInfo>,
 }
 
 impl<'a> Unit<'a> {
@@ -125,7 +145,9 @@ impl<'a> Unit<'a> {
             taken[part] += 1;
             (part as u32, taken[part] - 1)
         });
-        Self { module, split, order: order.collect(), parts }
+        Self { module, split, order: order.collect(), parts,
+#[cfg(feature = "dwarf")]
+debug: None }
     }
 
     fn functions(&self) -> impl Iterator<Item = (&Part, &Compiled)> {

@@ -11,6 +11,9 @@ use crate::output::{Context, unwind};
 struct Labels<'a> {
     names: &'a Names,
     function: SymbolId,
+    /// Where the function's text starts.
+    origin: usize,
+    offsets: &'a mut Vec<u32>,
 }
 
 impl Listing for Labels<'_> {
@@ -20,6 +23,10 @@ impl Listing for Labels<'_> {
 
     fn label(&mut self, label: Label, out: &mut Vec<u8>) {
         put!(out, self.names.label(self.function, label.0));
+    }
+
+    fn before(&mut self, index: usize, out: &mut Vec<u8>) {
+        self.offsets.resize(index + 1, (out.len() - self.origin) as u32);
     }
 }
 
@@ -31,7 +38,7 @@ pub fn function(
     function: &machine::Function,
     out: &mut Vec<u8>,
 ) -> Result<u32> {
-    let id = source.symbol;
+    let (id, origin) = (source.symbol, out.len());
     let (start, end) = (names.label(id, "start"), names.label(id, "end"));
     put!(out, names.symbol(id), ":\n", start, ":\n\t.fnstart\n");
     if unwind::can_unwind(function) {
@@ -40,8 +47,10 @@ pub fn function(
         put!(out, "\t.cantunwind\n");
     }
     idle_blocks(names, source, function, out);
-    let mut labels = Labels { names, function: id };
+    context.text_offsets.clear();
+let mut labels = Labels { names, function: id, origin, offsets: &mut context.text_offsets };
     let align = encode::print(&mut context.encode, function, id, &mut labels, out)?;
+labels.before(function.stream.len(), out);
     put!(out, end, ":\n\t.size\t", names.symbol(id), ", ", end, "-", start, "\n");
     if !function.landings.is_empty() {
         let personality = context.lsda.plan(source, function)?;

@@ -1,0 +1,53 @@
+//! Debug metadata, read only when it is going to be written.
+//!
+//! Both readers fill the same graph of nodes, and keep of each only the fields that reach DWARF.
+//! The module's nodes are read once. Bitcode keeps those that a single function uses in that
+//! function's block, so they are read by its worker, and numbered on from the module's.
+//!
+//! Nothing here changes a function's ir but for its source positions, which no pass acts on.
+
+mod nodes;
+mod schema;
+
+pub use nodes::{Graph, Node, NodeId, Nodes};
+pub use schema::{Field, Kind, flags, function_flags};
+
+use crate::ir::{Function, Inst, Slot, SourceLoc, SymbolId, Value};
+use crate::table::Table;
+
+#[derive(Default)]
+pub struct ModuleInfo {
+    pub nodes: Nodes,
+    /// Of DWARF, as the module's flags ask, or 0.
+    pub version: u16,
+    pub units: Vec<NodeId>,
+    /// Each variable's `GlobalExpression`.
+    pub globals: Vec<(SymbolId, NodeId)>,
+}
+
+/// What a [`SourceLoc`] stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Location {
+    pub line: u32,
+    pub column: u16,
+    pub scope: NodeId,
+    /// The `Location` of the call by which `scope` was inlined.
+    pub inlined_at: NodeId,
+}
+
+/// A variable that has one address for the whole of its scope.
+#[derive(Clone, Copy, Debug)]
+pub struct Declaration {
+    pub variable: NodeId,
+    pub expression: NodeId,
+    pub inlined_at: NodeId,
+    /// The slot and offset that the address is, if it is one.
+    pub home: Option<(Slot, i32)>,
+}
+
+pub struct FunctionInfo {
+    pub nodes: Nodes,
+    pub subprogram: NodeId,
+    pub locations: Table<SourceLoc, Location>,
+    pub declarations: Vec<Declaration>,
+}

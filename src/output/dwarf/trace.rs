@@ -1,0 +1,245 @@
+//! What a worker notes of one function: its lines, scopes, variables and frames.
+
+use std::ops::Range;
+
+use foldhash::HashMap;
+
+use super::frames::{self, FrameRule};
+use crate::ir::{SourceLoc, SymbolId};
+use crate::llvm::debug::{Field, FunctionInfo, Graph, Kind, Location, ModuleInfo, NodeId, Nodes};
+use crate::machine::{self, Marks, Op, PReg};
+use crate::table::{Id, Pool, Run};
+
+/// From `at` on, the code comes from this line.
+#[derive(Clone, Copy, Debug)]
+pub struct Row {
+    pub at: u32,
+    pub file: NodeId,
+    pub line: u32,
+    pub column: u16,
+    pub ends_prologue: bool,
+}
+
+/// The function itself, an inlined call or a lexical block. Each comes after its parent.
+#[derive(Clone, Copy, Debug)]
+pub struct Scope {
+    pub node: NodeId,
+    /// A position among the function's scopes, as are all that follow.
+    pub parent: u32,
+    depth: u32,
+    /// The function or inlined call that it is part of, which may be itself.
+    pub instance: u32,
+    /// For an inlined call, where it was written.
+    pub call: Option<Row>,
+    /// Where it was entered, while the trace is in it.
+    entered: u32,
+}
+
+/// Some of a scope's code.
+#[derive(Clone, Copy, Debug)]
+pub struct Span {
+    pub scope: u32,
+    pub start: u32,
+    pub end: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Variable {
+    pub scope: u32,
+    pub node: NodeId,
+    /// The address that `expression` starts from.
+    pub place: Option<(PReg, i32)>,
+    pub expression: NodeId,
+}
+
+#[derive(Clone, Debug)]
+pub struct Trace {
+    pub symbol: SymbolId,
+    pub unit: NodeId,
+    pub start: u32,
+    pub end: u32,
+    pub nodes: Range<usize>,
+    pub rows: Run<Row>,
+    pub scopes: Run<Scope>,
+    /// By scope, and then in order. The function itself has none.
+    pub spans: Run<Span>,
+    pub variables: Run<Variable>,
+    pub frame: Run<(u32, FrameRule)>,
+}
+
+/// The traces of one worker's functions.
+#[derive(Default)]
+pub struct Traces {
+    pub functions: Vec<Trace>,
+    pub nodes: Nodes,
+    pub rows: Pool<Row>,
+    pub scopes: Pool<Scope>,
+    pub spans: Pool<Span>,
+    pub variables: Pool<Variable>,
+    pub frame: Pool<(u32, FrameRule)>,
+}
+
+/// A scope of the source, and the location of the call by which it was inlined.
+type ScopeKey = (NodeId, NodeId);
+
+#[derive(Default)]
+pub struct Tracer {
+    scopes: Vec<Scope>,
+    known: HashMap<ScopeKey, u32>,
+    unknown: Vec<ScopeKey>,
+}
+
+impl Tracer {
+    /// `places` has the place of each instruction of the stream, and then that of the end.
+    pub fn trace(
+        &mut self,
+        (module, info): (&ModuleInfo, &FunctionInfo),
+        symbol: SymbolId,
+        function: &machine::Function,
+        places: &[u32],
+        out: &mut Traces,
+    ) {
+        let graph = Graph::new(&module.nodes, &info.nodes, 0..info.nodes.len(), 0);
+        let Some(subprogram) = graph.get(info.subprogram) else { return };
+        let unit = subprogram.link(Field::Unit);
+        if graph.get(unit).is_none_or(|unit| unit.number(Field::Emission) == 0) {
+            return;
+        }
+        let (start, end) = (places[0], places[places.len() - 1]);
+        let root = Scope { node: subprogram.id, parent: 0, depth: 0, instance: 0, call: None, entered: 0 };
+        self.scopes.clear();
+        self.scopes.push(root);
+        self.known.clear();
+        self.known.shrink_to(64);
+        self.known.insert((subprogram.id, NodeId::NONE), 0);
+
+        let (first_row, first_span) = (out.rows.len(), out.spans.len());
+        let line = [Field::ScopeLine, Field::Line].map(|field| subprogram.number(field) as u32);
+        let (file, line) = (subprogram.link(Field::File), if line[0] == 0 { line[1] } else { line[0] });
+        out.rows.push(Row { at: start, file, line, column: 0, ends_prologue: false });
+        self.walk(&graph, info, function, places, out);
+        out.spans[first_span..].sort_by_key(|span| span.scope);
+
+        let first_variable = out.variables.len();
+        for declared in &info.declarations {
+            let Some(variable) = graph.get(declared.variable) else { continue };
+            let scope = self.scope(&graph, (variable.link(Field::Scope), declared.inlined_at));
+            let place = declared.home.and_then(|(slot, offset)| {
+let (base, start) = (*function.slot_places.get(slot.index())?)?;
+Some((base, start.wrapping_add(offset)))});
+            out.variables.push(Variable { scope, node: variable.id, place, expression: declared.expression });
+        }
+        let first_rule = out.frame.len();
+        frames::trace(function, places, &mut out.frame);
+        out.functions.push(Trace {
+            symbol,
+            unit,
+            start,
+            end,
+            nodes: out.nodes.keep(&info.nodes),
+            rows: out.rows.since(first_row),
+            scopes: out.scopes.add(self.scopes.iter().copied()),
+            spans: out.spans.since(first_span),
+            variables: out.variables.since(first_variable),
+            frame: out.frame.since(first_rule),
+        });
+    }
+
+    /// Makes the rows and the spans. An instruction with no location goes with the one before it,
+    /// but at the start of a block with the one after.
+    fn walk(
+        &mut self,
+        graph: &Graph,
+        info: &FunctionInfo,
+        function: &machine::Function,
+        places: &[u32],
+        out: &mut Traces,
+    ) {
+        let (mut loc, mut key, mut scope, mut file) = (SourceLoc::NONE, None, 0, NodeId::NONE);
+        let (mut in_prologue, mut block_start) = (true, None);
+        for (inst, &place) in function.stream.iter().zip(places) {
+            if inst.op == Op::Label {
+                block_start = block_start.or(Some(place)).filter(|_| !in_prologue);
+                continue;
+            }
+            if inst.loc == SourceLoc::NONE || inst.marks.has(Marks::BUILDS_FRAME) {
+                // The rest of a block that has no location at all stays with what precedes it.
+                block_start = block_start.filter(|_| inst.op != Op::B);
+                continue;
+            }
+            let at = block_start.take().unwrap_or(place);
+            if std::mem::replace(&mut loc, inst.loc) == inst.loc {
+                continue;
+            }
+            let Location { line, column, scope: node, inlined_at } = info.locations[loc];
+            if key != Some((node, inlined_at)) {
+                key = Some((node, inlined_at));
+                file = graph.get(node).map_or(NodeId::NONE, |node| node.link(Field::File));
+                let next = self.scope(graph, (node, inlined_at));
+                self.cross(std::mem::replace(&mut scope, next), next, at, &mut out.spans);
+            }
+            let ends_prologue = line != 0 && std::mem::take(&mut in_prologue);
+            let last = out.rows[out.rows.len() - 1];
+            if ends_prologue || (last.file, last.line, last.column) != (file, line, column) {
+                out.rows.push(Row { at, file, line, column, ends_prologue });
+            }
+        }
+        self.cross(scope, 0, places[places.len() - 1], &mut out.spans);
+    }
+
+    /// Leaves and enters the scopes that lie between two.
+    fn cross(&mut self, mut from: u32, mut to: u32, at: u32, spans: &mut Vec<Span>) {
+        while from != to {
+            let left = self.scopes[from as usize];
+            if left.depth >= self.scopes[to as usize].depth {
+                if left.entered < at {
+                    spans.push(Span { scope: from, start: left.entered, end: at });
+                }
+                from = left.parent;
+            } else {
+                self.scopes[to as usize].entered = at;
+                to = self.scopes[to as usize].parent;
+            }
+        }
+    }
+
+    /// Finds or makes a scope, and all that enclose it.
+    fn scope(&mut self, graph: &Graph, mut key: ScopeKey) -> u32 {
+        let mut scope = loop {
+            if let Some(&scope) = self.known.get(&key) {
+                break scope;
+            }
+            // Until it is made, it stands for the function, which ends a walk round a cycle.
+            self.known.insert(key, 0);
+            self.unknown.push(key);
+            key = match (graph.get(key.0), graph.get(key.1)) {
+                (Some(node), _) if matches!(node.kind(), Kind::Block | Kind::BlockFile) => {
+                    (node.link(Field::Scope), key.1)
+                }
+                (_, Some(call)) => (call.link(Field::Scope), call.link(Field::InlinedAt)),
+                _ => break 0,
+            };
+        };
+        while let Some(key) = self.unknown.pop() {
+            let (outer, next) = (self.scopes[scope as usize], self.scopes.len() as u32);
+            let inner = Scope { node: key.0, parent: scope, depth: outer.depth + 1, call: None, ..outer };
+            match (graph.get(key.0).map(|node| node.kind()), graph.get(key.1)) {
+                (Some(Kind::Block), _) => self.scopes.push(inner),
+                (Some(Kind::Subprogram), Some(call)) => {
+                    let call = Row {
+                        at: 0,
+                        file: call.node(Field::Scope).map_or(NodeId::NONE, |it| it.link(Field::File)),
+                        line: call.number(Field::Line) as u32,
+                        column: call.number(Field::Column) as u16,
+                        ends_prologue: false,
+                    };
+                    self.scopes.push(Scope { instance: next, call: Some(call), ..inner });
+                }
+                _ => {}
+            }
+            scope = if self.scopes.len() as u32 > next { next } else { scope };
+            self.known.insert(key, scope);
+        }
+        scope
+    }
+}

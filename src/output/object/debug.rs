@@ -1,0 +1,52 @@
+//! The debug sections of an object.
+
+use object::elf;
+
+use super::Object;
+use super::symbols::Sym;
+use crate::llvm::debug::ModuleInfo;
+use crate::output::dwarf::{DebugSection, Dwarf, Link};
+use crate::output::sections::{Header, MERGE, STRINGS, Section};
+use crate::output::{Unit, words};
+
+impl Object<'_> {
+    pub(super) fn add_debug_info(&mut self, unit: &Unit, info: &ModuleInfo) {
+        let section_of = |function| self.address(function).map(|(section, _)| section);
+        let Dwarf { version, blobs, .. } = Dwarf::new(unit, info, false, section_of);
+        let sections = DebugSection::ALL.map(|kind| {
+            let mut header = Header::new(kind.name(version).as_bytes(), elf::SHT_PROGBITS, 0);
+            match kind {
+                _ if blobs[kind as usize].bytes.is_empty() => return Section::NONE,
+                DebugSection::Strings => (header.flags, header.entry_size) = (MERGE | STRINGS, 1),
+                _ => {}
+            }
+            let section = self.sections.headers.add(header);
+            self.section(section).align = if kind == DebugSection::Frames { 4 } else { 1 };
+            section
+        });
+        let endian = self.endian();
+        for (mut blob, section) in blobs.into_iter().zip(sections).filter(|it| it.1 != Section::NONE) {
+            self.contents[section].relocations.reserve_exact(blob.links.len());
+            for (at, link) in blob.links {
+                let (symbol, addend) = match link {
+                    Link::Code(function, place) => {
+                        let (home, start) = self.address(function).expect("functions are laid out");
+                        (Some(self.symbols.of_section(home)), start + place)
+                    }
+                    Link::Length(_, start, end) => (None, end - start),
+                    Link::Symbol(id) | Link::ThreadOffset(id) => (Some(Sym::of(id)), 0),
+                    Link::Section(kind, offset) => {
+                        (Some(self.symbols.of_section(sections[kind as usize])), offset)
+                    }
+                };
+                blob.bytes[at as usize..][..4].copy_from_slice(&words::word(endian, addend));
+                if let Some(symbol) = symbol {
+                    let is_offset = matches!(link, Link::ThreadOffset(_));
+                    let kind = if is_offset { elf::R_ARM_TLS_LDO32 } else { elf::R_ARM_ABS32 };
+                    self.contents[section].relocate(at, kind, symbol);
+                }
+            }
+            self.contents[section].fill(blob.bytes);
+        }
+    }
+}
