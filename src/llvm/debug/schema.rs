@@ -118,7 +118,6 @@ pub mod flags {
     pub const ARTIFICIAL: u64 = 1 << 6;
     pub const EXPLICIT: u64 = 1 << 7;
     pub const PROTOTYPED: u64 = 1 << 8;
-    pub const OBJECT_POINTER: u64 = 1 << 10;
     pub const VECTOR: u64 = 1 << 11;
     pub const STATIC_MEMBER: u64 = 1 << 12;
     pub const BIT_FIELD: u64 = 1 << 19;
