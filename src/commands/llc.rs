@@ -6,6 +6,7 @@ use std::ffi::{OsStr, OsString};
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
+use super::bisect::bisect;
 use super::files::is_standard_stream;
 use super::{Input, Outcome, Output, arguments, compile_to, shown};
 use crate::compile::{FileType, Options};
@@ -29,6 +30,8 @@ struct Job {
     /// `-filetype=null`.
     discards_output: bool,
     explanation: Option<PathBuf>,
+    /// The test for `--bisect`.
+    bisection: Option<String>,
 }
 
 pub fn main() -> Outcome {
@@ -84,6 +87,10 @@ impl Job {
         }
 
         let name = Input::name(&input);
+        if let Some(test) = &self.bisection {
+            let verdict = bisect(&Input::read(&input)?, &name, self.options, &output, test)?;
+            return Output::replace(Path::new("-"), verdict.as_bytes());
+        }
         let mut output = Output::new(&output);
         let report = compile_to(&Input::read(&input)?, &name, &self.options, &mut output)?;
         match (report.explanation, &self.options.inspection.explain) {
@@ -256,6 +263,11 @@ impl Job {
             "filter-print-funcs" => inspection.print_functions.extend(flag.list()?),
             "disable-pass" => inspection.disabled_passes.extend(flag.list()?),
             "explain" => inspection.explain = Some(flag.text()?),
+            "bisect" => self.bisection = Some(flag.text()?),
+            "step-limit" => {
+                let count = flag.text()?;
+                inspection.limit = Some(count.parse().map_err(|_| flag.bad_value(&count, "a number"))?);
+            }
             "explain-output" => self.explanation = Some(flag.path()?),
 
             "Os" | "Oz" => {

@@ -4,6 +4,7 @@
 //! standard error and status 1, and leaves every output file as it was.
 
 mod arguments;
+mod bisect;
 #[cfg(unix)]
 mod cargo;
 #[cfg(unix)]

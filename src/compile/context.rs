@@ -6,6 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use super::inspect::{Step, Steps};
 use super::passes::{PASSES, Stage};
 use crate::error::{Error, Result};
+use crate::target::OptLevel;
 use crate::{finish, ir, legalize, machine, opt, output, regalloc, select};
 
 /// The buffers of every pass, reused from one function to the next.
@@ -13,6 +14,8 @@ pub struct Context {
     /// Whether the verifier follows each pass on ir, and the checker follows allocation.
     pub verifies: bool,
     pub(super) disabled: Steps,
+    /// From this step on, the function is compiled at this level.
+    pub(super) switch: Option<(usize, OptLevel)>,
     /// What is running, or ran last.
     pub(super) step: Step,
     pub(super) opt: opt::Context,
@@ -31,6 +34,7 @@ impl Default for Context {
         Self {
             verifies: cfg!(debug_assertions),
             disabled: Steps::default(),
+            switch: None,
             step: Step::default(),
             opt: Default::default(),
             legalize: Default::default(),
@@ -64,14 +68,23 @@ impl Context {
         self.step = Step::Read;
         self.after_step(function, &mut observe)?;
         for (at, pass) in PASSES.iter().enumerate() {
+            self.switch_level(at, function);
             if pass.applies_to(function) && !self.disabled.has(Step::Pass(at)) {
                 self.step = Step::Pass(at);
                 (pass.run)(self, function)?;
                 self.after_step(function, &mut observe)?;
             }
         }
+        self.switch_level(PASSES.len(), function);
         self.step = Step::Encode;
         Ok(())
+    }
+
+    #[inline]
+    fn switch_level(&mut self, at: usize, function: &mut ir::Function) {
+        if let Some((_, level)) = self.switch.filter(|switch| switch.0 == at) {
+            (function.attributes.level, self.machine.attributes.level) = (level, level);
+        }
     }
 
     #[inline]

@@ -64,6 +64,15 @@ impl Step {
     }
 }
 
+/// What [`Inspection::limit`] counts: each pass, and then encoding.
+pub const STEPS_PER_FUNCTION: usize = PASSES.len() + 1;
+
+/// The function's position and the pass's name, for the step that follows `count` others.
+pub fn step_at(count: usize) -> (usize, &'static str) {
+    let pass = PASSES.get(count % STEPS_PER_FUNCTION);
+    (count / STEPS_PER_FUNCTION, pass.map_or(Step::Encode.name(), |pass| pass.name))
+}
+
 /// A set of steps.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Steps(u64);

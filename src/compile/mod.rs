@@ -5,12 +5,14 @@
 //! threads, and hands the results to `output` in module order.
 
 mod context;
+mod explain;
 mod inspect;
 mod options;
 mod passes;
 mod workers;
 
 pub use context::Context;
+pub use inspect::{STEPS_PER_FUNCTION, step_at};
 pub use options::*;
 
 use std::io::Write;

@@ -41,6 +41,9 @@ pub struct Inspection {
     pub print_functions: Vec<String>,
     /// Optional passes to leave out.
     pub disabled_passes: Vec<String>,
+    /// Only this many steps run at the level that was asked for, and the rest at the other one.
+    /// See [`super::step_at`].
+    pub limit: Option<usize>,
     /// Fills [`Report::explanation`] for the function of this name.
     pub explain: Option<String>,
 }

@@ -11,7 +11,7 @@ use Stage::{Ir, Machine};
 use When::{Always, Folding, Optimizing, Raw};
 
 #[rustfmt::skip]
-pub static PASSES: &[Pass] = &[
+pub const PASSES: &[Pass] = &[
     pass("cfg",            Always,     Ir,      |c, f| done(c.cfg.compute(f))),
     pass("dominance",      Always,     Ir,      |c, f| c.dominance.run(f, &c.cfg)),
     pass("fold",           Folding,    Ir,      |c, f| done(opt::fold(&mut c.opt.fold, f, &mut c.cfg))),

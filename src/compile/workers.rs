@@ -11,12 +11,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
 use super::context::panicked;
-use super::inspect::{Observer, Plan, Step};
-use super::{Context, FileType, FrameSize, Options, Report};
+use super::inspect::{Observer, Plan, STEPS_PER_FUNCTION, Step};
+use super::{Context, FileType, FrameSize, Options, Report, explain};
 use crate::error::{Error, Result};
 use crate::ir::{self, Module, SymbolId};
-use crate::machine::FrameStep;
 use crate::output::{Names, Part, Split, Unit};
+use crate::target::OptLevel;
 
 /// The work in a batch, in bytes of input: enough to hide the cost of claiming it.
 const BATCH: usize = 4 << 10;
@@ -108,7 +108,7 @@ pub fn compile(
         source_name: module.source_name.clone(),
         frames: frames.into_iter().map(|(_, frame)| frame).collect(),
         log: observer.log(&options.inspection),
-        explanation: None,
+        explanation: explain::page(&observer.explained),
     })
 }
 
@@ -184,6 +184,10 @@ impl<B: Bodies> Job<'_, B> {
                 *clock = Instant::now();
             }
         };
+        context.switch = self.plan.asked.limit.map(|limit| {
+            let other = if self.options.level == OptLevel::O0 { OptLevel::O2 } else { OptLevel::O0 };
+            (limit.saturating_sub(position * STEPS_PER_FUNCTION), other)
+        });
         context.step = Step::Read;
         self.bodies.read(position, reader, function)?;
         context.run_passes(function, &mut observe)?;
