@@ -7,21 +7,23 @@
 use std::path::Path;
 use std::process::Command;
 
-use super::{Outcome, compile_to, complain};
+use super::{Outcome, Output, compile_to, complain};
 use crate::compile::{self, Options};
 use crate::error::{Error, printable};
 
 /// `test` is a shell command that succeeds if the program made of `output` is right.
 pub fn bisect(ir: &[u8], name: &str, mut options: Options, output: &Path, test: &str) -> Outcome<String> {
     options.frame_sizes = true;
-    let functions = compile_to(ir, name, &options, output)?.frames;
+    let mut compile = |limit| {
+        options.inspection.limit = Some(limit);
+        let mut output = Output::new(output);
+        let report = compile_to(ir, name, &options, &mut output)?;
+        output.commit().map(|()| report)
+    };
+    let functions = compile(usize::MAX)?.frames;
     if passes(test)? {
         return Err(Error::invalid("--bisect: the test passes, so there is no fault to find").into());
     }
-    let mut compile = |limit| {
-        options.inspection.limit = Some(limit);
-        compile_to(ir, name, &options, output)
-    };
     compile(0)?;
     if functions.is_empty() || !passes(test)? {
         let message = "--bisect: the test fails at both -O0 and -O2, so neither shows the other's fault";

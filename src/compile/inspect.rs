@@ -174,7 +174,7 @@ impl Observer {
         let Some(stage) = step.leaves() else { return };
         let listing = || {
             let text = match stage {
-                Stage::Machine => format!("{:#?}", context.machine.stream),
+                Stage::Machine => context.machine.to_string(),
                 _ => function.to_string(),
             };
             Listing { position, function: printable(name), step, text: with_names(&text, module) }

@@ -258,6 +258,8 @@ pub struct Function {
     /// The ir function's slots come first, under the same ids.
     pub slots: Table<Slot, SlotData>,
     pub needs: FrameNeeds,
+    /// For debuggers: the slot and offset that each `byval` parameter points to, by its number.
+    pub copied_params: Vec<(u32, Slot, i32)>,
 
     // `regalloc` fills these.
     /// Every register that a variable was given, and some more that need no saving.
@@ -308,6 +310,7 @@ impl Function {
         self.label_count = 0;
         self.frame_steps.clear();
         self.landings.clear();
+        self.copied_params.clear();
         self.slot_places.clear();
         self.frameless.clear();
         self.names.clear();

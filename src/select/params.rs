@@ -213,6 +213,8 @@ impl Selector<'_> {
                     self.copy_memory(aligned, place, size);
                     place = aligned;
                 }
+                let slot = place.base.as_slot();
+                self.out.copied_params.extend(slot.map(|slot| (n as u32, slot, place.offset)));
                 let address = self.address_of(place);
                 self.put(result, super::emit::copy(address));
             }

@@ -7,15 +7,17 @@
 //! Nothing here changes a function's ir but for its source positions, which no pass acts on.
 
 mod nodes;
+mod records;
 mod schema;
+pub mod text;
 
 pub use nodes::{Graph, Node, NodeId, Nodes};
 pub use schema::{Field, Kind, flags, function_flags};
 
-use crate::ir::{Function, Inst, Slot, SourceLoc, SymbolId, Value};
+use crate::ir::{Slot, SourceLoc, SymbolId};
 use crate::table::Table;
 
-#[derive(Default)]
+#[derive(Debug)]
 pub struct ModuleInfo {
     pub nodes: Nodes,
     /// Of DWARF, as the module's flags ask, or 0.
@@ -23,6 +25,12 @@ pub struct ModuleInfo {
     pub units: Vec<NodeId>,
     /// Each variable's `GlobalExpression`.
     pub globals: Vec<(SymbolId, NodeId)>,
+}
+
+impl ModuleInfo {
+    pub fn new(version: u16) -> Self {
+        Self { nodes: Nodes::default(), version, units: Vec::new(), globals: Vec::new() }
+    }
 }
 
 /// What a [`SourceLoc`] stands for.
@@ -41,8 +49,17 @@ pub struct Declaration {
     pub variable: NodeId,
     pub expression: NodeId,
     pub inlined_at: NodeId,
-    /// The slot and offset that the address is, if it is one.
-    pub home: Option<(Slot, i32)>,
+    pub home: Home,
+}
+
+/// What the address of a variable is.
+#[derive(Clone, Copy, Debug)]
+pub enum Home {
+    /// With an offset.
+    Slot(Slot, i32),
+    /// The nth of the function's `params`.
+    Parameter(u32),
+    Unknown,
 }
 
 pub struct FunctionInfo {
@@ -50,4 +67,20 @@ pub struct FunctionInfo {
     pub subprogram: NodeId,
     pub locations: Table<SourceLoc, Location>,
     pub declarations: Vec<Declaration>,
+}
+
+impl Default for FunctionInfo {
+    fn default() -> Self {
+        let (nodes, locations, declarations) = Default::default();
+        Self { nodes, subprogram: NodeId::NONE, locations, declarations }
+    }
+}
+
+impl FunctionInfo {
+    pub fn clear(&mut self) {
+        self.nodes.clear();
+        self.subprogram = NodeId::NONE;
+        self.locations.clear();
+        self.declarations.clear();
+    }
 }

@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use super::schema::{Field, Kind, SLOTS};
+use super::{FunctionInfo, ModuleInfo};
 use crate::table::id;
 
 id!(
@@ -41,7 +42,7 @@ impl Head {
     pub const OTHER: Self = Self { kind: Kind::Other, start: 0, end: 0 };
 }
 
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct Nodes {
     pub(super) heads: Vec<Head>,
     words: Vec<u64>,
@@ -103,6 +104,10 @@ impl<'a> Graph<'a> {
     /// The function's own nodes are the `window` of `local`, which follows `earlier` others.
     pub fn new(shared: &'a Nodes, local: &'a Nodes, window: Range<usize>, earlier: usize) -> Self {
         Self { shared, local, key_offset: earlier + window.start, local_heads: &local.heads[window] }
+    }
+
+    pub fn of_function(module: &'a ModuleInfo, function: &'a FunctionInfo) -> Self {
+        Self::new(&module.nodes, &function.nodes, 0..function.nodes.len(), 0)
     }
 
     #[inline]

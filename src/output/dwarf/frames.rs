@@ -78,8 +78,14 @@ pub fn trace(function: &machine::Function, places: &[u32], rules: &mut Vec<(u32,
         if inst.marks.has(Marks::BUILDS_FRAME) {
             (taken, since) = (steps.len().min(taken + 1), at[1]);
         } else if inst.marks.has(Marks::UNDOES_FRAME) && inst.cond == Cond::Always {
-            let moved_sp = |step: &FrameStep| !matches!(step, FrameStep::SetPointer { .. });
-            (taken, since) = (steps[..taken].iter().rposition(moved_sp).unwrap_or(0), at[1]);
+            // Restoring `sp` from the frame pointer undoes some steps with no mark of their own.
+let is_undone = |step: &FrameStep| match step {
+FrameStep::Push(_) => inst.op == Op::Pop,
+FrameStep::PushDoubles { .. } => inst.op == Op::Vpop,
+FrameStep::Claim(_) => !matches!(inst.op, Op::Pop | Op::Vpop),
+FrameStep::SetPointer { .. } => false,
+};
+            (taken, since) = (steps[..taken].iter().rposition(is_undone).unwrap_or(0), at[1]);
         }
     }
 }

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::frames::{self, FrameRule};
 use crate::ir::{SourceLoc, SymbolId};
-use crate::llvm::debug::{Field, FunctionInfo, Graph, Kind, Location, ModuleInfo, NodeId, Nodes};
+use crate::llvm::debug::{Field, FunctionInfo, Graph, Home, Kind, Location, ModuleInfo, NodeId, Nodes};
 use crate::machine::{self, Marks, Op, PReg};
 use crate::table::{Id, Pool, Run};
 
@@ -99,7 +99,7 @@ impl Tracer {
         places: &[u32],
         out: &mut Traces,
     ) {
-        let graph = Graph::new(&module.nodes, &info.nodes, 0..info.nodes.len(), 0);
+        let graph = Graph::of_function(module, info);
         let Some(subprogram) = graph.get(info.subprogram) else { return };
         let unit = subprogram.link(Field::Unit);
         if graph.get(unit).is_none_or(|unit| unit.number(Field::Emission) == 0) {
@@ -124,7 +124,12 @@ impl Tracer {
         for declared in &info.declarations {
             let Some(variable) = graph.get(declared.variable) else { continue };
             let scope = self.scope(&graph, (variable.link(Field::Scope), declared.inlined_at));
-            let place = declared.home.and_then(|(slot, offset)| {
+            let slot = match declared.home {
+Home::Slot(slot, offset) => Some((slot, offset)),
+Home::Parameter(number) => function.copied_params.iter().find(|it| it.0 == number).map(|it| (it.1, it.2)),
+Home::Unknown => None,
+};
+let place = slot.and_then(|(slot, offset)| {
 let (base, start) = (*function.slot_places.get(slot.index())?)?;
 Some((base, start.wrapping_add(offset)))});
             out.variables.push(Variable { scope, node: variable.id, place, expression: declared.expression });
