@@ -63,7 +63,7 @@ impl Context {
     pub(super) fn run_passes(
         &mut self,
         function: &mut ir::Function,
-        mut observe: impl FnMut(&Self, &ir::Function),
+        mut observe: impl FnMut(&Self, &mut ir::Function),
     ) -> Result<()> {
         self.step = Step::Read;
         self.after_step(function, &mut observe)?;
@@ -90,8 +90,8 @@ impl Context {
     #[inline]
     fn after_step(
         &mut self,
-        function: &ir::Function,
-        observe: &mut impl FnMut(&Self, &ir::Function),
+        function: &mut ir::Function,
+        observe: &mut impl FnMut(&Self, &mut ir::Function),
     ) -> Result<()> {
         observe(self, function);
         if self.verifies && self.step.leaves() != Some(Stage::Machine) {

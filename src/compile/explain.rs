@@ -2,23 +2,29 @@
 
 use std::fmt::Write;
 
-use super::inspect::Listing;
+use super::{Context, inspect};
+use crate::error::{Result, printable};
+use crate::ir::{Function, Module, SourceLoc};
 
 /// `{function}` and `{columns}` are to be filled in.
 const PAGE: &str = include_str!("explain.html");
 
-/// `listings` are those of one function, in order. A pass that changed nothing gets a closed column.
-pub fn page(listings: &[Listing]) -> Option<String> {
-    let function = escaped(&listings.first()?.function);
-    let (mut columns, mut previous) = (String::new(), "");
-    for Listing { step, text, .. } in listings {
+/// Compiles a copy of a function that has just been read. A pass that changes nothing gets a
+/// folded column.
+pub fn page(module: &Module, context: &mut Context, mut function: Function) -> Result<String> {
+    let (mut columns, mut previous) = (String::new(), String::new());
+    context.run_passes(&mut function, |context, function| {
+        // With itself for a source position, each value shows in the instructions that come of it.
+        function.insts.ids().for_each(|value| function.set_loc(value, SourceLoc(value.0)));
+        let Some(text) = inspect::listing(module, context, function) else { return };
         let (state, note) = if text == previous { ("", " (no change)") } else { (" open", "") };
-        let (name, body) = (step.name(), escaped(text));
+        let (name, body) = (context.step.name(), escaped(&text).replace("; loc", "; v"));
         _ = writeln!(columns, "<details{state}><summary>{name}{note}</summary><pre>{body}</pre></details>");
         previous = text;
-    }
-    let (before, after) = PAGE.split_once("{columns}")?;
-    Some([&before.replace("{function}", &function), &columns, after].concat())
+    })?;
+    let (before, after) = PAGE.split_once("{columns}").expect("the page has a place for them");
+    let name = escaped(&printable(module.name(function.symbol)));
+    Ok([&before.replace("{function}", &name), &columns, after].concat())
 }
 
 fn escaped(text: &str) -> String {

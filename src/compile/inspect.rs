@@ -117,18 +117,8 @@ impl<'a> Plan<'a> {
 
     /// Whether an [`Observer`] has anything to do.
     pub fn observes(&self) -> bool {
-        let Inspection { time_passes, stats, ref explain, .. } = *self.asked;
-        time_passes || stats || explain.is_some() || self.printed.0 != 0
+self.asked.time_passes || self.asked.stats || self.printed.0 != 0
     }
-}
-
-/// A function as one step left it.
-pub struct Listing {
-    /// The function's position in the module.
-    pub position: usize,
-    pub function: String,
-    pub step: Step,
-    pub text: String,
 }
 
 const COUNTS: [&str; 8] = [
@@ -147,8 +137,8 @@ const COUNTS: [&str; 8] = [
 pub struct Observer {
     times: Vec<Duration>,
     counts: [usize; COUNTS.len()],
-    printed: Vec<Listing>,
-    pub explained: Vec<Listing>,
+    /// Each listing, with its function's position in the module.
+    printed: Vec<(usize, String)>,
 }
 
 impl Observer {
@@ -159,33 +149,17 @@ impl Observer {
     }
 
     /// Takes note of the function at `position`, as the context's last step has left it.
-    pub fn look(
-        &mut self,
-        plan: &Plan,
-        module: &Module,
-        position: usize,
-        context: &Context,
-        function: &ir::Function,
-    ) {
-        let (step, name) = (context.step, module.name(function.symbol));
+    pub fn look(&mut self, plan: &Plan, module: &Module, position: usize, context: &Context, function: &ir::Function) {
         if plan.asked.stats {
             self.count(context, function);
         }
-        let Some(stage) = step.leaves() else { return };
-        let listing = || {
-            let text = match stage {
-                Stage::Machine => context.machine.to_string(),
-                _ => function.to_string(),
-            };
-            Listing { position, function: printable(name), step, text: with_names(&text, module) }
-        };
-        let is_named = |wanted: &String| wanted.as_bytes() == name;
-        let only = &plan.asked.print_functions;
-        if plan.printed.has(step) && (only.is_empty() || only.iter().any(is_named)) {
-            self.printed.push(listing());
-        }
-        if plan.asked.explain.as_ref().is_some_and(is_named) {
-            self.explained.push(listing());
+        let (name, only) = (module.name(function.symbol), &plan.asked.print_functions);
+        if plan.printed.has(context.step)
+            && (only.is_empty() || only.iter().any(|wanted| wanted.as_bytes() == name))
+            && let Some(text) = listing(module, context, function)
+        {
+            let (name, step) = (printable(name), context.step.name());
+            self.printed.push((position, format!("; *** {name} after {step} ***\n{text}\n")));
         }
     }
 
@@ -218,16 +192,12 @@ impl Observer {
         self.times.iter_mut().zip(other.times).for_each(|(sum, time)| *sum += time);
         self.counts.iter_mut().zip(other.counts).for_each(|(sum, count)| *sum += count);
         self.printed.extend(other.printed);
-        self.explained.extend(other.explained);
     }
 
     /// All that was asked to be printed.
     pub fn log(&mut self, asked: &Inspection) -> String {
-        let mut log = String::new();
-        self.printed.sort_by_key(|listing| listing.position);
-        for Listing { function, step, text, .. } in &self.printed {
-            _ = writeln!(log, "; *** {function} after {} ***\n{text}", step.name());
-        }
+        self.printed.sort_by_key(|&(position, _)| position);
+        let mut log: String = self.printed.iter().map(|(_, text)| text.as_str()).collect();
         if asked.time_passes {
             let total = self.times.iter().sum::<Duration>().as_secs_f64();
             _ = writeln!(log, "{:>10} {:>6}  pass (summed over threads)", "ms", "%");
@@ -245,6 +215,15 @@ impl Observer {
         }
         log
     }
+}
+
+/// The function as the context's last step has left it, if that step changes functions.
+pub fn listing(module: &Module, context: &Context, function: &ir::Function) -> Option<String> {
+    let text = match context.step.leaves()? {
+        Stage::Ir => function.to_string(),
+        Stage::Machine => context.machine.to_string(),
+    };
+    Some(with_names(&text, module))
 }
 
 /// A function knows its symbols only as `@` and a number. This puts their names in a listing.

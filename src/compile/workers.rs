@@ -56,6 +56,7 @@ struct Yield {
     batches: Vec<usize>,
     observer: Observer,
     frames: Vec<(usize, FrameSize)>,
+    explanation: Option<String>,
     failure: Option<(usize, Error)>,
 }
 
@@ -85,6 +86,7 @@ pub fn compile(
     if let Some((_, error)) = failures.min_by_key(|&(position, _)| position) {
         return Err(error);
     }
+    let explanation = yields.iter_mut().find_map(|done| done.explanation.take());
     let (mut owners, mut parts, mut frames) = (vec![0; job.batches.len()], Vec::new(), Vec::new());
     for done in yields {
         done.batches.iter().for_each(|&batch| owners[batch] = parts.len());
@@ -108,7 +110,7 @@ pub fn compile(
         source_name: module.source_name.clone(),
         frames: frames.into_iter().map(|(_, frame)| frame).collect(),
         log: observer.log(&options.inspection),
-        explanation: explain::page(&observer.explained),
+        explanation,
     })
 }
 
@@ -190,7 +192,11 @@ impl<B: Bodies> Job<'_, B> {
         });
         context.step = Step::Read;
         self.bodies.read(position, reader, function)?;
-        context.run_passes(function, &mut observe)?;
+        let name = module.name(function.symbol);
+        if self.plan.asked.explain.as_ref().is_some_and(|wanted| wanted.as_bytes() == name) {
+            done.explanation = Some(explain::page(module, context, function.clone())?);
+        }
+        context.run_passes(function, |context, function| observe(context, function))?;
         let Context { output, machine, .. } = context;
         match &self.names {
             Some(names) => done.part.print(output, names, function, machine)?,
@@ -201,7 +207,7 @@ impl<B: Bodies> Job<'_, B> {
         if self.options.frame_sizes {
             let bytes = context.machine.frame_steps.iter().map(|step| step.bytes()).sum();
             let is_dynamic = context.machine.needs.moves_sp;
-            let function = module.name(function.symbol).to_vec();
+            let function = name.to_vec();
             done.frames.push((position, FrameSize { function, bytes, is_dynamic }));
         }
         Ok(())

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::ir::SourceLoc;
 use super::{Callee, RecipeId, Reference, SiteId};
 use super::{Cond, Detail, Function, Inst, Marks, Op, Reg, Role, Shift, SiteKind, Taken, put};
 
@@ -83,7 +84,8 @@ impl Function {
             Detail::Number(number) if inst.op.row().is_pseudo() => put!(out, "#{number}"),
             _ => {}
         }
-        text.trim_end_matches([',', ' ', '\t']).replacen('\t', " ", 1)
+        let text = text.trim_end_matches([',', ' ', '\t']).replacen('\t', " ", 1);
+        if inst.loc == SourceLoc::NONE { text } else { format!("{text:32} ; {:?}", inst.loc) }
     }
 
     fn describe_site(&self, site: SiteId, out: &mut String) {
