@@ -12,7 +12,13 @@ use crate::compile::{self, Options};
 use crate::error::{Error, printable};
 
 /// `test` is a shell command that succeeds if the program made of `output` is right.
-pub fn bisect(ir: &[u8], name: &str, mut options: Options, output: &Path, test: &str) -> Outcome<String> {
+pub fn bisect(
+    ir: &[u8],
+    name: &str,
+    mut options: Options,
+    output: &Path,
+    test: &str,
+) -> Outcome<String> {
     options.frame_sizes = true;
     let mut compile = |limit| {
         options.inspection.limit = Some(limit);
@@ -22,11 +28,14 @@ pub fn bisect(ir: &[u8], name: &str, mut options: Options, output: &Path, test: 
     };
     let functions = compile(usize::MAX)?.frames;
     if passes(test)? {
-        return Err(Error::invalid("--bisect: the test passes, so there is no fault to find").into());
+        return Err(
+            Error::invalid("--bisect: the test passes, so there is no fault to find").into()
+        );
     }
     compile(0)?;
     if functions.is_empty() || !passes(test)? {
-        let message = "--bisect: the test fails at both -O0 and -O2, so neither shows the other's fault";
+        let message =
+            "--bisect: the test fails at both -O0 and -O2, so neither shows the other's fault";
         return Err(Error::invalid(message).into());
     }
     let (mut good, mut bad) = (0, functions.len() * compile::STEPS_PER_FUNCTION);

@@ -266,7 +266,8 @@ impl Job {
             "bisect" => self.bisection = Some(flag.text()?),
             "step-limit" => {
                 let count = flag.text()?;
-                inspection.limit = Some(count.parse().map_err(|_| flag.bad_value(&count, "a number"))?);
+                inspection.limit =
+                    Some(count.parse().map_err(|_| flag.bad_value(&count, "a number"))?);
             }
             "explain-output" => self.explanation = Some(flag.path()?),
 

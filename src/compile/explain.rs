@@ -19,7 +19,10 @@ pub fn page(module: &Module, context: &mut Context, mut function: Function) -> R
         let Some(text) = inspect::listing(module, context, function) else { return };
         let (state, note) = if text == previous { ("", " (no change)") } else { (" open", "") };
         let (name, body) = (context.step.name(), escaped(&text).replace("; loc", "; v"));
-        _ = writeln!(columns, "<details{state}><summary>{name}{note}</summary><pre>{body}</pre></details>");
+        _ = writeln!(
+            columns,
+            "<details{state}><summary>{name}{note}</summary><pre>{body}</pre></details>"
+        );
         previous = text;
     })?;
     let (before, after) = PAGE.split_once("{columns}").expect("the page has a place for them");

@@ -117,7 +117,7 @@ impl<'a> Plan<'a> {
 
     /// Whether an [`Observer`] has anything to do.
     pub fn observes(&self) -> bool {
-self.asked.time_passes || self.asked.stats || self.printed.0 != 0
+        self.asked.time_passes || self.asked.stats || self.printed.0 != 0
     }
 }
 
@@ -149,7 +149,14 @@ impl Observer {
     }
 
     /// Takes note of the function at `position`, as the context's last step has left it.
-    pub fn look(&mut self, plan: &Plan, module: &Module, position: usize, context: &Context, function: &ir::Function) {
+    pub fn look(
+        &mut self,
+        plan: &Plan,
+        module: &Module,
+        position: usize,
+        context: &Context,
+        function: &ir::Function,
+    ) {
         if plan.asked.stats {
             self.count(context, function);
         }

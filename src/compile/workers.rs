@@ -15,6 +15,8 @@ use super::inspect::{Observer, Plan, STEPS_PER_FUNCTION, Step};
 use super::{Context, FileType, FrameSize, Options, Report, explain};
 use crate::error::{Error, Result};
 use crate::ir::{self, Module, SymbolId};
+#[cfg(feature = "dwarf")]
+use crate::llvm::debug::{FunctionInfo, ModuleInfo};
 use crate::output::{Names, Part, Split, Unit};
 use crate::target::OptLevel;
 
@@ -36,6 +38,17 @@ pub trait Bodies: Sync {
     fn describe(&self, position: usize) -> (SymbolId, usize);
 
     fn read(&self, position: usize, _: &mut Self::Reader, into: &mut ir::Function) -> Result<()>;
+
+    #[cfg(feature = "dwarf")]
+    fn debug_info(&self) -> Option<&ModuleInfo> {
+        None
+    }
+
+    /// That of the body that `reader` has read last.
+    #[cfg(feature = "dwarf")]
+    fn function_debug_info(_reader: &Self::Reader) -> Option<&FunctionInfo> {
+        None
+    }
 }
 
 /// What the workers share.
@@ -100,6 +113,8 @@ pub fn compile(
         job.batches.iter().zip(owners).flat_map(|(batch, part)| batch.clone().map(move |_| part));
     let split = Split { functions: options.function_sections, data: options.data_sections };
     let unit = Unit::new(module, split, parts, owners);
+    #[cfg(feature = "dwarf")]
+    let unit = unit.with_debug_info(bodies.debug_info());
     let write = AssertUnwindSafe(|| match &job.names {
         Some(names) => unit.write_assembly(names, out),
         None => unit.write_object(out),
@@ -187,7 +202,8 @@ impl<B: Bodies> Job<'_, B> {
             }
         };
         context.switch = self.plan.asked.limit.map(|limit| {
-            let other = if self.options.level == OptLevel::O0 { OptLevel::O2 } else { OptLevel::O0 };
+            let other =
+                if self.options.level == OptLevel::O0 { OptLevel::O2 } else { OptLevel::O0 };
             (limit.saturating_sub(position * STEPS_PER_FUNCTION), other)
         });
         context.step = Step::Read;
@@ -201,6 +217,10 @@ impl<B: Bodies> Job<'_, B> {
         match &self.names {
             Some(names) => done.part.print(output, names, function, machine)?,
             None => done.part.encode(output, function, machine)?,
+        }
+        #[cfg(feature = "dwarf")]
+        if let Some(info) = self.bodies.debug_info().zip(B::function_debug_info(reader)) {
+            done.part.trace(output, info, machine);
         }
         observe(context, function);
 

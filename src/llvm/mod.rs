@@ -1,5 +1,7 @@
 //! Reads LLVM IR, as bitcode or as text, and translates it into [`crate::ir`].
 
+pub mod debug;
+
 use crate::error::{Error, Result};
 use crate::ir::{FramePointer, Function, Module, SymbolId};
 use crate::target::{OptLevel, Relocation, TargetSpec};

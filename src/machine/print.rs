@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use crate::ir::SourceLoc;
 use super::{Callee, RecipeId, Reference, SiteId};
 use super::{Cond, Detail, Function, Inst, Marks, Op, Reg, Role, Shift, SiteKind, Taken, put};
+use crate::ir::SourceLoc;
 
 impl Inst {
     /// Appends the instruction in unified syntax, with `qualifier` (`.w` or nothing) after its

@@ -45,8 +45,8 @@ pub struct Context {
     scratch: Vec<u8>,
     /// Where each instruction of the last function starts in its text, and where the last ends.
     text_offsets: Vec<u32>,
-#[cfg(feature = "dwarf")]
-tracer: dwarf::Tracer,
+    #[cfg(feature = "dwarf")]
+    tracer: dwarf::Tracer,
 }
 
 /// One function, as its worker leaves it. Its runs are in the worker's [`Part`].
@@ -67,8 +67,8 @@ pub struct Part {
     code: Code,
     tables: unwind::Tables,
     text: Pool<u8>,
-#[cfg(feature = "dwarf")]
-traces: dwarf::Traces,
+    #[cfg(feature = "dwarf")]
+    traces: dwarf::Traces,
 }
 
 impl Part {
@@ -114,9 +114,18 @@ impl Part {
 
     /// Adds the debug information of the function that was added last.
     #[cfg(feature = "dwarf")]
-pub fn trace(&mut self, context: &mut Context, info: (&ModuleInfo, &FunctionInfo), function: &machine::Function) {
+    pub fn trace(
+        &mut self,
+        context: &mut Context,
+        info: (&ModuleInfo, &FunctionInfo),
+        function: &machine::Function,
+    ) {
         let Compiled { symbol, text, .. } = self.functions[self.functions.len() - 1];
-        let places = if text.is_empty() { context.encode.instruction_offsets() } else { &context.text_offsets };
+        let places = if text.is_empty() {
+            context.encode.instruction_offsets()
+        } else {
+            &context.text_offsets
+        };
         context.tracer.trace(info, symbol, function, places, &mut self.traces);
     }
 }
@@ -128,8 +137,8 @@ pub struct Unit<'a> {
     parts: Vec<Part>,
     /// The part and the position there of each function, in module order.
     order: Vec<(u32, u32)>,
-#[cfg(feature = "dwarf")]
-pub debug: Option<&'a ModuleInfo>,
+    #[cfg(feature = "dwarf")]
+    debug: Option<&'a ModuleInfo>,
 }
 
 impl<'a> Unit<'a> {
@@ -145,9 +154,19 @@ impl<'a> Unit<'a> {
             taken[part] += 1;
             (part as u32, taken[part] - 1)
         });
-        Self { module, split, order: order.collect(), parts,
-#[cfg(feature = "dwarf")]
-debug: None }
+        Self {
+            module,
+            split,
+            order: order.collect(),
+            parts,
+            #[cfg(feature = "dwarf")]
+            debug: None,
+        }
+    }
+
+    #[cfg(feature = "dwarf")]
+    pub fn with_debug_info(self, debug: Option<&'a ModuleInfo>) -> Self {
+        Self { debug, ..self }
     }
 
     fn functions(&self) -> impl Iterator<Item = (&Part, &Compiled)> {

@@ -28,10 +28,14 @@ pub fn trials() -> Vec<Trial> {
         ("code_is_unchanged", code_is_unchanged),
     ];
     let mut trials = crate::trials![malformed_graphs_are_survived];
-    for (target, version, is_text) in
-        [(Linux::ARM, 5, false), (Linux::THUMB, 4, false), (Linux::ARM, 4, true), (Linux::THUMB, 5, true)]
-    {
-        let (build, form) = (Build { target, version, is_text }, if is_text { "text" } else { "object" });
+    for (target, version, is_text) in [
+        (Linux::ARM, 5, false),
+        (Linux::THUMB, 4, false),
+        (Linux::ARM, 4, true),
+        (Linux::THUMB, 5, true),
+    ] {
+        let (build, form) =
+            (Build { target, version, is_text }, if is_text { "text" } else { "object" });
         trials.extend(tests.map(|(name, test)| {
             let name = format!("debugging/{name}/{}/dwarf{version}/{form}", target.name);
             trial(name, move |folder| test(build, folder))
@@ -47,7 +51,10 @@ fn source(name: &str) -> PathBuf {
 /// `FILE:LINE` for the line that ends in the comment `mark`.
 fn line(name: &str, mark: &str) -> Result<String> {
     let text = fs::read_to_string(source(name))?;
-    let at = text.lines().position(|line| line.ends_with(&format!("// {mark}"))).context("no such mark")?;
+    let at = text
+        .lines()
+        .position(|line| line.ends_with(&format!("// {mark}")))
+        .context("no such mark")?;
     Ok(format!("{name}:{}", at + 1))
 }
 
@@ -60,7 +67,11 @@ impl Build {
         if self.is_text {
             llvm("llvm-dis").arg(file("main.bc")).run()?;
             armlet().current_dir(folder).args([level, "main.ll", "-o", "main.s"]).run()?;
-            self.target.gnu_tool("as").current_dir(folder).args(["--fatal-warnings", "main.s", "-o", "main.o"]).run()?;
+            self.target
+                .gnu_tool("as")
+                .current_dir(folder)
+                .args(["--fatal-warnings", "main.s", "-o", "main.o"])
+                .run()?;
         } else {
             armlet().current_dir(folder).args([level, "main.bc", "-o", "main.o"]).run()?;
         }
@@ -71,7 +82,14 @@ impl Build {
     fn debug(self, folder: &Path, script: &[(&str, &[&str])]) -> Result<()> {
         let (program, socket) = (folder.join("main"), folder.join("socket"));
         self.target.link(&[&folder.join("main.o")], &program).arg("-static").run()?;
-        let mut qemu = self.target.qemu(120).arg("-g").arg(&socket).arg(&program).stderr(Stdio::null()).spawn()?;
+        let mut qemu = self
+            .target
+            .qemu(120)
+            .arg("-g")
+            .arg(&socket)
+            .arg(&program)
+            .stderr(Stdio::null())
+            .spawn()?;
         while !socket.exists() && qemu.try_wait()?.is_none() {
             std::thread::sleep(Duration::from_millis(10));
         }
@@ -80,11 +98,16 @@ impl Build {
         gdb.args(script.iter().flat_map(|(command, _)| ["-ex", command]));
         let output = gdb.args(["-ex", "kill"]).arg(&program).output()?;
         qemu.wait()?;
-        let [printed, errors] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
+        let [printed, errors] =
+            [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
         let mut rest = &*printed;
-        for (command, text) in script.iter().flat_map(|(it, texts)| texts.iter().map(move |text| (it, text))) {
+        for (command, text) in
+            script.iter().flat_map(|(it, texts)| texts.iter().map(move |text| (it, text)))
+        {
             let found = rest.split_once(text);
-            rest = found.with_context(|| format!("`{command}` should say `{text}`:\n{printed}{errors}"))?.1;
+            rest = found
+                .with_context(|| format!("`{command}` should say `{text}`:\n{printed}{errors}"))?
+                .1;
         }
         Ok(())
     }
@@ -94,27 +117,40 @@ fn variables_and_steps(build: Build, folder: &Path) -> Result<()> {
     build.compile(folder, "shapes.c", "-O0")?;
     let at = |mark| line("shapes.c", mark);
     let unit = "{kind = CIRCLE, centre = {x = 3, y = -4}, visible = 1, layer = 17, sizes = {1.5, 2.5}, name = ";
-    build.debug(folder, &[
-        ("break area", &[]),
-        ("continue", &["area (shape=..., scale=2)", "struct many many"]),
-        ("print shape", &[unit, "\"unit\"}"]),
-        ("print unit", &[unit]),
-        ("next", &["// width"]),
-        ("next", &["int scale = 5"]),
-        ("next", &["// inner"]),
-        ("print width + scale", &["= 8\n"]),
-        ("next", &["// area"]),
-        ("print scale", &["= 2\n"]),
-        ("step", &["with_array (count=5"]),
-        (&format!("break {}", at("leaf")?), &[]),
-        ("continue", &["leaf (value=6)"]),
-        ("print calls", &["= 41\n"]),
-        ("backtrace", &["#1 ", "inlined (value=5)", &at("inlined")?, "#2 ", "with_array (count=5", &at("with_array")?]),
-        ("frame 2", &[]),
-        ("print many.words", &["{9, 8, 0 <repeats 18 times>}"]),
-        ("frame 3", &["area (shape=..., scale=2)", &at("area")?]),
-        ("up", &["main ()", &at("main")?]),
-    ])
+    build.debug(
+        folder,
+        &[
+            ("break area", &[]),
+            ("continue", &["area (shape=..., scale=2)", "struct many many"]),
+            ("print shape", &[unit, "\"unit\"}"]),
+            ("print unit", &[unit]),
+            ("next", &["// width"]),
+            ("next", &["int scale = 5"]),
+            ("next", &["// inner"]),
+            ("print width + scale", &["= 8\n"]),
+            ("next", &["// area"]),
+            ("print scale", &["= 2\n"]),
+            ("step", &["with_array (count=5"]),
+            (&format!("break {}", at("leaf")?), &[]),
+            ("continue", &["leaf (value=6)"]),
+            ("print calls", &["= 41\n"]),
+            (
+                "backtrace",
+                &[
+                    "#1 ",
+                    "inlined (value=5)",
+                    &at("inlined")?,
+                    "#2 ",
+                    "with_array (count=5",
+                    &at("with_array")?,
+                ],
+            ),
+            ("frame 2", &[]),
+            ("print many.words", &["{9, 8, 0 <repeats 18 times>}"]),
+            ("frame 3", &["area (shape=..., scale=2)", &at("area")?]),
+            ("up", &["main ()", &at("main")?]),
+        ],
+    )
 }
 
 /// The caller is found from every instruction, those of prologues and epilogues too.
@@ -124,51 +160,102 @@ fn optimised_backtraces(build: Build, folder: &Path) -> Result<()> {
                 set $steps = $steps + 1\nstepi\nend\nprint $steps > 20\n";
     fs::write(folder.join("walk"), walk)?;
     let at = |mark| line("shapes.c", mark);
-    build.debug(folder, &[
-        ("tbreak *area", &[]),
-        ("continue", &[]),
-        (&format!("source {}", folder.join("walk").display()), &["$1 = 1\n"]),
-    ])?;
+    build.debug(
+        folder,
+        &[
+            ("tbreak *area", &[]),
+            ("continue", &[]),
+            (&format!("source {}", folder.join("walk").display()), &["$1 = 1\n"]),
+        ],
+    )?;
     fs::remove_file(folder.join("socket")).ok();
-    build.debug(folder, &[
-        ("break leaf", &[]),
-        ("continue", &["leaf (value=<optimized out>)"]),
-        ("backtrace", &["inlined (", &at("inlined")?, "with_array (", &at("with_array")?, "area (", &at("area")?, "main ()"]),
-    ])
+    build.debug(
+        folder,
+        &[
+            ("break leaf", &[]),
+            ("continue", &["leaf (value=<optimized out>)"]),
+            (
+                "backtrace",
+                &[
+                    "inlined (",
+                    &at("inlined")?,
+                    "with_array (",
+                    &at("with_array")?,
+                    "area (",
+                    &at("area")?,
+                    "main ()",
+                ],
+            ),
+        ],
+    )
 }
 
 fn classes(build: Build, folder: &Path) -> Result<()> {
     build.compile(folder, "classes.cpp", "-O0")?;
-    build.debug(folder, &[
-        (&format!("break {}", line("classes.cpp", "speak")?), &[]),
-        ("continue", &["zoo::Dog<short, 2>::speak (this=0x"]),
-        ("print *this", &["static LEGS = 4, static count = 12, age = 3}", "tag = 9, mood = zoo::Mood::Wild}"]),
-        ("print age", &["= 3\n"]),
-        ("ptype zoo::Animal", &["virtual int speak(void) const;"]),
-    ])
+    build.debug(
+        folder,
+        &[
+            (&format!("break {}", line("classes.cpp", "speak")?), &[]),
+            ("continue", &["zoo::Dog<short, 2>::speak (this=0x"]),
+            (
+                "print *this",
+                &[
+                    "static LEGS = 4, static count = 12, age = 3}",
+                    "tag = 9, mood = zoo::Mood::Wild}",
+                ],
+            ),
+            ("print age", &["= 3\n"]),
+            ("ptype zoo::Animal", &["virtual int speak(void) const;"]),
+        ],
+    )
 }
 
 /// Nor does the debug information depend on the form of the input.
 fn code_is_unchanged(build: Build, folder: &Path) -> Result<()> {
     let file = |name: &str| folder.join(name);
-    for (name, level) in [("shapes.c", "-O2"), ("../programs/exceptions/frames.cpp", "-O2"), ("classes.cpp", "-O0")] {
+    for (name, level) in
+        [("shapes.c", "-O2"), ("../programs/exceptions/frames.cpp", "-O2"), ("classes.cpp", "-O0")]
+    {
         let mut clang = build.target.clang(&source(name), &file("main.bc"));
-        clang.arg("-I").arg(source("../programs")).args([level, &format!("-gdwarf-{}", build.version)]).run()?;
+        clang
+            .arg("-I")
+            .arg(source("../programs"))
+            .args([level, &format!("-gdwarf-{}", build.version)])
+            .run()?;
         llvm("llvm-dis").arg(file("main.bc")).run()?;
-        llvm("opt").current_dir(folder).args(["--strip-debug", "main.bc", "-o", "bare.bc"]).run()?;
+        llvm("opt")
+            .current_dir(folder)
+            .args(["--strip-debug", "main.bc", "-o", "bare.bc"])
+            .run()?;
         let kind = if build.is_text { "-filetype=asm" } else { "-filetype=obj" };
         for input in ["main.bc", "main.ll", "bare.bc"] {
             let output = format!("{input}.o");
             armlet().current_dir(folder).args([level, kind, input, "-o", &output]).run()?;
             if build.is_text {
                 fs::rename(file(&output), file("out.s"))?;
-                build.target.gnu_tool("as").current_dir(folder).args(["out.s", "-o", &output]).run()?;
+                build
+                    .target
+                    .gnu_tool("as")
+                    .current_dir(folder)
+                    .args(["out.s", "-o", &output])
+                    .run()?;
             }
         }
         llvm("llvm-dwarfdump").arg("--verify").arg(file("main.bc.o")).run()?;
-        ensure!(code_bytes(&file("main.bc.o"))? == code_bytes(&file("bare.bc.o"))?, "-g changes {name}");
-        let dump = |object| llvm("llvm-dwarfdump").args(["--debug-info", "--debug-line", "-"]).stdin(fs::File::open(file(object))?).output();
-        ensure!(dump("main.bc.o")?.stdout == dump("main.ll.o")?.stdout, "text and bitcode differ for {name}");
+        ensure!(
+            code_bytes(&file("main.bc.o"))? == code_bytes(&file("bare.bc.o"))?,
+            "-g changes {name}"
+        );
+        let dump = |object| {
+            llvm("llvm-dwarfdump")
+                .args(["--debug-info", "--debug-line", "-"])
+                .stdin(fs::File::open(file(object))?)
+                .output()
+        };
+        ensure!(
+            dump("main.bc.o")?.stdout == dump("main.ll.o")?.stdout,
+            "text and bitcode differ for {name}"
+        );
     }
     Ok(())
 }
@@ -186,7 +273,11 @@ fn malformed_graphs_are_survived(folder: &Path) -> Result<()> {
             state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
             let rest = piece.trim_start_matches(|letter: char| letter.is_ascii_digit());
             let is_changed = rest.len() < piece.len() && state >> 61 == 0;
-            mutant += &if is_changed { format!(": !{}{rest}", (state >> 32) % nodes) } else { format!(": !{piece}") };
+            mutant += &if is_changed {
+                format!(": !{}{rest}", (state >> 32) % nodes)
+            } else {
+                format!(": !{piece}")
+            };
         }
         fs::write(folder.join("mutant.ll"), mutant)?;
         armlet().current_dir(folder).args(["mutant.ll", "-o", "mutant.o"]).run()?;

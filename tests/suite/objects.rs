@@ -49,7 +49,10 @@ fn chain(count: usize, body: impl Fn(usize) -> &'static str) -> Result<String> {
     let mut module = String::new();
     for at in 0..count {
         let (next, body) = (at + 1, body(at));
-        writeln!(module, "define i32 @f{at}(i32 %x) {{\n{body}\n%y = call i32 @f{next}(i32 %x)\nret i32 %y\n}}")?;
+        writeln!(
+            module,
+            "define i32 @f{at}(i32 %x) {{\n{body}\n%y = call i32 @f{next}(i32 %x)\nret i32 %y\n}}"
+        )?;
     }
     Ok(module + &format!("declare i32 @f{count}(i32)\n"))
 }
@@ -59,19 +62,26 @@ fn any_number_of_threads_gives_the_same_bytes(folder: &Path) -> Result<()> {
     fs::write(folder.join("in.cpp"), source)?;
     Linux::THUMB.clang(&folder.join("in.cpp"), &folder.join("in.bc")).arg("-g").run()?;
     for kind in ["obj", "asm"] {
-        let with = |threads| armlet(folder, &format!("-O0 in.bc -filetype={kind} --threads={threads} -o -")).run();
+        let with = |threads| {
+            armlet(folder, &format!("-O0 in.bc -filetype={kind} --threads={threads} -o -")).run()
+        };
         ensure!(with(1)? == with(4)?, "-filetype={kind}");
     }
     Ok(())
 }
 
 fn the_first_bad_function_is_the_one_reported(folder: &Path) -> Result<()> {
-    fs::write(folder.join("in.ll"), chain(2000, |at| if at >= 700 { "%z = add i64 %x, 1" } else { "" })?)?;
+    fs::write(
+        folder.join("in.ll"),
+        chain(2000, |at| if at >= 700 { "%z = add i64 %x, 1" } else { "" })?,
+    )?;
     crate::expect_error(&mut armlet(folder, "in.ll --threads=4 -o out.o"), "`f700`")
 }
 
 fn more_sections_than_a_header_can_count(folder: &Path) -> Result<()> {
-    let mut module = String::from("define i32 @main() {\n%x = load i32, ptr @v69999\n%y = sub i32 %x, 70000\nret i32 %y\n}\n");
+    let mut module = String::from(
+        "define i32 @main() {\n%x = load i32, ptr @v69999\n%y = sub i32 %x, 70000\nret i32 %y\n}\n",
+    );
     (0..70_000).try_for_each(|at| writeln!(module, "@v{at} = global i32 {}", at + 1))?;
     fs::write(folder.join("in.ll"), module)?;
     armlet(folder, "in.ll -data-sections -relocation-model=pic -o out.o").run()?;
@@ -96,12 +106,16 @@ fn both_linkers_fold_groups_and_collect_garbage(folder: &Path) -> Result<()> {
     fs::write(folder.join("twin.cpp"), twin)?;
     Linux::THUMB.clang(&folder.join("twin.cpp"), &folder.join("twin.bc")).arg("-g").run()?;
     armlet(folder, "twin.bc -o twin.o").run()?;
-    for (program, flags) in [("exceptions/clauses.cpp", "-g -std=c++14"), ("data/definitions.c", "-g -fcommon")] {
+    for (program, flags) in
+        [("exceptions/clauses.cpp", "-g -std=c++14"), ("data/definitions.c", "-g -fcommon")]
+    {
         clang(Linux::ARM, folder, program, flags)?;
         armlet(folder, "in.bc -function-sections -data-sections -o out.o").run()?;
         for linker in ["bfd", "lld"] {
             let at = folder.display();
-            let flags = format!("{at}/twin.o -B{at}/lld -fuse-ld={linker} -Wl,--gc-sections,--fatal-warnings");
+            let flags = format!(
+                "{at}/twin.o -B{at}/lld -fuse-ld={linker} -Wl,--gc-sections,--fatal-warnings"
+            );
             link_and_run(Linux::ARM, folder, &flags)?;
         }
     }
@@ -115,11 +129,20 @@ fn assembly_text_runs(folder: &Path) -> Result<()> {
         (Linux::THUMB, "data/definitions.c", "-O2 -fcommon"),
         (Linux::V5, "exceptions/backtrace.c", "-O0 -funwind-tables"),
     ] {
-        let companion = testbed::root().join("tests/programs").join(program).with_extension("gcc.c");
+        let companion =
+            testbed::root().join("tests/programs").join(program).with_extension("gcc.c");
         clang(target, folder, program, flags)?;
         armlet(folder, "in.bc -o out.s").run()?;
-        target.gnu_tool("as").current_dir(folder).args(["--fatal-warnings", "out.s", "-o", "out.o"]).run()?;
-        let more = if companion.exists() { format!("-fexceptions -xc {}", companion.display()) } else { String::new() };
+        target
+            .gnu_tool("as")
+            .current_dir(folder)
+            .args(["--fatal-warnings", "out.s", "-o", "out.o"])
+            .run()?;
+        let more = if companion.exists() {
+            format!("-fexceptions -xc {}", companion.display())
+        } else {
+            String::new()
+        };
         link_and_run(target, folder, &more)?;
     }
     Ok(())
@@ -168,13 +191,18 @@ fn attributes_are_those_that_gnu_as_derives(folder: &Path) -> Result<()> {
     ] {
         armlet(folder, &format!("{flags} in.ll -o out.o")).run()?;
         let text = armlet(folder, &format!("{flags} in.ll -o -")).text()?;
-        let bare: String = text.split_inclusive('\n').filter(|it| !it.contains(".eabi_attr")).collect();
+        let bare: String =
+            text.split_inclusive('\n').filter(|it| !it.contains(".eabi_attr")).collect();
         fs::write(folder.join("bare.s"), bare)?;
         Linux::ARM.gnu_tool("as").current_dir(folder).args(["bare.s", "-o", "gnu.o"]).run()?;
         let hardware = |file| -> Result<Vec<String>> {
             let tags = ["_arch", "ISA_use", "HardFP_use", "DIV_use", "DSP_extension"];
             let all = readelf(folder, &format!("-A {file}"))?;
-            Ok(all.lines().filter(|it| tags.iter().any(|tag| it.contains(tag))).map(String::from).collect())
+            Ok(all
+                .lines()
+                .filter(|it| tags.iter().any(|tag| it.contains(tag)))
+                .map(String::from)
+                .collect())
         };
         let (ours, theirs) = (hardware("out.o")?, hardware("gnu.o")?);
         ensure!(ours.len() >= 3 && ours == theirs, "{flags}:\n{ours:?}\n{theirs:?}");

@@ -150,7 +150,7 @@ impl Case {
 }
 
 /// The contents of the executable sections of an ELF file.
-fn code_bytes(file: &Path) -> Result<Vec<u8>> {
+pub fn code_bytes(file: &Path) -> Result<Vec<u8>> {
     use object::{Object, ObjectSection, SectionKind};
     let bytes = fs::read(file)?;
     let elf = object::read::elf::ElfFile32::<object::Endianness>::parse(&*bytes)?;

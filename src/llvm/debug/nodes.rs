@@ -42,7 +42,7 @@ impl Head {
     pub const OTHER: Self = Self { kind: Kind::Other, start: 0, end: 0 };
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Nodes {
     pub(super) heads: Vec<Head>,
     words: Vec<u64>,
@@ -103,7 +103,12 @@ pub struct Graph<'a> {
 impl<'a> Graph<'a> {
     /// The function's own nodes are the `window` of `local`, which follows `earlier` others.
     pub fn new(shared: &'a Nodes, local: &'a Nodes, window: Range<usize>, earlier: usize) -> Self {
-        Self { shared, local, key_offset: earlier + window.start, local_heads: &local.heads[window] }
+        Self {
+            shared,
+            local,
+            key_offset: earlier + window.start,
+            local_heads: &local.heads[window],
+        }
     }
 
     pub fn of_function(module: &'a ModuleInfo, function: &'a FunctionInfo) -> Self {

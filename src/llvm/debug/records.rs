@@ -16,7 +16,9 @@ impl Nodes {
     /// Adds a wrapped value: its number, and its bits and width if it is a constant integer.
     pub fn add_value(&mut self, number: u64, integer: Option<(u64, u32)>) {
         let head = match integer {
-            Some((value, bits)) => self.store(Kind::Integer, [extend(value, bits.into()), bits.into()]),
+            Some((value, bits)) => {
+                self.store(Kind::Integer, [extend(value, bits.into()), bits.into()])
+            }
             None => self.store(Kind::Value, [number]),
         };
         self.heads.push(head);

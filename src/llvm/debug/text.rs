@@ -45,7 +45,8 @@ impl Default for Keywords {
             ("DISPFlagDefinition", function_flags::DEFINITION),
             ("DISPFlagMainSubprogram", function_flags::MAIN),
         ];
-        let mut words: HashMap<_, _> = own.iter().map(|&(name, it)| (name.as_bytes(), it)).collect();
+        let mut words: HashMap<_, _> =
+            own.iter().map(|&(name, it)| (name.as_bytes(), it)).collect();
         // The standard's numbers, and the vendors' ranges that LLVM draws on.
         for number in (0..0x100).chain(0x4100..0x4110).chain([0x8001]) {
             let byte = u8::try_from(number).ok();
@@ -184,7 +185,8 @@ impl<'t> Parser<'_, 't> {
         let mut value = 0;
         loop {
             let word = self.word();
-            value |= integer(word).or_else(|| self.keywords.0.get(word).copied()).unwrap_or(unknown);
+            value |=
+                integer(word).or_else(|| self.keywords.0.get(word).copied()).unwrap_or(unknown);
             if !self.eat(b"|") {
                 return value;
             }
@@ -217,7 +219,9 @@ impl<'t> Parser<'_, 't> {
             digits => integer(digits),
         };
         self.skip();
-        value.zip(bits).map_or(Head::OTHER, |(value, bits)| self.nodes.store(Kind::Integer, [value, bits]))
+        value
+            .zip(bits)
+            .map_or(Head::OTHER, |(value, bits)| self.nodes.store(Kind::Integer, [value, bits]))
     }
 
     fn string(&mut self) -> Option<Head> {
@@ -258,7 +262,11 @@ impl<'t> Parser<'_, 't> {
         }
         let is_expression = name == b"DIExpression";
         self.list(b")", |this| {
-            if is_expression { words.push(this.number(u64::MAX)) } else { this.skip() }
+            if is_expression {
+                words.push(this.number(u64::MAX))
+            } else {
+                this.skip()
+            }
             Some(())
         })?;
         Some(if is_expression { self.nodes.store(Kind::Expression, words) } else { Head::OTHER })

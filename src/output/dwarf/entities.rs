@@ -13,7 +13,11 @@ use crate::llvm::debug::{Field, Kind, Node, flags, function_flags};
 use crate::output::words;
 
 pub fn variable_tag(node: Node) -> DwTag {
-    if node.number(Field::Argument) == 0 { dw::DW_TAG_variable } else { dw::DW_TAG_formal_parameter }
+    if node.number(Field::Argument) == 0 {
+        dw::DW_TAG_variable
+    } else {
+        dw::DW_TAG_formal_parameter
+    }
 }
 
 /// Parameters in their order, and then the rest.
@@ -61,13 +65,15 @@ impl<'a> Describer<'a> {
             self.out.unsigned(dw::DW_AT_decl_line, node.number(Field::Line));
             // A deduced result is `auto` in the declaration.
             let declared = result(declaration).map(Node::key);
-            return self.refer(dw::DW_AT_type, result(node).filter(|ty| Some(ty.key()) != declared));
+            return self
+                .refer(dw::DW_AT_type, result(node).filter(|ty| Some(ty.key()) != declared));
         }
         self.identify(node);
         self.refer(dw::DW_AT_type, result(node));
         self.accessibility(node);
         self.out.flag(dw::DW_AT_external, !node.has(Field::FunctionFlags, function_flags::LOCAL));
-        self.out.flag(dw::DW_AT_main_subprogram, node.has(Field::FunctionFlags, function_flags::MAIN));
+        self.out
+            .flag(dw::DW_AT_main_subprogram, node.has(Field::FunctionFlags, function_flags::MAIN));
         for (name, flag) in [
             (dw::DW_AT_prototyped, flags::PROTOTYPED),
             (dw::DW_AT_artificial, flags::ARTIFICIAL),
@@ -97,7 +103,10 @@ impl<'a> Describer<'a> {
         }
         self.template_parameters(entry, node);
         if !is_definition {
-            return node.node(Field::Type).into_iter().for_each(|ty| self.parameter_types(entry, ty));
+            return node
+                .node(Field::Type)
+                .into_iter()
+                .for_each(|ty| self.parameter_types(entry, ty));
         }
         let mut retained: Vec<_> = node.list(Field::Retained).collect();
         retained.sort_by_key(|&node| variable_rank(node));

@@ -203,7 +203,11 @@ impl<'a> Entries<'a> {
         'tree: loop {
             let data = self.entries[entry];
             self.entries[entry].offset = info.offset() - unit_start;
-            info.uleb(self.abbreviation(data.shape, data.first_child != Entry::NONE, abbreviations));
+            info.uleb(self.abbreviation(
+                data.shape,
+                data.first_child != Entry::NONE,
+                abbreviations,
+            ));
             let shift = info.offset().wrapping_sub(data.bytes.range().start as u32);
             info.bytes.extend_from_slice(&self.bytes[data.bytes]);
             for &(at, reference) in &self.references[data.references] {
@@ -226,7 +230,8 @@ impl<'a> Entries<'a> {
             entry = self.entries[entry].next;
         }
         for (at, to) in inward {
-            info.bytes[at..at + 4].copy_from_slice(&words::word(info.endian, self.entries[to].offset));
+            info.bytes[at..at + 4]
+                .copy_from_slice(&words::word(info.endian, self.entries[to].offset));
         }
         self.entries.clear();
         self.bytes.clear();

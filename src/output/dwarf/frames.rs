@@ -16,10 +16,18 @@ const FIRST_DOUBLE: u16 = 256;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FrameRule {
     /// The stack pointer on entry is `reg + offset`.
-    Base { reg: u16, offset: u32 },
+    Base {
+        reg: u16,
+        offset: u32,
+    },
     /// `reg` is kept this many bytes below that.
-    Saved { reg: u16, depth: u32 },
-    Restored { reg: u16 },
+    Saved {
+        reg: u16,
+        depth: u32,
+    },
+    Restored {
+        reg: u16,
+    },
 }
 
 /// The rule for the base once `steps` have been taken.
@@ -45,7 +53,9 @@ fn change(steps: &[FrameStep], from: usize, to: usize, mut rule: impl FnMut(Fram
         let (regs, first, size) = match step {
             _ if at < from.min(to) => continue,
             FrameStep::Push(regs) => (u32::from(regs), 0, 4),
-            FrameStep::PushDoubles { first, count } => (((1 << count) - 1) << first, FIRST_DOUBLE, 8),
+            FrameStep::PushDoubles { first, count } => {
+                (((1 << count) - 1) << first, FIRST_DOUBLE, 8)
+            }
             _ => continue,
         };
         let regs = (0..32).filter(|bit| regs >> bit & 1 != 0).map(|bit| first + bit);
@@ -79,12 +89,12 @@ pub fn trace(function: &machine::Function, places: &[u32], rules: &mut Vec<(u32,
             (taken, since) = (steps.len().min(taken + 1), at[1]);
         } else if inst.marks.has(Marks::UNDOES_FRAME) && inst.cond == Cond::Always {
             // Restoring `sp` from the frame pointer undoes some steps with no mark of their own.
-let is_undone = |step: &FrameStep| match step {
-FrameStep::Push(_) => inst.op == Op::Pop,
-FrameStep::PushDoubles { .. } => inst.op == Op::Vpop,
-FrameStep::Claim(_) => !matches!(inst.op, Op::Pop | Op::Vpop),
-FrameStep::SetPointer { .. } => false,
-};
+            let is_undone = |step: &FrameStep| match step {
+                FrameStep::Push(_) => inst.op == Op::Pop,
+                FrameStep::PushDoubles { .. } => inst.op == Op::Vpop,
+                FrameStep::Claim(_) => !matches!(inst.op, Op::Pop | Op::Vpop),
+                FrameStep::SetPointer { .. } => false,
+            };
             (taken, since) = (steps[..taken].iter().rposition(is_undone).unwrap_or(0), at[1]);
         }
     }
@@ -93,7 +103,8 @@ FrameStep::SetPointer { .. } => false,
 pub(super) fn describe(dwarf: &mut Dwarf, functions: &[Traced]) {
     if dwarf.is_text {
         for Traced { trace, traces, .. } in functions {
-            let rules = traces.frame[trace.frame].iter().map(|&(at, rule)| (at, Directive::Frame(rule)));
+            let rules =
+                traces.frame[trace.frame].iter().map(|&(at, rule)| (at, Directive::Frame(rule)));
             let ends = [(trace.start, Directive::StartFrame), (trace.end, Directive::EndFrame)];
             dwarf.directives.extend(rules.chain(ends).map(|(at, it)| (trace.symbol, at, it)));
         }
@@ -140,7 +151,8 @@ fn advance(out: &mut Blob, distance: u32) {
 }
 
 fn encode(out: &mut Blob, rule: FrameRule) {
-    let mut with_register = |short: Option<gimli::DwCfa>, long: gimli::DwCfa, reg: u16| match short {
+    let mut with_register = |short: Option<gimli::DwCfa>, long: gimli::DwCfa, reg: u16| match short
+    {
         Some(short) if reg < 0x40 => out.bytes.push(short.0 | reg as u8),
         _ => {
             out.bytes.push(long.0);

@@ -39,7 +39,8 @@ struct Scratch<'a> {
 impl<'a> Describer<'a> {
     pub fn describe_functions(&mut self, functions: &[&'a Traced<'a>]) {
         for function in functions {
-            let calls = function.traces.scopes[function.trace.scopes].iter().filter(|it| it.call.is_some());
+            let calls =
+                function.traces.scopes[function.trace.scopes].iter().filter(|it| it.call.is_some());
             for callee in calls.filter_map(|call| function.graph.get(call.node)) {
                 self.mark(callee).is_inlined = true;
             }
@@ -60,7 +61,13 @@ impl<'a> Describer<'a> {
         }
     }
 
-    fn function(&mut self, function: &'a Traced<'a>, node: Node<'a>, entry: Entry, scratch: &mut Scratch<'a>) {
+    fn function(
+        &mut self,
+        function: &'a Traced<'a>,
+        node: Node<'a>,
+        entry: Entry,
+        scratch: &mut Scratch<'a>,
+    ) {
         let Traced { trace, traces, graph, .. } = function;
         let is_abstracted = self.mark(node).is_inlined;
         let is_apart = is_abstracted || node.node(Field::Declaration).is_some();
@@ -74,7 +81,9 @@ impl<'a> Describer<'a> {
         } else {
             self.subprogram(node);
             self.template_parameters(entry, node);
-            node.list(Field::Retained).filter(|it| !it.is(Kind::Local)).for_each(|it| _ = self.entry_of(it));
+            node.list(Field::Retained)
+                .filter(|it| !it.is(Kind::Local))
+                .for_each(|it| _ = self.entry_of(it));
         }
 
         let scopes = &traces.scopes[trace.scopes];
@@ -83,7 +92,11 @@ impl<'a> Describer<'a> {
         for (at, scope) in scopes.iter().enumerate() {
             let has_origin = is_abstracted || scope.instance != 0;
             let outer = scratch.plans[scope.parent as usize].entry.unwrap_or(entry);
-            let own = if at == 0 { Some(entry) } else { self.scope(function, scope, scratch.plans[at], outer) };
+            let own = if at == 0 {
+                Some(entry)
+            } else {
+                self.scope(function, scope, scratch.plans[at], outer)
+            };
             scratch.plans[at].entry = own.or(Some(outer));
             if let (Some(own), Some(node), false) = (own, graph.get(scope.node), has_origin) {
                 self.assign(node, own);
@@ -101,7 +114,13 @@ impl<'a> Describer<'a> {
     }
 
     /// Describes a scope that has code, unless it is a block with nothing to show.
-    fn scope(&mut self, function: &'a Traced<'a>, scope: &Scope, plan: Plan, outer: Entry) -> Option<Entry> {
+    fn scope(
+        &mut self,
+        function: &'a Traced<'a>,
+        scope: &Scope,
+        plan: Plan,
+        outer: Entry,
+    ) -> Option<Entry> {
         if plan.spans.is_empty() || scope.call.is_none() && !plan.has_variables {
             return None;
         }
@@ -177,14 +196,24 @@ impl<'a> Scratch<'a> {
         for (scope, at) in scopes.iter().zip(0..) {
             let is_listed = self.plans[at as usize].has_locations || at == 0 && !is_abstracted;
             let retained = graph.get(scope.node).filter(|_| is_listed);
-            for node in retained.iter().flat_map(|it| it.list(Field::Retained)).filter(|it| it.is(Kind::Local)) {
+            for node in retained
+                .iter()
+                .flat_map(|it| it.list(Field::Retained))
+                .filter(|it| it.is(Kind::Local))
+            {
                 if self.blocks.is_empty() {
-                    self.blocks.extend(scopes.iter().zip(0..).map(|(it, at)| ((it.instance, it.node), at)));
+                    self.blocks.extend(
+                        scopes.iter().zip(0..).map(|(it, at)| ((it.instance, it.node), at)),
+                    );
                 }
-                let around = std::iter::successors(node.node(Field::Scope), |it| it.node(Field::Scope));
+                let around =
+                    std::iter::successors(node.node(Field::Scope), |it| it.node(Field::Scope));
                 let home = around.take(LONGEST_CHAIN).find(|it| !it.is(Kind::BlockFile));
                 if let Some(&scope) = home.and_then(|home| self.blocks.get(&(at, home.id))) {
-                    self.add(at, Variable { scope, node: node.id, place: None, expression: NodeId::NONE });
+                    self.add(
+                        at,
+                        Variable { scope, node: node.id, place: None, expression: NodeId::NONE },
+                    );
                 }
             }
         }

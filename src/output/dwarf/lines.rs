@@ -35,7 +35,12 @@ impl<'a> Files<'a> {
 }
 
 /// Adds the rows of `function`, as directives or to `program`.
-pub(super) fn add<'a>(dwarf: &mut Dwarf, program: &mut Blob, files: &mut Files<'a>, function: &'a Traced) {
+pub(super) fn add<'a>(
+    dwarf: &mut Dwarf,
+    program: &mut Blob,
+    files: &mut Files<'a>,
+    function: &'a Traced,
+) {
     let Traced { trace, traces, graph, .. } = function;
     let mut last_file: Option<(NodeId, u32)> = None;
     let rows = traces.rows[trace.rows].iter().map(|row| {
@@ -108,7 +113,8 @@ pub(super) fn write(dwarf: &mut Dwarf, files: &Files, program: &mut Blob) {
             directories.len() as u32 - 1
         })
     };
-    let paths: Vec<_> = files.paths.iter().map(|&(directory, name)| (number(directory), name)).collect();
+    let paths: Vec<_> =
+        files.paths.iter().map(|&(directory, name)| (number(directory), name)).collect();
     let (path, string) = (dw::DW_LNCT_path.0 as u8, dw::DW_FORM_string.0 as u8);
     if version >= 5 {
         out.bytes.extend([1, path, string]);

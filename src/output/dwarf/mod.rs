@@ -19,7 +19,7 @@ mod types;
 mod unit;
 
 pub use frames::FrameRule;
-pub use trace::{Traces, Tracer};
+pub use trace::{Tracer, Traces};
 
 use super::{Unit, words};
 use crate::ir::SymbolId;
@@ -119,7 +119,12 @@ pub enum Directive {
     /// The target of a [`Link`].
     Label,
     Frame(FrameRule),
-    Line { file: u32, line: u32, column: u16, ends_prologue: bool },
+    Line {
+        file: u32,
+        line: u32,
+        column: u16,
+        ends_prologue: bool,
+    },
     EndFrame,
 }
 
@@ -165,18 +170,25 @@ impl Dwarf {
             earlier.push(local_count);
             local_count += part.traces.nodes.len();
         }
-        let mut pending: Vec<_> = unit.parts.iter().map(|it| it.traces.functions.iter().peekable()).collect();
+        let mut pending: Vec<_> =
+            unit.parts.iter().map(|it| it.traces.functions.iter().peekable()).collect();
         let (mut functions, mut stretch, mut last) = (Vec::new(), 0, None);
         for (&(owner, _), (part, function)) in unit.order.iter().zip(unit.functions()) {
             let traces = &part.traces;
-            let Some(trace) = pending[owner as usize].next_if(|it| it.symbol == function.symbol) else {
+            let Some(trace) = pending[owner as usize].next_if(|it| it.symbol == function.symbol)
+            else {
                 last = None;
                 continue;
             };
             let home = Some((section_of(function.symbol), trace.unit));
             stretch += usize::from(home != last);
             last = home;
-            let graph = Graph::new(&info.nodes, &traces.nodes, trace.nodes.clone(), earlier[owner as usize]);
+            let graph = Graph::new(
+                &info.nodes,
+                &traces.nodes,
+                trace.nodes.clone(),
+                earlier[owner as usize],
+            );
             functions.push(Traced { trace, traces, graph, stretch });
         }
         frames::describe(&mut dwarf, &functions);

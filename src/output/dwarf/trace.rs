@@ -6,7 +6,9 @@ use foldhash::HashMap;
 
 use super::frames::{self, FrameRule};
 use crate::ir::{SourceLoc, SymbolId};
-use crate::llvm::debug::{Field, FunctionInfo, Graph, Home, Kind, Location, ModuleInfo, NodeId, Nodes};
+use crate::llvm::debug::{
+    Field, FunctionInfo, Graph, Home, Kind, Location, ModuleInfo, NodeId, Nodes,
+};
 use crate::machine::{self, Marks, Op, PReg};
 use crate::table::{Id, Pool, Run};
 
@@ -68,7 +70,7 @@ pub struct Trace {
 }
 
 /// The traces of one worker's functions.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Traces {
     pub functions: Vec<Trace>,
     pub nodes: Nodes,
@@ -106,7 +108,8 @@ impl Tracer {
             return;
         }
         let (start, end) = (places[0], places[places.len() - 1]);
-        let root = Scope { node: subprogram.id, parent: 0, depth: 0, instance: 0, call: None, entered: 0 };
+        let root =
+            Scope { node: subprogram.id, parent: 0, depth: 0, instance: 0, call: None, entered: 0 };
         self.scopes.clear();
         self.scopes.push(root);
         self.known.clear();
@@ -115,24 +118,33 @@ impl Tracer {
 
         let (first_row, first_span) = (out.rows.len(), out.spans.len());
         let line = [Field::ScopeLine, Field::Line].map(|field| subprogram.number(field) as u32);
-        let (file, line) = (subprogram.link(Field::File), if line[0] == 0 { line[1] } else { line[0] });
+        let (file, line) =
+            (subprogram.link(Field::File), if line[0] == 0 { line[1] } else { line[0] });
         out.rows.push(Row { at: start, file, line, column: 0, ends_prologue: false });
         self.walk(&graph, info, function, places, out);
-        out.spans[first_span..].sort_by_key(|span| span.scope);
+        out.spans.as_mut_slice()[first_span..].sort_by_key(|span| span.scope);
 
         let first_variable = out.variables.len();
         for declared in &info.declarations {
             let Some(variable) = graph.get(declared.variable) else { continue };
             let scope = self.scope(&graph, (variable.link(Field::Scope), declared.inlined_at));
             let slot = match declared.home {
-Home::Slot(slot, offset) => Some((slot, offset)),
-Home::Parameter(number) => function.copied_params.iter().find(|it| it.0 == number).map(|it| (it.1, it.2)),
-Home::Unknown => None,
-};
-let place = slot.and_then(|(slot, offset)| {
-let (base, start) = (*function.slot_places.get(slot.index())?)?;
-Some((base, start.wrapping_add(offset)))});
-            out.variables.push(Variable { scope, node: variable.id, place, expression: declared.expression });
+                Home::Slot(slot, offset) => Some((slot, offset)),
+                Home::Parameter(number) => {
+                    function.copied_params.iter().find(|it| it.0 == number).map(|it| (it.1, it.2))
+                }
+                Home::Unknown => None,
+            };
+            let place = slot.and_then(|(slot, offset)| {
+                let (base, start) = (*function.slot_places.get(slot.index())?)?;
+                Some((base, start.wrapping_add(offset)))
+            });
+            out.variables.push(Variable {
+                scope,
+                node: variable.id,
+                place,
+                expression: declared.expression,
+            });
         }
         let first_rule = out.frame.len();
         frames::trace(function, places, &mut out.frame);
@@ -227,13 +239,16 @@ Some((base, start.wrapping_add(offset)))});
         };
         while let Some(key) = self.unknown.pop() {
             let (outer, next) = (self.scopes[scope as usize], self.scopes.len() as u32);
-            let inner = Scope { node: key.0, parent: scope, depth: outer.depth + 1, call: None, ..outer };
+            let inner =
+                Scope { node: key.0, parent: scope, depth: outer.depth + 1, call: None, ..outer };
             match (graph.get(key.0).map(|node| node.kind()), graph.get(key.1)) {
                 (Some(Kind::Block), _) => self.scopes.push(inner),
                 (Some(Kind::Subprogram), Some(call)) => {
                     let call = Row {
                         at: 0,
-                        file: call.node(Field::Scope).map_or(NodeId::NONE, |it| it.link(Field::File)),
+                        file: call
+                            .node(Field::Scope)
+                            .map_or(NodeId::NONE, |it| it.link(Field::File)),
                         line: call.number(Field::Line) as u32,
                         column: call.number(Field::Column) as u16,
                         ends_prologue: false,

@@ -51,10 +51,15 @@ impl<'a> Describer<'a> {
             _ if has(flags::STATIC_MEMBER) => {
                 self.out.flag(dw::DW_AT_external, true);
                 self.out.flag(dw::DW_AT_declaration, true);
-                self.constant(dw::DW_AT_const_value, node.node(Field::Extra), node.node(Field::Type));
+                self.constant(
+                    dw::DW_AT_const_value,
+                    node.node(Field::Extra),
+                    node.node(Field::Type),
+                );
             }
             dw::DW_TAG_member if has(flags::BIT_FIELD) => {
-                self.out.unsigned(dw::DW_AT_bit_size, node.constant(Field::Size).unwrap_or(0) as u64);
+                self.out
+                    .unsigned(dw::DW_AT_bit_size, node.constant(Field::Size).unwrap_or(0) as u64);
                 self.out.unsigned(dw::DW_AT_data_bit_offset, offset);
             }
             dw::DW_TAG_inheritance if has(flags::VIRTUAL) => {
@@ -69,7 +74,9 @@ impl<'a> Describer<'a> {
                 self.out.unsigned(dw::DW_AT_data_member_location, offset / 8);
                 self.out.flag(dw::DW_AT_artificial, has(flags::ARTIFICIAL));
             }
-            dw::DW_TAG_ptr_to_member_type => self.refer(dw::DW_AT_containing_type, node.node(Field::Extra)),
+            dw::DW_TAG_ptr_to_member_type => {
+                self.refer(dw::DW_AT_containing_type, node.node(Field::Extra))
+            }
             _ => {}
         }
     }
@@ -92,7 +99,8 @@ impl<'a> Describer<'a> {
 
     /// Structures, unions, arrays, enumerations, and the variants of Rust's enums.
     pub fn composite_type(&mut self, entry: Entry, node: Node<'a>) {
-        let (tag, has) = (tag_of(node, dw::DW_TAG_structure_type), |flag| node.has(Field::Flags, flag));
+        let (tag, has) =
+            (tag_of(node, dw::DW_TAG_structure_type), |flag| node.has(Field::Flags, flag));
         self.out.start(entry, tag);
         self.identify(node);
         self.refer(dw::DW_AT_type, node.node(Field::Type));
@@ -101,12 +109,18 @@ impl<'a> Describer<'a> {
         self.out.flag(dw::DW_AT_declaration, has(flags::DECLARATION));
         self.out.flag(dw::DW_AT_enum_class, has(flags::ENUM_CLASS));
         self.out.flag(dw::DW_AT_GNU_vector, has(flags::VECTOR));
-        if !has(flags::DECLARATION) && !matches!(tag, dw::DW_TAG_array_type | dw::DW_TAG_variant_part) {
+        if !has(flags::DECLARATION)
+            && !matches!(tag, dw::DW_TAG_array_type | dw::DW_TAG_variant_part)
+        {
             self.out.unsigned(dw::DW_AT_byte_size, bytes(node, Field::Size));
             self.out.unless_zero(dw::DW_AT_alignment, node.number(Field::Align) / 8);
         }
         if has(flags::BY_VALUE | flags::BY_REFERENCE) {
-            let by = if has(flags::BY_VALUE) { dw::DW_CC_pass_by_value } else { dw::DW_CC_pass_by_reference };
+            let by = if has(flags::BY_VALUE) {
+                dw::DW_CC_pass_by_value
+            } else {
+                dw::DW_CC_pass_by_reference
+            };
             self.out.unsigned(dw::DW_AT_calling_convention, by.0.into());
         }
         let discriminator = node.node(Field::Discriminator);
@@ -133,7 +147,10 @@ impl<'a> Describer<'a> {
         match node.kind() {
             Kind::Subrange => {
                 self.out.start_child(parent, dw::DW_TAG_subrange_type);
-                let bounds = [(dw::DW_AT_lower_bound, Field::LowerBound), (dw::DW_AT_upper_bound, Field::UpperBound)];
+                let bounds = [
+                    (dw::DW_AT_lower_bound, Field::LowerBound),
+                    (dw::DW_AT_upper_bound, Field::UpperBound),
+                ];
                 for (name, field) in bounds {
                     node.constant(field).into_iter().for_each(|bound| self.out.signed(name, bound));
                 }
@@ -145,7 +162,9 @@ impl<'a> Describer<'a> {
                 self.out.start_child(parent, dw::DW_TAG_enumerator);
                 self.identify(node);
                 match node.number(Field::Value) {
-                    value if node.has(Field::IsUnsigned, 1) => self.out.unsigned(dw::DW_AT_const_value, value),
+                    value if node.has(Field::IsUnsigned, 1) => {
+                        self.out.unsigned(dw::DW_AT_const_value, value)
+                    }
                     value => self.out.signed(dw::DW_AT_const_value, value as i64),
                 }
             }
@@ -161,7 +180,9 @@ impl<'a> Describer<'a> {
     pub fn template_parameters(&mut self, parent: Entry, of: Node<'a>) {
         for parameter in of.list(Field::TemplateParameters) {
             let pack = self.template_parameter(parent, parameter);
-            parameter.list(Field::Extra).for_each(|member| _ = self.template_parameter(pack, member));
+            parameter
+                .list(Field::Extra)
+                .for_each(|member| _ = self.template_parameter(pack, member));
         }
     }
 
@@ -190,7 +211,8 @@ impl<'a> Describer<'a> {
     /// The parameters of something that has a function type and no code.
     pub fn parameter_types(&mut self, parent: Entry, ty: Node<'a>) {
         for parameter in ty.entries(Field::Elements).skip(1) {
-            let tag = parameter.map_or(dw::DW_TAG_unspecified_parameters, |_| dw::DW_TAG_formal_parameter);
+            let tag = parameter
+                .map_or(dw::DW_TAG_unspecified_parameters, |_| dw::DW_TAG_formal_parameter);
             self.out.start_child(parent, tag);
             self.refer(dw::DW_AT_type, parameter);
             let is_artificial = parameter.is_some_and(|ty| ty.has(Field::Flags, flags::ARTIFICIAL));

@@ -96,14 +96,17 @@ impl<'a> Describer<'a> {
         self.out.start(root, dw::DW_TAG_compile_unit);
         self.out.string(dw::DW_AT_producer, unit.string(Field::Producer));
         self.out.unsigned(dw::DW_AT_language, unit.number(Field::Language) & 0xffff);
-        for (name, field) in [(dw::DW_AT_name, Field::Name), (dw::DW_AT_comp_dir, Field::Directory)] {
+        for (name, field) in [(dw::DW_AT_name, Field::Name), (dw::DW_AT_comp_dir, Field::Directory)]
+        {
             self.out.string(name, file.map_or(b"", |file| file.string(field)));
         }
-        let table = Link::Section(DebugSection::Lines, self.dwarf.blob(DebugSection::Lines).offset());
+        let table =
+            Link::Section(DebugSection::Lines, self.dwarf.blob(DebugSection::Lines).offset());
         self.out.link(dw::DW_AT_stmt_list, dw::DW_FORM_sec_offset, table);
         self.unit_ranges(functions);
 
-        let globals = || unit.list(Field::Globals).filter_map(|it| Some((it.node(Field::Entity)?, it)));
+        let globals =
+            || unit.list(Field::Globals).filter_map(|it| Some((it.node(Field::Entity)?, it)));
         self.expressions = globals().map(|(global, expression)| (global.id, expression)).collect();
         self.describe_functions(functions);
         let lists = [Field::Enums, Field::Retained, Field::Imports].map(|field| unit.list(field));
@@ -165,7 +168,11 @@ impl<'a> Describer<'a> {
         for (start, end) in spans {
             if is_single {
                 self.out.link(dw::DW_AT_low_pc, dw::DW_FORM_addr, Link::Code(symbol, start));
-                return self.out.link(dw::DW_AT_high_pc, dw::DW_FORM_data4, Link::Length(symbol, start, end));
+                return self.out.link(
+                    dw::DW_AT_high_pc,
+                    dw::DW_FORM_data4,
+                    Link::Length(symbol, start, end),
+                );
             } else if is_compact {
                 let out = self.dwarf.blob(DebugSection::Ranges);
                 out.bytes.push(dw::DW_RLE_offset_pair.0);

@@ -70,8 +70,10 @@ impl<'a> Contents<'a> {
     }
 
     /// Makes `bytes` all that the section holds.
-#[cfg(feature = "dwarf")]
-pub fn fill(&mut self, bytes: Vec<u8>) { (self.size, self.bytes) = (bytes.len() as u64, bytes); }
+    #[cfg(feature = "dwarf")]
+    pub fn fill(&mut self, bytes: Vec<u8>) {
+        (self.size, self.bytes) = (bytes.len() as u64, bytes);
+    }
 
     #[inline]
     pub fn borrow(&mut self, bytes: &'a [u8]) {

@@ -25,7 +25,9 @@ impl Object<'_> {
             section
         });
         let endian = self.endian();
-        for (mut blob, section) in blobs.into_iter().zip(sections).filter(|it| it.1 != Section::NONE) {
+        for (mut blob, section) in
+            blobs.into_iter().zip(sections).filter(|it| it.1 != Section::NONE)
+        {
             self.contents[section].relocations.reserve_exact(blob.links.len());
             for (at, link) in blob.links {
                 let (symbol, addend) = match link {

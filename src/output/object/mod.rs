@@ -68,8 +68,10 @@ pub fn write(mut unit: Unit, out: &mut dyn Write) -> Result<()> {
         contents.pad_to(4);
         contents.relocated_word(abi::R_ARM_TARGET1, Sym::of(function), [0; 4]);
     }
-#[cfg(feature = "dwarf")]
-if let Some(info) = unit.debug { object.add_debug_info(&unit, info); }
+    #[cfg(feature = "dwarf")]
+    if let Some(info) = unit.debug {
+        object.add_debug_info(&unit, info);
+    }
     object.sections.find(Header::new(&b".note.GNU-stack"[..], abi::SHT_PROGBITS, 0));
     object.add_attributes();
     elf::write(object, out)

@@ -21,7 +21,9 @@ impl Text<'_> {
                 _ => [directory, &b"/"[..], name].concat(),
             };
             match (number, dwarf.version) {
-                (0, 5) => put!(&mut self.out, "\t.file\t0 ", string(directory), " ", string(name), "\n"),
+                (0, 5) => {
+                    put!(&mut self.out, "\t.file\t0 ", string(directory), " ", string(name), "\n")
+                }
                 (0, _) => {}
                 _ => put!(&mut self.out, "\t.file\t", number, " ", string(&path), "\n"),
             }
@@ -39,15 +41,24 @@ impl Text<'_> {
             Directive::Frame(_) | Directive::Line { .. } => 2,
             Directive::EndFrame => 3,
         };
-        dwarf.directives.sort_by_key(|(function, place, directive)| (*function, *place, rank(directive)));
+        dwarf
+            .directives
+            .sort_by_key(|(function, place, directive)| (*function, *place, rank(directive)));
         dwarf.directives.dedup_by(|a, b| (a.0, a.1, rank(&a.2), 0) == (b.0, b.1, 0, rank(&b.2)));
     }
 
     /// Writes a function's text up to its last directive, and returns the rest.
-    pub(super) fn annotate<'t>(&mut self, dwarf: &Dwarf, function: SymbolId, text: &'t [u8]) -> &'t [u8] {
+    pub(super) fn annotate<'t>(
+        &mut self,
+        dwarf: &Dwarf,
+        function: SymbolId,
+        text: &'t [u8],
+    ) -> &'t [u8] {
         let (out, mut written) = (&mut self.out, 0);
         let first = dwarf.directives.partition_point(|it| it.0 < function);
-        for &(_, place, directive) in dwarf.directives[first..].iter().take_while(|it| it.0 == function) {
+        for &(_, place, directive) in
+            dwarf.directives[first..].iter().take_while(|it| it.0 == function)
+        {
             out.extend_from_slice(&text[written..place as usize]);
             written = place as usize;
             match directive {
@@ -60,7 +71,9 @@ impl Text<'_> {
                 Directive::Frame(FrameRule::Saved { reg, depth }) => {
                     put!(out, "\t.cfi_offset\t", u32::from(reg), ", -", depth);
                 }
-                Directive::Frame(FrameRule::Restored { reg }) => put!(out, "\t.cfi_restore\t", u32::from(reg)),
+                Directive::Frame(FrameRule::Restored { reg }) => {
+                    put!(out, "\t.cfi_restore\t", u32::from(reg))
+                }
                 Directive::Line { file, line, column, ends_prologue } => {
                     put!(out, "\t.loc\t", file, " ", line, " ", u32::from(column));
                     put!(out, if ends_prologue { " prologue_end" } else { "" });
@@ -78,8 +91,18 @@ impl Text<'_> {
             if blob.bytes.is_empty() && kind != DebugSection::Lines {
                 continue;
             }
-            let flags = if kind == DebugSection::Strings { "\"MS\",%progbits,1" } else { "\"\",%progbits" };
-            put!(&mut self.out, "\n\t.section\t", kind.name(dwarf.version), ",", flags, "\n", start(kind), ":\n");
+            let flags =
+                if kind == DebugSection::Strings { "\"MS\",%progbits,1" } else { "\"\",%progbits" };
+            put!(
+                &mut self.out,
+                "\n\t.section\t",
+                kind.name(dwarf.version),
+                ",",
+                flags,
+                "\n",
+                start(kind),
+                ":\n"
+            );
             let mut written = 0;
             for &(at, link) in &blob.links {
                 self.bytes(&blob.bytes[written..at as usize]);

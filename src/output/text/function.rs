@@ -48,9 +48,9 @@ pub fn function(
     }
     idle_blocks(names, source, function, out);
     context.text_offsets.clear();
-let mut labels = Labels { names, function: id, origin, offsets: &mut context.text_offsets };
+    let mut labels = Labels { names, function: id, origin, offsets: &mut context.text_offsets };
     let align = encode::print(&mut context.encode, function, id, &mut labels, out)?;
-labels.before(function.stream.len(), out);
+    labels.before(function.stream.len(), out);
     put!(out, end, ":\n\t.size\t", names.symbol(id), ", ", end, "-", start, "\n");
     if !function.landings.is_empty() {
         let personality = context.lsda.plan(source, function)?;

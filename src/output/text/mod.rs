@@ -46,12 +46,13 @@ pub fn write(unit: &Unit, names: &Names, file: &mut dyn Write) -> Result<()> {
     let mut text = Text { module, names, sections, current, is_thumb: Table::default(), out, file };
     text.is_thumb.reset(module.symbols.len(), false);
     text.preamble();
-#[cfg(feature = "dwarf")]
-let dwarf = unit.debug.map(|info| {
-let mut dwarf = super::dwarf::Dwarf::new(unit, info, true, |id| text.sections.of_symbol(id));
-text.start_debug_info(&mut dwarf);
-dwarf
-});
+    #[cfg(feature = "dwarf")]
+    let dwarf = unit.debug.map(|info| {
+        let mut dwarf =
+            super::dwarf::Dwarf::new(unit, info, true, |id| text.sections.of_symbol(id));
+        text.start_debug_info(&mut dwarf);
+        dwarf
+    });
     if !module.assembly.is_empty() {
         put!(&mut text.out, "\t.text\n", instruction_set(module.target.is_thumb()));
         text.out.extend(module.assembly.iter().chain(b"\n"));
@@ -65,10 +66,10 @@ dwarf
         put!(&mut text.out, instruction_set(function.is_thumb));
         text.align(function.code.align.max(module.symbols[id].align.bytes()));
         text.declare(id);
-let body = &part.text[function.text];
-#[cfg(feature = "dwarf")]
-let body = dwarf.as_ref().map_or(body, |dwarf| text.annotate(dwarf, id, body));
-text.out.extend_from_slice(body);
+        let body = &part.text[function.text];
+        #[cfg(feature = "dwarf")]
+        let body = dwarf.as_ref().map_or(body, |dwarf| text.annotate(dwarf, id, body));
+        text.out.extend_from_slice(body);
         text.flush_if_full()?;
     }
     for ((id, data), section) in sections::data(module).zip(data) {
@@ -78,8 +79,8 @@ text.out.extend_from_slice(body);
         text.switch_to(section);
         put!(&mut text.out, "\t.p2align\t2\n\t.long\t", names.symbol(function), "(target1)\n");
     }
-#[cfg(feature = "dwarf")]
-dwarf.iter().try_for_each(|dwarf| text.debug_sections(dwarf))?;
+    #[cfg(feature = "dwarf")]
+    dwarf.iter().try_for_each(|dwarf| text.debug_sections(dwarf))?;
     put!(&mut text.out, "\n");
     module.symbols.ids().for_each(|id| text.other_symbol(id));
     put!(&mut text.out, "\t.section\t.note.GNU-stack,\"\",%progbits\n");
@@ -200,9 +201,11 @@ impl Text<'_> {
         self.flush_if_full()
     }
 
-fn bytes(&mut self, bytes: &[u8]) {
-for line in bytes.chunks(LINE) { put!(&mut self.out, "\t.ascii\t", string(line), "\n"); }
-}
+    fn bytes(&mut self, bytes: &[u8]) {
+        for line in bytes.chunks(LINE) {
+            put!(&mut self.out, "\t.ascii\t", string(line), "\n");
+        }
+    }
 
     fn piece(&mut self, piece: Piece) {
         let (out, names) = (&mut self.out, self.names);
@@ -217,7 +220,7 @@ for line in bytes.chunks(LINE) { put!(&mut self.out, "\t.ascii\t", string(line),
         match piece {
             Piece::Zeros(0) => {}
             Piece::Zeros(count) => put!(out, "\t.zero\t", count, "\n"),
-Piece::Bytes(run) => self.bytes(&self.module.bytes[run]),
+            Piece::Bytes(run) => self.bytes(&self.module.bytes[run]),
             Piece::Address { place, addend: offset, size: size @ 5.. } => {
                 let mut halves = [
                     Piece::Address { place, addend: offset, size: 4 },
