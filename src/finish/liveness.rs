@@ -92,7 +92,9 @@ pub fn is_movable(inst: &Inst) -> bool {
 pub fn is_volatile(inst: &Inst) -> bool {
     matches!(
         inst.detail,
-        Detail::Offset { volatile: true, .. } | Detail::Indexed { volatile: true, .. }
+        Detail::Offset { volatile: true, .. }
+            | Detail::Indexed { volatile: true, .. }
+            | Detail::Structure { volatile: true, .. }
     )
 }
 

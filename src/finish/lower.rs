@@ -139,7 +139,7 @@ impl Lowerer<'_> {
             (RegKind::Core, _) => Op::VmovToCore,
             (_, RegKind::Core) => Op::VmovFromCore,
             (RegKind::Quad, _) => {
-                return self.emitter.emit(Op::Vorr, [to, from, from], Detail::None);
+                return self.emitter.emit(Op::NeonOrr, [to, from, from], Detail::None);
             }
             (RegKind::Double, _) if !self.emitter.target.has(Features::FP64) => {
                 return [Part::S0, Part::S1]

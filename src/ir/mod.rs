@@ -10,6 +10,7 @@
 //! Pointers are `i32`, aggregates are flattened into their parts, and the upper bits of a
 //! register that holds a narrow integer are unspecified.
 
+mod acle;
 mod call;
 mod cfg;
 mod function;
@@ -22,6 +23,7 @@ mod print;
 mod types;
 mod verify;
 
+pub use acle::*;
 pub use call::*;
 pub use cfg::*;
 pub use function::*;

@@ -55,7 +55,7 @@ impl Element {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum NeonOp {
     // All registers are of one size.
-    Add, Sub, Mul, Mla, Mls, Fma, Fms, And, Bic, Orr, Orn, Eor, Bsl, Bit, Bif,
+    Add, Sub, Mul, Mla, Mls, Fma, Fms, And, Bic, Orr, Orn, Eor, Bsl,
     Hadd, Rhadd, Hsub, Qadd, Qsub, Ceq, Cge, Cgt, Tst, Acge, Acgt, Shl, Qshl, Rshl, Qrshl,
     Max, Min, Maxnm, Minnm, Abd, Aba, Padd, Pmax, Pmin, Qdmulh, Qrdmulh, Recps, Rsqrts,
     Sha1c, Sha1p, Sha1m, Sha1su0, Sha256h, Sha256h2, Sha256su1,

@@ -294,6 +294,7 @@ pub enum Intrinsic {
     /// Folds the lanes of a vector. `FAdd` and `FMul` take a starting value first.
     Reduce(BinaryOp),
     List(super::ListOp),
+    Arm(super::ArmOp),
     /// `(list)`
     VaStart,
     /// The frame pointer of the nth caller.

@@ -3,7 +3,9 @@
 use super::float::is_half;
 use super::{Legalizer, rules};
 use crate::ir::BinaryOp::*;
-use crate::ir::{CastOp, FloatCond, IntCond, Libcall, Precision, Type, UnaryOp, Value};
+use crate::ir::{
+    ArmOp, CastOp, FloatCond, Inst, IntCond, Intrinsic, Libcall, Precision, Type, UnaryOp, Value,
+};
 
 /// The fields of a single, double or quad.
 #[derive(Clone, Copy)]
@@ -34,13 +36,24 @@ impl Legalizer<'_> {
         }
     }
 
+    /// Between a single and the bits of a half, by the instruction or else by the helper.
+    fn convert_half(&mut self, op: ArmOp, helper: Libcall, a: Value, ty: Type) -> Value {
+        if !self.target.has(crate::target::Features::FP16) {
+            return self.libcall(helper, &[a], ty);
+        }
+        let a = self.cast(CastOp::Bits, a, Type::F32);
+        let inst = Inst::Intrinsic { op: Intrinsic::Arm(op), args: self.function.lists.add([a]) };
+        let result = self.function.push(inst, Type::F32);
+        self.cast(CastOp::Bits, result, ty)
+    }
+
     fn extend_float(&mut self, a: Value, ty: Type) -> Value {
         let helper = match (self.ty(a), ty) {
             (from, _) if is_half(from) => {
                 let bits = self.bits_of(a);
                 let bits = self.fit(bits, Type::I32);
                 let single = if from == Type::F16 {
-                    self.libcall(Libcall::HalfToSingle, &[bits], Type::F32)
+                    self.convert_half(ArmOp::VcvtFromHalf, Libcall::HalfToSingle, bits, Type::F32)
                 } else {
                     let bits = self.with(Shl, bits, 16u32);
                     self.cast(CastOp::Bits, bits, Type::F32)
@@ -59,7 +72,12 @@ impl Legalizer<'_> {
             _ if is_half(ty) => {
                 let single = self.round_to_odd(a);
                 let bits = match ty {
-                    Type::F16 => self.libcall(Libcall::SingleToHalf, &[single], Type::I32),
+                    Type::F16 => self.convert_half(
+                        ArmOp::VcvtToHalf,
+                        Libcall::SingleToHalf,
+                        single,
+                        Type::I32,
+                    ),
                     _ => self.round_to_brain_float(single),
                 };
                 let bits = self.fit(bits, Type::I16);

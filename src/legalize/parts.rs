@@ -32,7 +32,6 @@ impl Legalizer<'_> {
     pub(super) fn in_registers(&self, ty: Type) -> bool {
         let lane = ty.lane();
         self.target.has_vectors()
-            && false
             && ty.is_vector()
             && (ty.lanes() > 1 || lane == Type::I64)
             && (lane.is_basic() || lane.is_float() && lane.bits() == 16)

@@ -169,6 +169,24 @@ pub enum Element {
     P64,
 }
 
+/// Which lane of each register in a [`List`] is meant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Pick(pub u8);
+
+impl Pick {
+    pub const ALL: Self = Self(0xff);
+    /// All of them, with one value.
+    pub const REPEATED: Self = Self(0xfe);
+}
+
+/// One to four D registers: consecutive ones, or every other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct List {
+    pub count: u8,
+    pub is_spaced: bool,
+    pub pick: Pick,
+}
+
 /// What an instruction says beside its registers. Its row's form tells which of these it takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Detail {
@@ -227,6 +245,14 @@ pub enum Detail {
         element: Element,
         number: u32,
     },
+    /// A NEON structure access at `regs[1]`, or the table of a lookup. `align` is the hint.
+    Structure {
+        element: Element,
+        list: List,
+        align: Align,
+        writeback: bool,
+        volatile: bool,
+    },
     Label(Label),
     Reference(ReferenceId),
     Table(TableId),
@@ -234,6 +260,10 @@ pub enum Detail {
 }
 
 impl Detail {
+    pub const fn structure(element: Element, list: List, align: Align) -> Self {
+        Self::Structure { element, list, align, writeback: false, volatile: false }
+    }
+
     /// A plain access at `base + offset`.
     #[inline]
     pub const fn offset(offset: i32, align: Align) -> Self {
@@ -249,7 +279,8 @@ impl Detail {
             }
             Self::CoreList { writeback, .. }
             | Self::DoubleList { writeback, .. }
-            | Self::SingleList { writeback, .. } => writeback,
+            | Self::SingleList { writeback, .. }
+            | Self::Structure { writeback, .. } => writeback,
             _ => false,
         }
     }

@@ -19,6 +19,7 @@ enum Key {
     Word(u32),
     Single(u32),
     Double(u64),
+    Vector([u64; 2], bool),
     Slot(Slot, i32),
     Symbol(ir::SymbolId, i32, Access),
 }
@@ -56,6 +57,15 @@ impl Selector<'_> {
 
     pub(super) fn constant_reg(&mut self, bits: u32) -> Reg {
         self.shared(Key::Word(bits), Class::Core, |_| with_number(Op::Constant, Reg::NONE, bits))
+    }
+
+    pub(super) fn shared_vector(
+        &mut self,
+        bits: [u64; 2],
+        class: Class,
+        recipe: impl FnOnce(&mut Self) -> Inst,
+    ) -> Reg {
+        self.shared(Key::Vector(bits, class == Class::Quad), class, recipe)
     }
 
     pub(super) fn slot_address(&mut self, slot: Slot, offset: i32) -> Reg {

@@ -61,6 +61,7 @@ impl Selector<'_> {
             Intrinsic::SetJump => self.set_jump(value, args[0]),
             Intrinsic::LongJump => self.long_jump(args[0]),
             Intrinsic::CompilerBarrier => self.sealed_clobbering(RegSet::EMPTY, |_| {}),
+            Intrinsic::Arm(op) => self.arm_intrinsic(value, op, args),
             _ => self.vector(value),
         }
     }

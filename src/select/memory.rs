@@ -123,6 +123,9 @@ impl Selector<'_> {
             return self.atomic_store(value, access, address, offset);
         }
         let value = self.stored_form(value);
+        if self.store_from_lane(value, access, address, offset) {
+            return;
+        }
         let ty = self.source.ty(value);
         let (op, reg) = if self.optimizes
             && access.align >= Align::WORD

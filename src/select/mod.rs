@@ -11,6 +11,7 @@
 //! An `i1` is always 0 or 1 in its register. The upper bits of an `i8` or `i16` are whatever
 //! [`known`] can prove of them, and a user extends only where that falls short.
 
+mod acle;
 mod address;
 mod asm;
 mod atomic;
@@ -61,6 +62,8 @@ pub struct Context {
     code: Vec<Inst>,
     /// The blocks that were made for the current ir block, in the order that they follow it.
     side_blocks: Vec<Block>,
+    /// Where among `d16`-`d31` the next list of registers goes.
+    list_cursor: u32,
     arguments: Vec<Location>,
     results: Vec<Location>,
     /// The operands of the site that is being built.
@@ -92,6 +95,7 @@ pub fn select(
     }));
     context.census.take(source, cfg);
     context.constants.clear();
+    context.list_cursor = 0;
     context.exits.reset(source.blocks.len());
     context.shared_divisions.clear();
 
@@ -151,7 +155,11 @@ impl<'a> Selector<'a> {
         while let Some((&value, earlier)) = self.earlier.split_last() {
             self.earlier = earlier;
             let inst = &self.source[value];
-            if self.is_wanted(value) || !inst.is_removable() || self.overflow_is_wanted(value) {
+            if self.is_wanted(value)
+                || !inst.is_removable()
+                || self.overflow_is_wanted(value)
+                || self.list_is_wanted(value)
+            {
                 self.loc = self.source.loc(value);
                 let start = self.context.code.len();
                 self.instruction(value, inst);
