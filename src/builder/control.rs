@@ -245,6 +245,7 @@ impl Builder<'_> {
         Ok(block)
     }
 
+    #[inline]
     fn write(&mut self, variable: opt::Variable, value: Operand) -> Result<()> {
         let value = self.expect(value, self.draft.variables.ty(variable))?;
         let block = self.open_block()?;

@@ -56,12 +56,12 @@ impl Draft {
         self.marks.clear();
     }
 
-    /// Ends every block and places every phi. It does so even when it reports a mistake, so that
+    /// Ends every block, computes `cfg` and places every phi. It does so even when it reports a mistake, so that
     /// the function can be printed.
     pub fn complete(&mut self, function: &mut Function, cfg: &mut Cfg) -> Result<()> {
         let mut outcome = self.end_blocks(function);
-        if !self.phis.is_empty() || self.variables.has_placeholders() {
-            cfg.compute(function);
+        cfg.compute(function);
+        if !self.phis.is_empty() {
             outcome = outcome.and(self.place_phis(function, cfg));
         }
         if self.variables.has_placeholders() {

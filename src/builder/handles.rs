@@ -1,5 +1,7 @@
 //! The names that a builder hands out, and how they are checked when they come back.
 
+use std::fmt::Debug;
+
 use super::Builder;
 use crate::error::{Error, Result};
 use crate::module::Owner;
@@ -75,33 +77,35 @@ operands!(Value => Value, Variable => Variable);
 operands!(bool => Int, i32 => Int, u32 => Int, i64 => Int, u64 => Large, f32 => Float, f64 => Float);
 
 impl Builder<'_> {
-    #[inline]
-    fn owns(&self, owner: Owner, handle: &dyn std::fmt::Debug) -> Result<()> {
-        if owner != self.owner {
-            return Err(Error::invalid(format!("{handle:?} belongs to another function")));
+    #[inline(always)]
+    fn owns(&self, owner: Owner, handle: impl Debug) -> Result<()> {
+        if owner == self.owner {
+            Ok(())
+        } else {
+            Err(complaint(handle, "belongs to another function"))
         }
-        Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn own_value(&self, value: Value) -> Result<ir::Value> {
-        self.owns(value.1, &value)?;
+        self.owns(value.1, value)?;
         if self.function.ty(value.0) == ir::Type::VOID {
-            return Err(Error::invalid(format!("{value:?} is a call that has no result")));
+            return Err(complaint(value, "is a call that has no result"));
         }
         Ok(value.0)
     }
 
     pub(super) fn own_block(&self, block: Block) -> Result<ir::Block> {
-        self.owns(block.1, &block).map(|()| block.0)
+        self.owns(block.1, block).map(|()| block.0)
     }
 
+    #[inline(always)]
     pub(super) fn own_variable(&self, variable: Variable) -> Result<opt::Variable> {
-        self.owns(variable.1, &variable).map(|()| variable.0)
+        self.owns(variable.1, variable).map(|()| variable.0)
     }
 
     /// An operand that has a type of its own.
-    #[inline]
+    #[inline(always)]
     pub(super) fn typed(&mut self, operand: Operand) -> Result<(ir::Value, ir::Type)> {
         let value = match operand.0 {
             Source::Value(value) => self.own_value(value)?,
@@ -115,18 +119,15 @@ impl Builder<'_> {
     }
 
     /// An operand in a place that calls for `ty`.
+    #[inline]
     pub(super) fn expect(&mut self, operand: Operand, ty: ir::Type) -> Result<ir::Value> {
         let bits = match operand.0 {
             Source::Int(number) => int_bits(number.into(), ty)?,
             Source::Large(number) => int_bits(number.into(), ty)?,
             Source::Float(number) => float_bits(number, ty)?,
             Source::Value(_) | Source::Variable(_) => {
-                return match self.typed(operand)? {
-                    (value, found) if found == ty => Ok(value),
-                    (value, found) => {
-                        Err(Error::invalid(format!("expected {ty:?}, but {value:?} is {found:?}")))
-                    }
-                };
+                let (value, found) = self.typed(operand)?;
+                return if found == ty { Ok(value) } else { Err(mismatch(ty, value, found)) };
             }
         };
         Ok(self.function.constant(ty, bits))
@@ -147,6 +148,18 @@ impl Builder<'_> {
             Ok((self.expect(a, ty)?, b, ty))
         }
     }
+}
+
+#[cold]
+#[inline(never)]
+fn complaint(handle: impl Debug, predicate: &str) -> Error {
+    Error::invalid(format!("{handle:?} {predicate}"))
+}
+
+#[cold]
+#[inline(never)]
+fn mismatch(expected: ir::Type, value: ir::Value, found: ir::Type) -> Error {
+    Error::invalid(format!("expected {expected:?}, but {value:?} is {found:?}"))
 }
 
 fn int_bits(number: i128, ty: ir::Type) -> Result<u64> {

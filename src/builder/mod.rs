@@ -52,7 +52,6 @@ use draft::Draft;
 pub struct Compiler {
     function: ir::Function,
     draft: Draft,
-    cfg: ir::Cfg,
     context: compile::Context,
 }
 
@@ -83,7 +82,7 @@ impl Compiler {
             is_raw: true,
             ..Attributes::default()
         };
-        let Self { function, draft, cfg, context } = self;
+        let Self { function, draft, context } = self;
         function.reset(symbol, attributes);
         calls::set_signature(function, module.signature(symbol)?);
         draft.clear();
@@ -92,7 +91,6 @@ impl Compiler {
             module,
             function,
             draft,
-            cfg,
             context,
             owner: Owner::new(),
             is_open: false,
@@ -119,16 +117,8 @@ impl Compiler {
     /// When the input is not valid IR for ARM, or holds something that armlet cannot compile.
     #[cfg(feature = "llvm")]
     pub fn load_llvm(&mut self, input: &[u8], level: crate::OptLevel) -> Result<Module> {
-        use crate::{llvm, output};
-        let source = llvm::read(input, &llvm::ReadOptions { level, ..Default::default() })?;
-        let (mut part, mut reader) = (output::Part::default(), llvm::Context::default());
-        for (index, body) in source.bodies().iter().enumerate() {
-            source
-                .translate(index, &mut reader, &mut self.function)
-                .and_then(|()| self.context.compile(&mut self.function, &mut part))
-                .map_err(|error| error.in_function(source.module().name(body.symbol)))?;
-        }
-        Ok(Module::from_parts(source.module().clone(), part, level))
+        let (module, part) = self.context.compile_llvm(input, level, &mut self.function)?;
+        Ok(Module::from_parts(module, part, level))
     }
 }
 
@@ -163,7 +153,6 @@ pub struct Builder<'a> {
     module: &'a mut Module,
     function: &'a mut ir::Function,
     draft: &'a mut Draft,
-    cfg: &'a mut ir::Cfg,
     context: &'a mut compile::Context,
     owner: Owner,
     /// [`Self::module`] lets the user put another in its place.
@@ -207,7 +196,7 @@ impl Builder<'_> {
         if self.is_open {
             return Err(draft::unfinished(self.function.open_block()));
         }
-        self.draft.complete(self.function, self.cfg)?;
+        self.draft.complete(self.function, &mut self.context.cfg)?;
         self.context.compile(self.function, &mut self.module.part)?;
         self.module.note_body(self.function.symbol);
         if !self.draft.marks.is_empty() {
@@ -261,10 +250,12 @@ impl Builder<'_> {
 
     #[inline]
     fn open_block(&self) -> Result<ir::Block> {
-        if !self.is_open {
-            return Err(Error::invalid("the block has been ended: `enter` another"));
+        #[cold]
+        #[inline(never)]
+        fn ended() -> Error {
+            Error::invalid("the block has been ended: `enter` another")
         }
-        Ok(self.function.open_block())
+        if self.is_open { Ok(self.function.open_block()) } else { Err(ended()) }
     }
 
     #[inline]

@@ -20,7 +20,8 @@ pub struct Context {
     pub(super) step: Step,
     pub(super) opt: opt::Context,
     pub(super) legalize: legalize::Context,
-    pub(super) cfg: ir::Cfg,
+    /// The builder needs it first, so for a built function it comes computed.
+    pub cfg: ir::Cfg,
     pub(super) dominance: ir::DominanceCheck,
     pub(super) select: select::Context,
     pub machine: machine::Function,

@@ -35,9 +35,34 @@ pub fn compile_llvm(input: &[u8], options: &Options, out: &mut dyn Write) -> Res
         relocation: options.relocation,
         frame_pointer: options.frame_pointer,
     };
-    let source = std::panic::catch_unwind(|| llvm::read(input, &read_options))
-        .unwrap_or_else(|panic| Err(context::panicked(inspect::Step::Header, panic)))?;
-    workers::compile(&source, options, clock, out)
+    workers::compile(&read(input, &read_options)?, options, clock, out)
+}
+
+#[cfg(feature = "llvm")]
+fn read<'a>(input: &'a [u8], options: &llvm::ReadOptions) -> Result<llvm::Source<'a>> {
+    std::panic::catch_unwind(|| llvm::read(input, options))
+        .unwrap_or_else(|panic| Err(context::panicked(inspect::Step::Header, panic)))
+}
+
+#[cfg(feature = "llvm")]
+impl Context {
+    /// Compiles LLVM bitcode or text on this thread, into one part.
+    pub fn compile_llvm(
+        &mut self,
+        input: &[u8],
+        level: crate::target::OptLevel,
+        function: &mut ir::Function,
+    ) -> Result<(Module, crate::output::Part)> {
+        let source = read(input, &llvm::ReadOptions { level, ..Default::default() })?;
+        let (mut part, mut reader) = Default::default();
+        for (index, body) in source.bodies().iter().enumerate() {
+            self.step = inspect::Step::Read;
+            self.guarded(|_| source.translate(index, &mut reader, function))
+                .and_then(|()| self.compile(function, &mut part))
+                .map_err(|error| error.in_function(source.module().name(body.symbol)))?;
+        }
+        Ok((source.module().clone(), part))
+    }
 }
 
 #[cfg(feature = "llvm")]

@@ -8,11 +8,11 @@ use crate::ir::Function;
 use crate::{finish, legalize, opt, regalloc, select};
 
 use Stage::{Ir, Machine};
-use When::{Always, Folding, Optimizing, Raw};
+use When::{Always, Folding, Optimizing, Raw, Read};
 
 #[rustfmt::skip]
 pub const PASSES: &[Pass] = &[
-    pass("cfg",            Always,     Ir,      |c, f| done(c.cfg.compute(f))),
+    pass("cfg",            Read,       Ir,      |c, f| done(c.cfg.compute(f))),
     pass("dominance",      Always,     Ir,      |c, f| c.dominance.run(f, &c.cfg)),
     pass("fold",           Folding,    Ir,      |c, f| done(opt::fold(&mut c.opt.fold, f, &mut c.cfg))),
 
@@ -74,6 +74,8 @@ type Run = fn(&mut Context, &mut Function) -> Result<()>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum When {
     Always,
+    /// Those that a reader gives. The builder has done as much for its own.
+    Read,
     /// Those with a branch whose dead side must not be compiled.
     Folding,
     /// Those that are optimised. The pass is optional.
@@ -94,6 +96,7 @@ impl Pass {
     pub fn applies_to(&self, function: &Function) -> bool {
         match self.when {
             When::Always => true,
+            When::Read => !function.attributes.is_raw,
             When::Folding => function.needs_folding,
             When::Optimizing => function.attributes.optimizes(),
             When::Raw => function.attributes.optimizes() && function.attributes.is_raw,

@@ -401,6 +401,9 @@ impl Function {
             return;
         }
         for value in self.insts.ids() {
+            if !matches!(self[value], Inst::Alias(_)) {
+                continue;
+            }
             // Shortening each chain once keeps this linear.
             let (mut link, end) = (value, self.resolve(value));
             while let Inst::Alias(next) = &mut self.insts[link] {

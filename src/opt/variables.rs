@@ -5,6 +5,8 @@
 //! frontier of the writes (Cytron et al., 1991), walks the dominator tree once for all variables,
 //! and keeps the phis that some read needs. A variable is zero until it is written.
 
+use std::ops::Range;
+
 use crate::ir::{Block, Cfg, Function, Incoming, Inst, Type, Value};
 use crate::table::{Id, Table, id};
 
@@ -16,6 +18,8 @@ struct State {
     /// What it holds in `block`, the one that last touched it. During the walk, what it holds there.
     value: Value,
     block: Block,
+    /// Where in `writes` that block's write of it is, if it has one.
+    write: Option<u32>,
     /// Whether it is read in a block before it is written there.
     crosses_blocks: bool,
 }
@@ -65,8 +69,8 @@ pub struct Variables {
     reads: Vec<(Block, Variable, Value)>,
     writes: Vec<(Block, Variable, Value)>,
 
-    reads_in: Lists<Block, (Variable, Value)>,
-    writes_in: Lists<Block, (Variable, Value)>,
+    reads_in: Table<Block, Range<usize>>,
+    writes_in: Table<Block, Range<usize>>,
     phis_in: Lists<Block, (Variable, Value)>,
     writers: Lists<Variable, Block>,
     frontiers: Lists<Block, Block>,
@@ -89,27 +93,40 @@ impl Variables {
     }
 
     pub fn declare(&mut self, ty: Type) -> Variable {
-        self.states.add(State { ty, value: Value::NONE, block: Block::NONE, crosses_blocks: false })
+        let (value, block) = (Value::NONE, Block::NONE);
+        self.states.add(State { ty, value, block, write: None, crosses_blocks: false })
     }
 
     pub fn ty(&self, variable: Variable) -> Type {
         self.states[variable].ty
     }
 
+    #[inline]
     pub fn read(&mut self, function: &mut Function, block: Block, variable: Variable) -> Value {
-        let state = &mut self.states[variable];
-        if state.block != block {
-            (state.block, state.value) = (block, function.make(Inst::Undef, state.ty));
-            state.crosses_blocks = true;
-            self.reads.push((block, variable, state.value));
-        }
-        state.value
+        let state = &self.states[variable];
+        if state.block == block { state.value } else { self.placeholder(function, block, variable) }
     }
 
+    fn placeholder(&mut self, function: &mut Function, block: Block, variable: Variable) -> Value {
+        let ty = self.ty(variable);
+        let value = function.make(Inst::Undef, ty);
+        self.states[variable] = State { ty, value, block, write: None, crosses_blocks: true };
+        self.reads.push((block, variable, value));
+        value
+    }
+
+    /// Other blocks see only a block's last write, so that takes the place of the earlier ones.
+    #[inline]
     pub fn write(&mut self, block: Block, variable: Variable, value: Value) {
         let state = &mut self.states[variable];
+        match state.write {
+            Some(at) if state.block == block => self.writes[at as usize].2 = value,
+            _ => {
+                state.write = Some(self.writes.len() as u32);
+                self.writes.push((block, variable, value));
+            }
+        }
         (state.block, state.value) = (block, value);
-        self.writes.push((block, variable, value));
     }
 
     /// Whether there are placeholders to resolve.
@@ -127,19 +144,19 @@ impl Variables {
 
     fn index(&mut self, function: &Function, cfg: &Cfg) {
         let blocks = function.blocks.len();
-        self.reads_in.reset(blocks);
-        for &(block, variable, placeholder) in &self.reads {
-            self.reads_in.push(block, (variable, placeholder));
-        }
-        self.writes_in.reset(blocks);
-        self.writers.reset(self.states.len());
-        // Backwards, so that each block's list is in program order.
-        for &(block, variable, value) in self.writes.iter().rev() {
-            if self.states[variable].crosses_blocks {
-                self.writes_in.push(block, (variable, value));
-                self.writers.push(variable, block);
+        self.writes.retain(|write| self.states[write.1].crosses_blocks);
+        for (accesses, runs) in
+            [(&self.reads, &mut self.reads_in), (&self.writes, &mut self.writes_in)]
+        {
+            runs.reset(blocks, 0..0);
+            let mut end = 0;
+            for run in accesses.chunk_by(|a, b| a.0 == b.0) {
+                runs[run[0].0] = end..end + run.len();
+                end += run.len();
             }
         }
+        self.writers.reset(self.states.len());
+        self.writes.iter().for_each(|&(block, variable, _)| self.writers.push(variable, block));
         self.children.reset(blocks);
         self.frontiers.reset(blocks);
         for &block in &cfg.order.as_slice()[1..] {
@@ -160,7 +177,6 @@ impl Variables {
         for variable in self.states.ids() {
             self.states[variable].value = Value::NONE;
             self.pending_blocks.extend(self.writers.of(variable));
-            self.pending_blocks.dedup();
             while let Some(writer) = self.pending_blocks.pop() {
                 for join in self.frontiers.of(writer) {
                     if std::mem::replace(&mut self.last_phi[join], variable) != variable {
@@ -188,19 +204,26 @@ impl Variables {
                     continue;
                 }
             };
+            // The old values are only wanted by blocks that wait outside this one's subtree.
+            let restores = !steps.is_empty();
             let mut assign = |states: &mut Table<Variable, State>, (variable, value)| {
                 let state: &mut State = &mut states[variable];
-                steps.push(Step::Restore(variable, std::mem::replace(&mut state.value, value)));
+                let old = std::mem::replace(&mut state.value, value);
+                if restores {
+                    steps.push(Step::Restore(variable, old));
+                }
             };
             self.phis_in.of(block).for_each(|phi| assign(states, phi));
-            for (variable, placeholder) in self.reads_in.of(block) {
+            for &(_, variable, placeholder) in &self.reads[self.reads_in[block].clone()] {
                 let value = states[variable].current(function);
                 // They are equal only if a value is used where its definition does not reach.
                 if value != placeholder {
                     function.replace(placeholder, value);
                 }
             }
-            self.writes_in.of(block).for_each(|write| assign(states, write));
+            for &(_, variable, value) in &self.writes[self.writes_in[block].clone()] {
+                assign(states, (variable, value));
+            }
             for successor in cfg.successors(block) {
                 let entry = self.entries_made[successor.block] as usize;
                 self.entries_made[successor.block] += 1;

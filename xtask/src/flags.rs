@@ -36,6 +36,12 @@ xflags::xflags! {
             optional --flags flags: String
         }
 
+        /// Time the builder beside Cranelift's, which is built on first use.
+        cmd cranelift {}
+
+        /// Check the size of a JIT user's ARM program, and its memory over 100,000 rounds.
+        cmd footprint {}
+
         /// Show where armlet's code executes more instructions than llc's.
         cmd hot {
             /// Programs of the benchmark, such as lua,zlib.

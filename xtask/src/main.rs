@@ -5,6 +5,7 @@ mod builds;
 mod compiler;
 mod csmith;
 mod flags;
+mod footprint;
 mod programs;
 
 use std::process::{Command, ExitCode};
@@ -35,6 +36,10 @@ fn run() -> Result<()> {
         Task::Csmith(options) => csmith::run(options),
         Task::Reduce(options) => csmith::reduce_module(options),
         Task::IsMiscompiled(options) => csmith::is_miscompiled(options),
+        Task::Cranelift(_) => {
+            cargo("run").args(["--release", "--manifest-path=compare/Cargo.toml"]).run_aloud()
+        }
+        Task::Footprint(_) => footprint::run(),
         Task::Hot(options) => bench::hot::run(options),
         Task::Test(test) => cargo("test").args(["--workspace", "--"]).args(test.filter).run_aloud(),
     }
