@@ -17,7 +17,7 @@ mod layout;
 mod pool;
 mod spot;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod text;
 mod walk;
 

@@ -93,8 +93,8 @@ pub(super) enum Spelling {
     Plain,
     /// As a label and an addend, after this operation.
     Label(Op, Label, i32),
-    /// As the place this many bytes past the instruction's start.
-    Skip(u32),
+    /// As the end of the spot.
+    Skip,
     Value(Expression),
     /// As the halfwords to a label from the start of the table.
     Entry(Label),
@@ -149,6 +149,11 @@ fn numbered(op: Op, number: u32) -> Inst {
 }
 
 impl Spot {
+    /// Whether it has a part that is spelled [`Spelling::Skip`].
+    pub fn skips(&self) -> bool {
+        matches!((self.kind, self.size), (Kind::Relative { .. }, 6) | (Kind::OnZero { .. }, 8))
+    }
+
     /// The size that this T32 spot needs at `offset`, and never less than it has.
     #[inline]
     pub fn needed_size(&self, offset: u32, layout: &Layout) -> u32 {
@@ -288,7 +293,7 @@ impl Site<'_> {
             )?);
         }
         let inst = numbered(Op::BranchIf, 2).when(cond.inverse());
-        visit(Part { inst, narrow: true, spelling: Spelling::Skip(6) })?;
+        visit(Part { inst, narrow: true, spelling: Spelling::Skip })?;
         visit(self.after(2).relative(numbered(Op::B, 0), false, to, addend)?)
     }
 

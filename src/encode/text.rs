@@ -12,7 +12,7 @@ use super::walk::Line;
 use crate::error::Result;
 use crate::ir::{BlockLabel, Place, SymbolId};
 use crate::machine::{
-    Detail, Expression, Function, Inst, Label, Op, Operator, Reference, Reg, Term,
+    Detail, Expression, Function, Inst, Label, Marks, Op, Operator, Reference, Reg, Term,
 };
 use crate::target::Features;
 
@@ -54,7 +54,7 @@ pub fn print(
     let layout = &context.layout;
     let thumb = function.attributes.target.is_thumb();
     let mut printer =
-        Printer { function, listing, out, thumb, text: String::new(), table: layout.next_label() };
+        Printer { function, listing, out, thumb, text: String::new(), latest: layout.next_label() };
     let start = Label(function.label_count);
     let is_start = |kind| matches!(kind, Kind::Value { expression, .. } if expression.term == Term::Label(start));
     if layout.spots.iter().any(|spot| is_start(spot.kind)) {
@@ -91,6 +91,9 @@ pub fn print(
                     printer.part(part, matches!(spot.kind, Kind::Table { .. }));
                     Some(())
                 });
+                if spot.skips() {
+                    printer.define(printer.latest);
+                }
             }
         }
     }
@@ -103,8 +106,8 @@ struct Printer<'a> {
     out: &'a mut Vec<u8>,
     thumb: bool,
     text: String,
-    /// The label of the latest jump table. These come after all the encoder's labels.
-    table: Label,
+    /// The last label that was made for the text alone. These come after all the encoder's.
+    latest: Label,
 }
 
 impl Printer<'_> {
@@ -130,13 +133,14 @@ impl Printer<'_> {
     fn instruction(&mut self, inst: &Inst, wide: bool) {
         self.text.clear();
         self.text.push('\t');
-        inst.print(if wide && needs_qualifier(inst) { ".w" } else { "" }, &mut self.text);
+        inst.print(if wide { ".w" } else { "" }, &mut self.text);
         self.out.extend_from_slice(self.text.as_bytes());
     }
 
     /// All of an instruction but its last operand.
     fn open(&mut self, inst: &Inst, wide: bool) {
-        self.instruction(&Inst { detail: Detail::Label(Label::NONE), ..*inst }, wide);
+        let has_choice = inst.op.row().can_be_narrow();
+        self.instruction(&Inst { detail: Detail::Label(Label::NONE), ..*inst }, wide && has_choice);
     }
 
     fn plain(&mut self, inst: &Inst, wide: bool) {
@@ -158,7 +162,11 @@ impl Printer<'_> {
                 }
             }
             _ => {
-                self.instruction(inst, wide);
+                // An assembler takes the same 16-bit forms as we do, unless it is told not to.
+                let has_rival =
+                    matches!((inst.op, inst.detail), (Op::Udf, _) | (Op::Mov, Detail::Imm(_)));
+                let is_forced = inst.marks.has(Marks::WIDE) && inst.op.row().can_be_narrow();
+                self.instruction(inst, wide && (is_forced || has_rival));
                 writeln!(self.out)
             }
         };
@@ -170,8 +178,8 @@ impl Printer<'_> {
             Spelling::Plain => {
                 self.plain(&inst, wide);
                 if in_table && matches!(inst.op, Op::Tbb | Op::Tbh) {
-                    self.table.0 += 1;
-                    self.define(self.table);
+                    self.latest.0 += 1;
+                    self.define(self.latest);
                 }
                 return;
             }
@@ -180,9 +188,10 @@ impl Printer<'_> {
                 self.label(label);
                 self.addend(addend);
             }
-            Spelling::Skip(bytes) => {
+            Spelling::Skip => {
                 self.open(&inst, wide);
-                let _ = write!(self.out, ".+{bytes}");
+                self.latest.0 += 1;
+                self.label(self.latest);
             }
             Spelling::Value(expression) => {
                 self.open(&inst, wide);
@@ -200,7 +209,7 @@ impl Printer<'_> {
                 self.put("(");
                 self.label(label);
                 self.put("-");
-                self.label(self.table);
+                self.label(self.latest);
                 self.put(")/2");
             }
         }
@@ -232,27 +241,6 @@ impl Printer<'_> {
         if let (Term::Block(_), true) = (term, self.thumb) {
             self.put("+1");
         }
-    }
-}
-
-/// Whether an assembler could choose a 16-bit form if this did not say `.w`.
-fn needs_qualifier(inst: &Inst) -> bool {
-    match inst.op {
-        // Some assemblers know no `.w` for these, and none needs it.
-        Op::Mul | Op::Rsb
-            if !inst.marks.has(crate::machine::Marks::SETS_FLAGS)
-                && inst.cond == crate::machine::Cond::Always =>
-        {
-            false
-        }
-        Op::Mul => false,
-        _ if inst.detail.writes_back() && !matches!(inst.detail, Detail::CoreList { .. }) => false,
-        _ if matches!(inst.detail, Detail::Offset { offset: ..0, .. })
-            && inst.regs[1] != Reg::PC =>
-        {
-            false
-        }
-        op => op.row().can_be_narrow(),
     }
 }
 

@@ -19,7 +19,7 @@ forms! {
     MOVE => [RESULT.or_a32_pc(), Flexible];
     TEST => [FIRST.or_a32_pc(), Flexible];
     COMPARE => [FIRST.or_a32_pc().or_sp(), Flexible];
-    WIDE_SUM => [RESULT.or_sp(), FIRST.or_any(), Number(&[], TWELVE_BITS)];
+    WIDE_SUM => [RESULT.or_sp(), FIRST.or_any(), Number(&[], TWELVE_BITS), Rule::StackFromStack];
     HALF_MOVE => [RESULT, Number(&[(12, 0), (4, 16)], &[(8, 0), (3, 12), (1, 26), (4, 16)])];
     MULTIPLY => [PRODUCT, FACTOR, MULTIPLIER];
     DIVIDE => [PRODUCT, FACTOR, MULTIPLIER, Rule::Needs(Features::DIV_A32, Features::DIV_T32)];

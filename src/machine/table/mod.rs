@@ -189,8 +189,7 @@ impl Inst {
             bits |= self.op.effects().has(Effects::CAN_SET_FLAGS).then_some(1 << 20)?;
         }
         if self.cond != Cond::Always {
-            // The instructions that ARMv8 added to VFP may not be in an IT block either.
-            if row.bits[0] >> 24 == 0xfe && self.op.effects().has(Effects::UNCONDITIONAL) {
+            if self.op.effects().has(Effects::UNCONDITIONAL) {
                 return None;
             }
             if !thumb {
@@ -206,6 +205,9 @@ impl Inst {
     pub fn encode_narrow(&self, cpu: Features) -> Option<Short> {
         let row = self.op.row();
         if row.narrow == Narrow::None || !row.suits(cpu) || self.marks.has(Marks::WIDE) {
+            return None;
+        }
+        if self.cond != Cond::Always && self.op.effects().has(Effects::UNCONDITIONAL) {
             return None;
         }
         row.narrow.encode(self)

@@ -21,7 +21,8 @@ forms! {
     HALF_TABLE => [Address::Table(1)];
     ADR => [RESULT, Displacement::Far];
     NOP => [Rule::OldNop];
-    BARRIER => [BARRIER_OPTION];
+    BARRIER => [BARRIER_OPTION, Rule::LoadBarrier];
+    SYNCHRONIZE => [Named { names: &[("sy", 15)], ..BARRIER_OPTION }];
     UNDEFINED => [Number(&[(4, 0), (12, 8)], &[(12, 0), (4, 16)])];
     SUPERVISOR_CALL => [Number(&[(24, 0)], &[])];
     MONITOR_CALL => [Number(&[(4, 0)], &[(4, 16)])];
@@ -40,6 +41,14 @@ forms! {
     COPROCESSOR_MOVE => [COPROCESSOR, OPCODE, Core::new(0, 12, 12), CRN, CRM, LAST_OPCODE];
     COPROCESSOR_FLAGS => [COPROCESSOR, OPCODE, Words("apsr_nzcv"), CRN, CRM, LAST_OPCODE];
     COPROCESSOR_PAIR => [COPROCESSOR, PAIR_OPCODE, Core::new(0, 12, 12), Core::new(3, 16, 16), CRM];
+    COPROCESSOR_TO_PAIR => [
+        COPROCESSOR,
+        PAIR_OPCODE,
+        Core::new(0, 12, 12),
+        Core::new(3, 16, 16),
+        CRM,
+        Rule::Distinct(0, &[3]),
+    ];
     COPROCESSOR_DATA => [
         COPROCESSOR,
         Digit { width: 4, at: 20, ..OPCODE },
@@ -79,33 +88,35 @@ macro_rules! system_rows {
         }
 
         // With a `Number`, where they take one.
-        [Use Use Use Use] [ORDERED UNCONDITIONAL] {
-            Dmb "dmb" BARRIER 0xf57f_f050 0xf3bf_8f50 [BARRIERS];
-            Dsb "dsb" BARRIER 0xf57f_f040 0xf3bf_8f40 [BARRIERS];
-            Isb "isb" BARRIER 0xf57f_f060 0xf3bf_8f60 [BARRIERS];
-            Clrex "clrex" BARE 0xf57f_f01f 0xf3bf_8f2f [V6K];
-            Udf "udf" UNDEFINED 0xe7f0_00f0 0xf7f0_a000 [] => Byte(0xde00);
-            Bkpt "bkpt" UNDEFINED 0xe120_0070 NONE [] => Byte(0xbe00);
+        [Use Use Use Use] [ORDERED] {
             Nop "nop" NOP 0xe320_f000 0xf3af_8000 [] => Fixed(0xbf00);
             Yield "yield" BARE 0xe320_f001 0xf3af_8001 [V6K] => Fixed(0xbf10);
             Wfe "wfe" BARE 0xe320_f002 0xf3af_8002 [V6K] => Fixed(0xbf20);
             Wfi "wfi" BARE 0xe320_f003 0xf3af_8003 [V6K] => Fixed(0xbf30);
             Sev "sev" BARE 0xe320_f004 0xf3af_8004 [V6K] => Fixed(0xbf40);
             Sevl "sevl" BARE 0xe320_f005 0xf3af_8005 [V8] => Fixed(0xbf50);
-            Csdb "csdb" BARE 0xe320_f014 0xf3af_8014 [V6K];
             Dbg "dbg" DEBUG_HINT 0xe320_f0f0 0xf3af_80f0 [V7];
             Svc "svc" SUPERVISOR_CALL 0xef00_0000 NONE [] => Byte(0xdf00);
             Smc "smc" MONITOR_CALL 0xe160_0070 0xf7f0_8000 [TRUSTZONE !M_PROFILE];
-            Hvc "hvc" UNDEFINED 0xe140_0070 0xf7e0_8000 [VIRTUALIZATION];
             Eret "eret" BARE 0xe160_006e 0xf3de_8f00 [VIRTUALIZATION];
+            Bxns "bxns" BRANCH_TO_REGISTER NONE NONE [V8M] => BranchToRegister(0x4704);
+            Blxns "blxns" BRANCH_TO_REGISTER NONE NONE [V8M] => BranchToRegister(0x4784);
+        }
+        [Use Use Use Use] [ORDERED UNCONDITIONAL] {
+            Dmb "dmb" BARRIER 0xf57f_f050 0xf3bf_8f50 [BARRIERS];
+            Dsb "dsb" BARRIER 0xf57f_f040 0xf3bf_8f40 [BARRIERS];
+            Isb "isb" SYNCHRONIZE 0xf57f_f060 0xf3bf_8f60 [BARRIERS];
+            Clrex "clrex" BARE 0xf57f_f01f 0xf3bf_8f2f [V6K];
+            Udf "udf" UNDEFINED 0xe7f0_00f0 0xf7f0_a000 [] => Byte(0xde00);
+            Bkpt "bkpt" UNDEFINED 0xe120_0070 NONE [] => Byte(0xbe00);
+            Csdb "csdb" BARE 0xe320_f014 0xf3af_8014 [V6K];
+            Hvc "hvc" UNDEFINED 0xe140_0070 0xf7e0_8000 [VIRTUALIZATION];
             Cps "cps" MODE 0xf102_0000 0xf3af_8100 [V6 !M_PROFILE];
             Cpsie "cpsie" INTERRUPTS 0xf108_0000 0xf3af_8400 [V6] => Mask(0xb660);
             Cpsid "cpsid" INTERRUPTS 0xf10c_0000 0xf3af_8600 [V6] => Mask(0xb670);
             SetendBig "setend" BIG 0xf101_0200 NONE [V6 !M_PROFILE] => Fixed(0xb658);
             SetendLittle "setend" LITTLE 0xf101_0000 NONE [V6 !M_PROFILE] => Fixed(0xb650);
             Sg "sg" BARE NONE 0xe97f_e97f [V8M];
-            Bxns "bxns" BRANCH_TO_REGISTER NONE NONE [V8M] => BranchToRegister(0x4704);
-            Blxns "blxns" BRANCH_TO_REGISTER NONE NONE [V8M] => BranchToRegister(0x4784);
         }
 
         // Status registers are read into `regs[0]` and written from `regs[2]`.
@@ -133,7 +144,7 @@ macro_rules! system_rows {
         // `crd << 20 | coprocessor << 16 | opc1 << 12 | crn << 8 | crm << 4 | opc2`.
         [Def Use Use Def] [ORDERED] {
             Mrc "mrc" COPROCESSOR_MOVE 0xee10_0010 SAME [];
-            Mrrc "mrrc" COPROCESSOR_PAIR 0xec50_0000 SAME [];
+            Mrrc "mrrc" COPROCESSOR_TO_PAIR 0xec50_0000 SAME [];
         }
         [Use Use Use Use] [ORDERED] {
             Mcr "mcr" COPROCESSOR_MOVE 0xee00_0010 SAME [];
@@ -142,7 +153,7 @@ macro_rules! system_rows {
         }
         [Def Use Use Def] [ORDERED UNCONDITIONAL] {
             Mrc2 "mrc2" COPROCESSOR_MOVE 0xfe10_0010 SAME [!V8];
-            Mrrc2 "mrrc2" COPROCESSOR_PAIR 0xfc50_0000 SAME [V6 !V8];
+            Mrrc2 "mrrc2" COPROCESSOR_TO_PAIR 0xfc50_0000 SAME [V6 !V8];
         }
         [Use Use Use Use] [ORDERED UNCONDITIONAL] {
             Mcr2 "mcr2" COPROCESSOR_MOVE 0xfe00_0010 SAME [!V8];

@@ -38,7 +38,7 @@ forms! {
     FLOAT_STACK => [VfpList];
     FLOAT_FLAGS => [Words("APSR_nzcv, fpscr")];
     READ_FLOAT_STATUS => [Core::new(0, 12, 12), VFP_STATUS];
-    WRITE_FLOAT_STATUS => [VFP_STATUS, Core::new(2, 12, 12)];
+    WRITE_FLOAT_STATUS => [VFP_CONTROL, Core::new(2, 12, 12)];
 }
 
 macro_rules! vfp_rows {

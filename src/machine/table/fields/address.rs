@@ -33,7 +33,8 @@ impl Address {
     #[inline(always)]
     fn indexing_bits(self, indexing: Indexing, is_zero: bool) -> Option<u32> {
         if matches!(self, Self::UserWord | Self::UserHalf) {
-            return (indexing == Indexing::Post || indexing == Indexing::Offset && is_zero)
+            return (indexing == Indexing::Post
+                || indexing == Indexing::Offset && is_zero && self == Self::UserWord)
                 .then_some(0);
         }
         Some([1 << 24, 1 << 24 | 1 << 21, 0][indexing as usize])
@@ -85,7 +86,9 @@ impl Address {
                 Self::Word | Self::Half if shift.amount() <= 3 && inst.regs[1] != Reg::PC => {
                     Some(bits | shift.amount() << 4)
                 }
-                Self::Table(amount) if amount == shift.amount() => Some(bits),
+                Self::Table(amount) if amount == shift.amount() && inst.regs[1] != Reg::SP => {
+                    Some(bits)
+                }
                 _ => None,
             };
         }
@@ -120,11 +123,12 @@ impl Field for Address {
     #[inline]
     fn encode(&self, inst: &Inst, bits: u32, cpu: Features) -> Option<u32> {
         let [value, base, _, second] = inst.regs;
-        require(base != Reg::PC || self.takes_pc(bits, cpu))?;
+        require(base != Reg::PC || self.takes_pc(bits, cpu) && inst.op != Op::Pldw)?;
         if inst.detail.writes_back() {
             let overlaps = base == value || *self == Self::Pair && base == second;
-            // A preload has no value, and no writeback either.
-            require(!overlaps && base != Reg::PC && value != Reg::NONE)?;
+            require(
+                !overlaps && base != Reg::PC && !matches!(inst.op, Op::Pld | Op::Pldw | Op::Pli),
+            )?;
         }
         let bits = bits | core_number(base)? << 16;
         match inst.detail {
@@ -137,7 +141,9 @@ impl Field for Address {
     fn print(&self, inst: &Inst, out: &mut String) {
         let indexing = match inst.detail {
             Detail::None | Detail::Offset { offset: 0, indexing: Indexing::Offset, .. } => {
-                return put!(out, "[{:?}]", inst.regs[1]);
+                // llvm-mc takes the 16-bit form from `pc` only if the offset is written.
+                let zero = if inst.regs[1] == Reg::PC { ", #0" } else { "" };
+                return put!(out, "[{:?}{zero}]", inst.regs[1]);
             }
             Detail::Offset { indexing, .. } | Detail::Indexed { indexing, .. } => indexing,
             _ => return,

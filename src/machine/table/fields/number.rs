@@ -64,8 +64,10 @@ impl Digit {
 }
 
 impl Field for Digit {
-    fn encode(&self, inst: &Inst, bits: u32, _: Features) -> Option<u32> {
+    fn encode(&self, inst: &Inst, bits: u32, cpu: Features) -> Option<u32> {
         let value = self.value(inst)?;
+        // ARMv8 keeps only the two system coprocessors.
+        require(self.prefix != "p" || value >= 14 || !cpu.has(Features::V8))?;
         (value >> self.width == 0 && number_of(inst)? >> 24 == 0).then_some(bits | value << self.at)
     }
 

@@ -138,6 +138,8 @@ impl Field for CoreList {
         let (loads, writes_back) = (bits & 1 << 20 != 0, bits & 1 << 21 != 0);
         let holds_base = regs >> (bits >> 16 & 15) & 1 != 0;
         require(regs != 0 && !(holds_base && writes_back && (loads || is_thumb(cpu))))?;
+        // With `^`, only a return from an exception may write back.
+        require(self.0.is_empty() || !writes_back || loads && regs & PC != 0)?;
         if is_thumb(cpu) {
             require(regs & SP == 0 && if loads { !regs & (LR | PC) != 0 } else { regs & PC == 0 })?;
         }

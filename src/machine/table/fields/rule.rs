@@ -1,7 +1,7 @@
 //! Fields that have no text: further rules about an instruction.
 
 use super::is_thumb;
-use crate::machine::{Field, Inst, Source};
+use crate::machine::{Field, Inst, Reg, Source};
 use crate::target::Features;
 
 #[derive(Clone, Copy)]
@@ -14,6 +14,10 @@ pub enum Rule {
     Flipped(u32),
     /// Before ARMv6K there are no hints, and `nop` is a move of `r0` to itself.
     OldNop,
+    /// A barrier for loads alone needs ARMv8.
+    LoadBarrier,
+    /// The result may be `sp` only if the first operand is.
+    StackFromStack,
 }
 
 impl Field for Rule {
@@ -26,7 +30,9 @@ impl Field for Rule {
             Self::Needs(a32, t32) => cpu.has(if is_thumb(cpu) { t32 } else { a32 }).then_some(bits),
             Self::Flipped(flipped) if !is_thumb(cpu) => Some(bits ^ flipped),
             Self::OldNop if !cpu.has_any(Features::V6K | Features::V6T2) => Some(0xe1a0_0000),
-            Self::Flipped(_) | Self::OldNop => Some(bits),
+            Self::LoadBarrier if bits & 3 == 1 && !cpu.has(Features::V8) => None,
+            Self::StackFromStack if inst.regs[0] == Reg::SP && inst.regs[1] != Reg::SP => None,
+            _ => Some(bits),
         }
     }
 

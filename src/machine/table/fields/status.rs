@@ -1,8 +1,8 @@
 //! Operands that are names: barrier options, status registers and interrupt masks.
 
 use super::{is_thumb, number_of, require};
-use crate::machine::{Detail, Field, Inst, Source, put};
-use crate::target::Features;
+use crate::machine::{Detail, Field, Inst, ModifiedImm, Source, put};
+use crate::target::{Features, Isa};
 
 /// A number that is written as a name. Of two names for one number, the first is printed.
 pub struct Named {
@@ -61,12 +61,15 @@ pub const BARRIER_OPTION: Named = Named {
 #[rustfmt::skip]
 pub const VFP_STATUS: Named = Named {
     names: &[
-        ("fpsid", 0), ("fpscr", 1), ("mvfr2", 5), ("mvfr1", 6), ("mvfr0", 7), ("fpexc", 8),
-        ("fpinst", 9), ("fpinst2", 10),
+        ("mvfr1", 6), ("mvfr0", 7), ("fpsid", 0), ("fpscr", 1), ("fpexc", 8), ("fpinst", 9),
+        ("fpinst2", 10),
     ],
     at: 16,
     default: None,
 };
+
+/// Those of [`VFP_STATUS`] that can be written.
+pub const VFP_CONTROL: Named = Named { names: VFP_STATUS.names.split_at(2).1, ..VFP_STATUS };
 
 /// The special registers of M-profile cores, by their `SYSm`.
 #[rustfmt::skip]
@@ -164,29 +167,35 @@ impl Field for Status {
     }
 }
 
-/// The constant of an `msr`, above the bits of [`Status`] in the number.
+/// [`Status::Written`] and a constant, whose 12-bit field is above the number's lowest byte.
 pub struct StatusConstant;
+
+impl StatusConstant {
+    fn value(field: u32) -> u32 {
+        (field & 0xff).rotate_right(2 * (field >> 8))
+    }
+
+    fn field(value: u32) -> Option<u32> {
+        ModifiedImm::new(value, Isa::A32)?.bits(Isa::A32)
+    }
+}
 
 impl Field for StatusConstant {
     fn encode(&self, inst: &Inst, bits: u32, cpu: Features) -> Option<u32> {
         let number = number_of(inst).filter(|number| number >> 20 == 0)?;
         let status = Inst { detail: Detail::Number(number & 0xff), ..*inst };
-        Status::Written.encode(&status, bits | number >> 8, cpu)
+        Status::Written.encode(&status, bits | Self::field(Self::value(number >> 8))?, cpu)
     }
 
     fn print(&self, inst: &Inst, out: &mut String) {
         Status::Written.print(inst, out);
-        let field = number_of(inst).unwrap_or(0) >> 8;
-        put!(out, ", #{:#x}", (field & 0xff).rotate_right(2 * (field >> 8)));
+        put!(out, ", #{:#x}", Self::value(number_of(inst).unwrap_or(0) >> 8));
     }
 
     fn parse(&self, source: &mut dyn Source, inst: &mut Inst) -> Option<()> {
-        use crate::machine::ModifiedImm;
-        use crate::target::Isa::A32;
         Status::Written.parse(source, inst)?;
         source.expect(",")?;
-        let field = ModifiedImm::new(source.bits()?, A32)?.bits(A32)?;
-        inst.detail = Detail::Number(field << 8 | number_of(inst)?);
+        inst.detail = Detail::Number(Self::field(source.bits()?)? << 8 | number_of(inst)?);
         Some(())
     }
 }
