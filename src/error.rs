@@ -85,6 +85,16 @@ impl Error {
         self
     }
 
+    pub(crate) fn in_global(mut self, name: &[u8]) -> Self {
+        self.0.message = format!("in `@{}`: {}", printable(name), self.0.message);
+        self
+    }
+
+    pub(crate) fn with_note(mut self, note: impl fmt::Display) -> Self {
+        self.0.message = format!("{} ({note})", self.0.message);
+        self
+    }
+
     pub(crate) fn at(mut self, excerpt: Excerpt) -> Self {
         self.0.excerpt.get_or_insert(excerpt);
         self

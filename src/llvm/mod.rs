@@ -1,9 +1,28 @@
 //! Reads LLVM IR, as bitcode or as text, and translates it into [`crate::ir`].
+//!
+//! Either reader fills a [`Header`] with all that lies outside the function bodies, and notes where
+//! each body is. [`symbols`] turns the header into the module that every worker shares. A worker
+//! then reads a body straight into the [translator](translate), with no tree in between.
 
+mod attributes;
+mod bitcode;
+mod builtin;
+mod constant;
+mod data;
 pub mod debug;
+mod header;
+mod limits;
+mod symbols;
+mod translate;
+mod types;
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use self::bitcode::Bitcode;
+use self::header::Header;
+use self::translate::Translator;
 use crate::error::{Error, Result};
-use crate::ir::{FramePointer, Function, Module, SymbolId};
+use crate::ir::{Attributes, FramePointer, Function, Module, SymbolId};
 use crate::target::{OptLevel, Relocation, TargetSpec};
 
 /// What the command line says about the module.
@@ -27,18 +46,40 @@ pub struct Body {
 
 /// A module whose header has been read, and whose bodies any thread may translate.
 pub struct Source<'a> {
-    input: &'a [u8],
+    /// Tells a [`Context`] when it meets another module. Never 0.
+    serial: usize,
+    reader: Reader<'a>,
+    header: Header,
     module: Module,
+    /// What each of the header's groups means, if a defined function has it.
+    groups: Vec<Option<Attributes>>,
     bodies: Vec<Body>,
 }
 
-/// The buffers of one worker. It serves one [`Source`].
+enum Reader<'a> {
+    Bitcode(Box<Bitcode<'a>>),
+}
+
+/// The buffers of one worker.
 #[derive(Default)]
-pub struct Context {}
+pub struct Context {
+    serial: usize,
+    state: translate::State,
+    bitcode: bitcode::Buffers,
+}
 
 /// Reads all of a module but its function bodies.
-pub fn read<'a>(_input: &'a [u8], _options: &ReadOptions) -> Result<Source<'a>> {
-    Err(Error::unsupported("LLVM IR"))
+pub fn read<'a>(input: &'a [u8], options: &ReadOptions) -> Result<Source<'a>> {
+    static SERIAL: AtomicUsize = AtomicUsize::new(1);
+    let (mut header, mut bodies) = (Header::default(), Vec::new());
+    let reader = if bitcode::is_bitcode(input) {
+        Reader::Bitcode(Box::new(Bitcode::read(input, &mut header, &mut bodies)?))
+    } else {
+        return Err(Error::unsupported("LLVM IR as text"));
+    };
+    let (module, groups) = symbols::settle(&mut header, options)?;
+    let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
+    Ok(Source { serial, reader, header, module, groups, bodies })
 }
 
 impl Source<'_> {
@@ -52,7 +93,23 @@ impl Source<'_> {
     }
 
     /// Resets `function`, and fills it from one of [`Self::bodies`].
-    pub fn translate(&self, _index: usize, _: &mut Context, _: &mut Function) -> Result<()> {
-        Err(Error::unsupported("LLVM IR"))
+    pub fn translate(
+        &self,
+        index: usize,
+        context: &mut Context,
+        function: &mut Function,
+    ) -> Result<()> {
+        if std::mem::replace(&mut context.serial, self.serial) != self.serial {
+            context.state.adopt(&self.header);
+        }
+        let symbol = self.bodies[index].symbol;
+        let global = &self.header.globals[symbol];
+        let attributes = self.groups[global.attributes.group.0 as usize].unwrap_or_default();
+        let shared = (&self.header, &self.module);
+        let translator = Translator::new(shared, symbol, attributes, &mut context.state, function);
+        let result = match &self.reader {
+            Reader::Bitcode(reader) => reader.translate(index, &mut context.bitcode, translator),
+        };
+        result.map_err(|error| error.in_function(&self.header.names[global.name]))
     }
 }

@@ -1,0 +1,152 @@
+//! Attribute groups, each for one parameter, result or function, and the lists that combine them.
+
+use foldhash::HashMap;
+
+use super::codes::{Fields, letters, unknown};
+use super::stream::{Cursor, Record, corrupt};
+use super::types::TypeTable;
+use crate::error::Result;
+use crate::ir::{Align, Extension};
+use crate::llvm::attributes::{AttributeList, AttributesId, Group, Passing, REFUSED, TRAITS};
+use crate::llvm::attributes::{Traits, refusal};
+use crate::llvm::header::Header;
+use crate::llvm::limits::{MAX_PARAMETERS, exceeded, object_size};
+
+const ALIGN: u64 = 1;
+const BY_VALUE: u64 = 3;
+const SIGN_EXTEND: u64 = 24;
+const ALIGN_STACK: u64 = 25;
+const ZERO_EXTEND: u64 = 34;
+const MEMORY: u64 = 86;
+
+#[derive(Clone, Copy, Debug)]
+enum Meaning {
+    Function(AttributesId),
+    /// Place 0 is the result, and the parameters follow.
+    Passing(u64, Passing),
+}
+
+#[derive(Debug, Default)]
+pub struct AttributeTable {
+    groups: HashMap<u64, Meaning>,
+    lists: Vec<AttributeList>,
+}
+
+impl AttributeTable {
+    /// Lists are numbered from 1. Number 0 is the empty one.
+    #[inline]
+    pub fn list(&self, number: u64) -> Result<AttributeList> {
+        let Some(index) = number.checked_sub(1) else { return Ok(AttributeList::default()) };
+        self.lists.get(index as usize).copied().ok_or_else(|| corrupt("an unknown attribute list"))
+    }
+
+    pub fn read_groups(
+        &mut self,
+        mut cursor: Cursor,
+        types: &TypeTable,
+        header: &mut Header,
+    ) -> Result<()> {
+        let mut record = Record::default();
+        while cursor.next_record(&mut record)?.is_some() {
+            let mut fields = Fields(&record.operands);
+            let (number, place) = (fields.take()?, fields.take()?);
+            let (mut group, mut passing) = (Group::default(), Passing::default());
+            while !fields.is_empty() {
+                read_attribute(&mut fields, &mut group, &mut passing, types, header)?;
+            }
+            let meaning = match place {
+                0xffff_ffff => Meaning::Function(header.groups.add(group)),
+                _ if passing == Passing::default() => continue,
+                _ => Meaning::Passing(place, passing),
+            };
+            self.groups.insert(number, meaning);
+        }
+        Ok(())
+    }
+
+    pub fn read_lists(&mut self, mut cursor: Cursor, header: &mut Header) -> Result<()> {
+        let mut record = Record::default();
+        while cursor.next_record(&mut record)?.is_some() {
+            let (mut list, first) = (AttributeList::default(), header.passings.len());
+            for meaning in record.operands.iter().filter_map(|number| self.groups.get(number)) {
+                match *meaning {
+                    Meaning::Function(id) => {
+                        (list.group, list.traits) = (id, header.groups[id].traits)
+                    }
+                    Meaning::Passing(0, passing) => list.result = passing,
+                    Meaning::Passing(place, _) if place > MAX_PARAMETERS.into() => {
+                        return Err(exceeded("parameters", MAX_PARAMETERS));
+                    }
+                    Meaning::Passing(place, passing) => {
+                        let end = first + place as usize;
+                        if header.passings.len() < end {
+                            header.passings.resize(end, Passing::default());
+                        }
+                        header.passings[end - 1] = passing;
+                    }
+                }
+            }
+            self.lists.push(AttributeList { params: header.passings.since(first), ..list });
+        }
+        Ok(())
+    }
+}
+
+fn read_attribute(
+    fields: &mut Fields,
+    group: &mut Group,
+    passing: &mut Passing,
+    types: &TypeTable,
+    header: &Header,
+) -> Result<()> {
+    let (key, value) = match fields.take()? {
+        0 | 5 => (fields.take()?, 0),
+        1 | 6 => (fields.take()?, fields.take()?),
+        3 => return group.add_string(&string(fields)?, b""),
+        4 => return group.add_string(&string(fields)?, &string(fields)?),
+        7 => {
+            let (_, bits) = (fields.take()?, fields.take()?);
+            return skip_range(fields, bits);
+        }
+        8 => {
+            let (_, count, bits) = (fields.take()?, fields.take()?, fields.take()?);
+            return (0..count).try_for_each(|_| skip_range(fields, bits));
+        }
+        form => return Err(unknown("attribute form", form)),
+    };
+    match key {
+        ALIGN => passing.align = Align::from_bytes(value),
+        ALIGN_STACK => passing.stack_align = Align::from_bytes(value),
+        SIGN_EXTEND => passing.extension = Extension::Sign,
+        ZERO_EXTEND => passing.extension = Extension::Zero,
+        MEMORY => group.traits |= Traits::NO_MEMORY.when(value == 0),
+        BY_VALUE => {
+            let ty = types.get(value)?;
+            passing.by_value = Some((object_size(header.types.size(ty))?, header.types.align(ty)));
+        }
+        _ => {}
+    }
+    if let Some(&(_, _, traits)) = TRAITS.iter().find(|&&(number, ..)| number == key) {
+        group.traits |= traits;
+    }
+    REFUSED
+        .iter()
+        .find(|&&(number, _)| number == key)
+        .map_or(Ok(()), |(_, name)| Err(refusal(name)))
+}
+
+fn string(fields: &mut Fields) -> Result<Vec<u8>> {
+    let length = fields.0.iter().take_while(|&&letter| letter != 0).count();
+    let text = letters(fields.take_many(length as u64)?).collect();
+    fields.take()?;
+    Ok(text)
+}
+
+/// Passes over the two bounds of a range of integers of `bits` bits.
+pub fn skip_range(fields: &mut Fields, bits: u64) -> Result<()> {
+    let words = match bits {
+        ..=64 => 2,
+        _ => fields.take().map(|counts| (counts & 0xffff_ffff) + (counts >> 32))?,
+    };
+    fields.take_many(words).map(drop)
+}

@@ -1,0 +1,224 @@
+//! The block of one function: its constants, its instructions, and what is attached to them.
+
+use super::codes::{block, inst};
+use super::metadata::{Metadata, Scope};
+use super::stream::{Block, Item, Record, corrupt};
+use super::{Bitcode, check_label, constants};
+use crate::error::Result;
+use crate::ir;
+use crate::llvm::constant::{Form, Operand};
+use crate::llvm::translate::{Entry, Label, Translator};
+
+/// The kind of a `!prof` attachment.
+const PROFILE: u64 = 2;
+
+/// What a worker keeps from one body to the next.
+#[derive(Default)]
+pub struct Buffers {
+    record: Record,
+    lists: Lists,
+}
+
+#[derive(Default)]
+pub(super) struct Lists {
+    pub operands: Vec<Operand>,
+    pub pairs: Vec<(Operand, Label)>,
+    pub labels: Vec<Label>,
+    /// For each block that has ended, the number of its last instruction.
+    terminators: Vec<u32>,
+    /// The blocks of this function whose address it takes itself.
+    exposed: Vec<u32>,
+    metadata: Metadata,
+}
+
+/// The reading of one body.
+pub(super) struct Reader<'r, 't> {
+    pub file: &'r Bitcode<'r>,
+    pub translator: Translator<'t>,
+    pub lists: &'r mut Lists,
+    /// The number of the next value. Operands are written as distances back from it.
+    pub next: u32,
+    /// No value of this function can have a number this high.
+    pub limit: u32,
+    /// How many instructions have been read.
+    pub instructions: u32,
+    pub has_bundle: bool,
+    block_count: u64,
+    is_open: bool,
+    /// The function's own metadata, until something needs it.
+    unscanned: Option<Block>,
+}
+
+impl Bitcode<'_> {
+    pub fn translate(
+        &self,
+        index: usize,
+        buffers: &mut Buffers,
+        translator: Translator,
+    ) -> Result<()> {
+        let Buffers { record, lists } = buffers;
+        let block = self.blocks[index];
+        lists.terminators.clear();
+        lists.exposed.clear();
+        lists.metadata.clear();
+        let next = translator.operand_count() as u32;
+        let mut reader = Reader {
+            file: self,
+            translator,
+            lists,
+            next,
+            limit: 0,
+            instructions: 0,
+            has_bundle: false,
+            block_count: 0,
+            is_open: false,
+            unscanned: None,
+        };
+        let result = reader.read(block, record).and_then(|()| reader.translator.finish());
+        result.map_err(|error| self.blame_producer(error))
+    }
+}
+
+impl<'r> Reader<'r, '_> {
+    fn read(&mut self, block: Block, record: &mut Record) -> Result<()> {
+        let (file, header, symbol) =
+            (self.file, self.translator.header, self.translator.function.symbol);
+        let signature = file.types.function(header.globals[symbol].ty)?;
+        for &ty in &file.types.params[signature.params] {
+            let entry = self.translator.parameter(ty)?;
+            self.define(entry)?;
+        }
+        self.translator.returns(signature.result, signature.variadic)?;
+        let most_values = u32::try_from((block.end - block.start) / 2).unwrap_or(u32::MAX);
+        self.limit = self.next.saturating_add(most_values);
+
+        let mut cursor = file.info.enter(file.bytes, block);
+        loop {
+            match cursor.next(record)? {
+                Item::Record(code) if self.is_open => self.instruction(code, &record.operands)?,
+                Item::Record(code) => self.outside_blocks(code, &record.operands)?,
+                Item::Block(block) => self.inner_block(block, record)?,
+                Item::End if self.is_open || self.block_count == 0 => {
+                    return Err(corrupt("a function ends before its last block does"));
+                }
+                Item::End => break,
+            }
+        }
+        for number in header.labels_of(symbol).chain(self.lists.exposed.iter().copied()) {
+            self.translator.expose(number, Label(number))?;
+        }
+        Ok(())
+    }
+
+    /// A record before the first block begins, or after the last has ended.
+    fn outside_blocks(&mut self, code: u64, operands: &[u64]) -> Result<()> {
+        match (code, operands) {
+            (inst::DECLARE_BLOCKS, &[count]) if self.block_count == 0 && count > 0 => {
+                (self.block_count, self.is_open) = (count, true);
+                self.translator.begin_block(Label(0))
+            }
+            // Other functions take the address of some block, and it takes their bodies to see which.
+            (inst::BLOCK_ADDRESS_USERS, _) => {
+                self.lists.exposed.extend(1..self.lists.terminators.len() as u32);
+                Ok(())
+            }
+            _ => self.annotation(code, operands),
+        }
+    }
+
+    /// A record that says something of the instruction before it.
+    #[inline]
+    pub fn annotation(&mut self, code: u64, _operands: &[u64]) -> Result<()> {
+        match code {
+            inst::LOCATION | inst::LOCATION_AGAIN => Ok(()),
+            inst::FIRST_DEBUG_RECORD..=inst::LAST_DEBUG_RECORD => Ok(()),
+            _ if self.is_open => Err(super::codes::unknown("instruction record", code)),
+            _ => Err(corrupt("an instruction is in no block")),
+        }
+    }
+
+    #[inline(always)]
+    pub fn define(&mut self, entry: Entry) -> Result<()> {
+        self.next += 1;
+        self.translator.define(Operand(self.next - 1), entry)
+    }
+
+    /// Follows each terminator.
+    #[inline]
+    pub fn end_block(&mut self) -> Result<()> {
+        self.lists.terminators.push(self.instructions);
+        let ended = self.lists.terminators.len() as u32;
+        self.is_open = u64::from(ended) < self.block_count;
+        if self.is_open { self.translator.begin_block(Label(ended)) } else { Ok(()) }
+    }
+
+    fn inner_block(&mut self, block: Block, record: &mut Record) -> Result<()> {
+        match block.id {
+            block::CONSTANTS => self.constants(block, record)?,
+            block::METADATA => self.unscanned = Some(block),
+            block::ATTACHMENTS if self.translator.function.attributes.optimizes() => {
+                self.attachments(block, record)?;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn constants(&mut self, block: Block, record: &mut Record) -> Result<()> {
+        let (file, header) = (self.file, self.translator.header);
+        let constants = &mut self.translator.state.constants;
+        let first = constants.list.len();
+        constants::read(
+            file.info.enter(file.bytes, block),
+            record,
+            (&file.types, &header.types),
+            constants,
+        )?;
+        for place in first..constants.list.len() {
+            if let Form::BlockAddress(label) =
+                self.translator.state.constants.list[Operand(place as u32)].form
+            {
+                check_label(label, header)?;
+                if label.function == self.translator.function.symbol {
+                    self.lists.exposed.push(label.number);
+                }
+            }
+            self.define(Entry::Constant(place as u32))?;
+        }
+        Ok(())
+    }
+
+    /// The metadata in reach, which includes `number` if anything does.
+    pub fn scope(&mut self, number: u64) -> Result<Scope<'_>> {
+        let Bitcode { bytes, info, metadata, .. } = self.file;
+        if number >= metadata.count()
+            && let Some(block) = self.unscanned.take()
+        {
+            self.lists.metadata.scan(bytes, info, block)?;
+        }
+        Ok(Scope { bytes, module: metadata, function: &self.lists.metadata })
+    }
+
+    fn attachments(&mut self, block: Block, record: &mut Record) -> Result<()> {
+        let mut cursor = self.file.info.enter(self.file.bytes, block);
+        while cursor.next_record(record)?.is_some() {
+            // A record of even length is about the function itself.
+            if let [instruction, pairs @ ..] = &record.operands[..]
+                && pairs.len() % 2 == 0
+                && let Some(pair) = pairs.chunks_exact(2).find(|pair| pair[0] == PROFILE)
+                && let Ok(block) = self.lists.terminators.binary_search(&(*instruction as u32))
+            {
+                let scope = self.scope(pair[1])?;
+                let Some(node) = scope.node(pair[1]) else { continue };
+                if node.first().and_then(|&kind| scope.string(kind)) == Some(b"branch_weights") {
+                    let values: Vec<u32> = node.iter().filter_map(|&n| scope.value(n)).collect();
+                    let weight =
+                        |&value: &u32| Some(self.translator.peek(Operand(value))?.1 as u32);
+                    let weights: Vec<u32> = values.iter().filter_map(weight).collect();
+                    self.translator.weigh(ir::Block(block as u32), &weights);
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,359 @@
+//! The bitstream container: blocks of records, each spelt out or packed by an abbreviation.
+//!
+//! Every read is one unaligned load of eight bytes, which gives at least 57 bits. Reads past the end
+//! give zeros, and the position is checked once for each record. No length is believed before it
+//! has been compared with the bits that remain.
+
+use std::ops::Range;
+
+use crate::error::{Error, Result};
+
+#[cold]
+pub fn corrupt(what: &str) -> Error {
+    Error::invalid(format!("the bitcode is damaged: {what}"))
+}
+
+#[cold]
+pub fn cut_short() -> Error {
+    Error::invalid("the bitcode is cut short or damaged: it ends in the middle of a block")
+}
+
+/// How one number is written. All encodings are decoded by the same few operations.
+#[derive(Clone, Copy, Debug)]
+struct Field {
+    literal: u64,
+    mask: u32,
+    /// The bit that says that another chunk follows; 0 if the width is fixed.
+    more: u32,
+    width: u8,
+    is_letter: bool,
+}
+
+impl Field {
+    const fn fixed(width: u8) -> Self {
+        Self { literal: 0, mask: ((1u64 << width) - 1) as u32, more: 0, width, is_letter: false }
+    }
+
+    const fn variable(width: u8) -> Self {
+        Self { more: ((1u64 << width) >> 1) as u32, ..Self::fixed(width) }
+    }
+}
+
+const VBR6: Field = Field::variable(6);
+const LETTERS: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
+
+#[derive(Clone, Copy, Debug)]
+enum Rest {
+    Nothing,
+    Array(Field),
+    Blob,
+}
+
+#[derive(Clone, Debug)]
+pub struct Abbreviation {
+    /// The first is the record's code.
+    fields: Box<[Field]>,
+    rest: Rest,
+}
+
+/// A block that has been entered or skipped.
+#[derive(Clone, Copy, Debug)]
+pub struct Block {
+    pub id: u64,
+    /// The bits in an abbreviation's number.
+    width: u8,
+    /// Positions in bits.
+    pub start: u64,
+    pub end: u64,
+}
+
+pub enum Item {
+    End,
+    /// The cursor is already past it.
+    Block(Block),
+    Record(u64),
+}
+
+/// The operands of the last record.
+#[derive(Debug, Default)]
+pub struct Record {
+    pub operands: Vec<u64>,
+    /// Where its blob lies in the input.
+    pub blob: Range<usize>,
+}
+
+/// Reads one block.
+#[derive(Clone)]
+pub struct Cursor<'a> {
+    bytes: &'a [u8],
+    /// In bits.
+    pub position: u64,
+    end: u64,
+    width: u8,
+    /// Those from the block info, then the block's own.
+    shared: &'a [Abbreviation],
+    pub own: Vec<Abbreviation>,
+    /// Where the last of its own ends.
+    pub after_definitions: u64,
+}
+
+#[inline(always)]
+fn peek(bytes: &[u8], position: u64) -> u64 {
+    #[cold]
+    fn last_bytes(bytes: &[u8], at: usize) -> u64 {
+        crate::llvm::constant::little_endian(bytes.get(at..).unwrap_or_default())
+    }
+    let at = (position / 8) as usize;
+    let word = match bytes.get(at..at.wrapping_add(8)).and_then(|word| word.try_into().ok()) {
+        Some(word) => u64::from_le_bytes(word),
+        None => last_bytes(bytes, at),
+    };
+    word >> (position % 8)
+}
+
+#[inline(always)]
+fn read(bytes: &[u8], position: &mut u64, field: Field) -> u64 {
+    let (mask, more, width) =
+        (u64::from(field.mask), u64::from(field.more), u64::from(field.width));
+    let mut chunk = peek(bytes, *position) & mask;
+    *position += width;
+    let mut value = chunk & !more | field.literal;
+    let mut shift = 0;
+    while chunk & more != 0 {
+        chunk = peek(bytes, *position) & mask;
+        *position += width;
+        shift += width as u32 - 1;
+        value |= (chunk & !more).wrapping_shl(shift);
+    }
+    value
+}
+
+impl<'a> Cursor<'a> {
+    /// For the blocks that follow the magic number.
+    pub fn top_level(bytes: &'a [u8]) -> Self {
+        Self::new(bytes, Block { id: 0, width: 2, start: 32, end: bytes.len() as u64 * 8 }, &[])
+    }
+
+    #[inline]
+    pub fn new(bytes: &'a [u8], block: Block, shared: &'a [Abbreviation]) -> Self {
+        let Block { start, end, width, .. } = block;
+        Self {
+            bytes,
+            position: start,
+            end,
+            width,
+            shared,
+            own: Vec::new(),
+            after_definitions: start,
+        }
+    }
+
+    pub fn bits_left(&self) -> u64 {
+        self.end.saturating_sub(self.position)
+    }
+
+    fn read(&mut self, field: Field) -> u64 {
+        read(self.bytes, &mut self.position, field)
+    }
+
+    /// A count of things that each take at least one bit.
+    fn count(&mut self, field: Field) -> Result<usize> {
+        let count = self.read(field);
+        if count > self.bits_left() { Err(cut_short()) } else { Ok(count as usize) }
+    }
+
+    /// The next record or block. Definitions of abbreviations are taken in on the way.
+    #[inline(always)]
+    pub fn next(&mut self, record: &mut Record) -> Result<Item> {
+        let (bytes, mut position) = (self.bytes, self.position);
+        let id = (peek(bytes, position) & ((1 << self.width) - 1)) as usize;
+        position += u64::from(self.width);
+        let operands = &mut record.operands;
+        operands.clear();
+        let code;
+        if id == 3 {
+            code = read(bytes, &mut position, VBR6);
+            let count = read(bytes, &mut position, VBR6);
+            if count > self.end.saturating_sub(position) / 6 {
+                return Err(cut_short());
+            }
+            operands.extend((0..count as usize).map(|_| read(bytes, &mut position, VBR6)));
+        } else if let Some(Abbreviation { fields, rest }) = self.shared.get(id.wrapping_sub(4))
+            && let [first, fields @ ..] = &fields[..]
+        {
+            code = read(bytes, &mut position, *first);
+            operands.extend(fields.iter().map(|&field| read(bytes, &mut position, field)));
+            if !matches!(rest, Rest::Nothing) {
+                self.position = position;
+                self.read_rest(*rest, record)?;
+                position = self.position;
+            }
+        } else {
+            self.position = position;
+            return self.next_rare(id, record);
+        }
+        self.position = position;
+        if position > self.end { Err(cut_short()) } else { Ok(Item::Record(code)) }
+    }
+
+    /// The same, for where speed matters less than size.
+    #[inline(never)]
+    pub fn advance(&mut self, record: &mut Record) -> Result<Item> {
+        self.next(record)
+    }
+
+    /// The code of the next record, passing over inner blocks.
+    pub fn next_record(&mut self, record: &mut Record) -> Result<Option<u64>> {
+        loop {
+            match self.advance(record)? {
+                Item::End => return Ok(None),
+                Item::Block(_) => {}
+                Item::Record(code) => return Ok(Some(code)),
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn next_rare(&mut self, mut id: usize, record: &mut Record) -> Result<Item> {
+        if id == 2 {
+            while id == 2 {
+                self.define_abbreviation()?;
+                id = self.read(Field::fixed(self.width)) as usize;
+            }
+            self.position -= u64::from(self.width);
+            self.after_definitions = self.position;
+            return self.advance(record);
+        }
+        let item = match id {
+            0 => Item::End,
+            1 => Item::Block(self.skip_block()?),
+            _ => {
+                let own = self.own.get(id - 4 - self.shared.len());
+                let Abbreviation { fields, rest } =
+                    own.ok_or_else(|| corrupt("an unknown abbreviation"))?;
+                let (mut position, rest) = (self.position, *rest);
+                let mut numbers =
+                    fields.iter().map(|&field| read(self.bytes, &mut position, field));
+                let code = numbers.next().unwrap_or_default();
+                record.operands.extend(numbers);
+                self.position = position;
+                self.read_rest(rest, record)?;
+                Item::Record(code)
+            }
+        };
+        if self.position > self.end { Err(cut_short()) } else { Ok(item) }
+    }
+
+    fn read_rest(&mut self, rest: Rest, record: &mut Record) -> Result<()> {
+        match rest {
+            Rest::Nothing => {}
+            Rest::Array(field) => {
+                let count = self.count(VBR6)?;
+                let (bytes, mut position) = (self.bytes, self.position);
+                let elements = (0..count).map(|_| read(bytes, &mut position, field));
+                if field.is_letter {
+                    record.operands.extend(elements.map(|n| u64::from(LETTERS[n as usize % 64])));
+                } else {
+                    record.operands.extend(elements);
+                }
+                self.position = position;
+            }
+            Rest::Blob => {
+                let length = self.count(VBR6)? as u64;
+                let start = self.position.next_multiple_of(32);
+                self.position = (start + length * 8).next_multiple_of(32);
+                record.blob = (start / 8) as usize..(start / 8 + length) as usize;
+            }
+        }
+        Ok(())
+    }
+
+    fn skip_block(&mut self) -> Result<Block> {
+        let (id, width) = (self.read(Field::variable(8)), self.read(Field::variable(4)));
+        self.position = self.position.next_multiple_of(32);
+        let words = self.read(Field::fixed(32));
+        if !(2..=32).contains(&width) {
+            return Err(corrupt("a block's header"));
+        }
+        let start = self.position;
+        self.position += words * 32;
+        Ok(Block { id, width: width as u8, start, end: self.position })
+    }
+
+    fn define_abbreviation(&mut self) -> Result<()> {
+        const MOST_FIELDS: usize = 64;
+        let damaged = || corrupt("an abbreviation");
+        let (mut fields, mut rest) = (Vec::new(), Rest::Nothing);
+        let count = self.count(Field::variable(5))?;
+        let mut is_array = false;
+        for index in 0..count.min(MOST_FIELDS) {
+            let kind = if self.read(Field::fixed(1)) == 1 { 0 } else { self.read(Field::fixed(3)) };
+            let field = match kind {
+                0 => Field { literal: self.read(Field::variable(8)), ..Field::fixed(0) },
+                1 | 2 => match (kind, self.read(Field::variable(5))) {
+                    (1, width @ 0..=32) => Field::fixed(width as u8),
+                    (2, width @ (0 | 2..=32)) => Field::variable(width as u8),
+                    _ => return Err(damaged()),
+                },
+                3 if index + 2 == count => {
+                    is_array = true;
+                    continue;
+                }
+                4 if is_array => Field { is_letter: true, ..Field::fixed(6) },
+                5 if index + 1 == count && !is_array => {
+                    rest = Rest::Blob;
+                    continue;
+                }
+                _ => return Err(damaged()),
+            };
+            if is_array { rest = Rest::Array(field) } else { fields.push(field) }
+        }
+        let is_endless = matches!(rest, Rest::Array(Field { width: 0, .. }));
+        if fields.is_empty() || count > MOST_FIELDS || is_endless || self.position > self.end {
+            return Err(damaged());
+        }
+        self.own.push(Abbreviation { fields: fields.into(), rest });
+        Ok(())
+    }
+
+    /// A number in chunks of six bits, as the table of metadata strings has them.
+    pub fn length_at(bytes: &[u8], position: &mut u64) -> u64 {
+        read(bytes, position, VBR6)
+    }
+}
+
+/// The abbreviations that every block of a kind starts with.
+#[derive(Debug, Default)]
+pub struct BlockInfo {
+    by_kind: [Vec<Abbreviation>; 32],
+}
+
+impl BlockInfo {
+    pub fn read(&mut self, bytes: &[u8], block: Block) -> Result<()> {
+        const SET_KIND: u64 = 1;
+        let (mut cursor, mut record) = (Cursor::new(bytes, block, &[]), Record::default());
+        let mut kind = usize::MAX;
+        loop {
+            let code = cursor.next_record(&mut record)?;
+            let defined = std::mem::take(&mut cursor.own);
+            if let Some(known) = self.by_kind.get_mut(kind) {
+                known.extend(defined);
+            }
+            match (code, &record.operands[..]) {
+                (None, _) => return Ok(()),
+                (Some(SET_KIND), &[id, ..]) => kind = id as usize,
+                _ => {}
+            }
+        }
+    }
+
+    #[inline]
+    pub fn enter<'a>(&'a self, bytes: &'a [u8], block: Block) -> Cursor<'a> {
+        Cursor::new(bytes, block, self.of(block))
+    }
+
+    #[inline]
+    pub fn of(&self, block: Block) -> &[Abbreviation] {
+        self.by_kind.get(block.id as usize).map_or(&[], Vec::as_slice)
+    }
+}

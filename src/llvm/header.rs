@@ -1,0 +1,172 @@
+//! All that a module says outside its function bodies, in the one form that both readers fill.
+
+use super::attributes::{AttributeList, AttributesId, Group, Passing};
+use super::builtin::Builtin;
+use super::constant::{Constant, Constants, Form, Operand};
+use super::types::{Ty, Types};
+use crate::ir::{Align, BlockLabel, Convention, SymbolId, TlsModel, Visibility};
+use crate::table::{Pool, Run, Table};
+
+/// LLVM's linkages, as far as an object file can tell them apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Linkage {
+    External,
+    Internal,
+    Private,
+    /// `weak`, `linkonce`, their `_odr` forms, and `extern_weak`.
+    Weak,
+    Common,
+    Appending,
+    AvailableExternally,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum GlobalKind {
+    Variable { initialiser: Option<Operand>, is_constant: bool },
+    Function { is_defined: bool, convention: Convention, personality: Option<Operand> },
+    Alias(Operand),
+    Ifunc(Operand),
+}
+
+#[derive(Clone, Debug)]
+pub struct Global {
+    /// In [`Header::names`]. Empty if it has none.
+    pub name: Run<u8>,
+    pub kind: GlobalKind,
+    /// Of what it points to.
+    pub ty: Ty,
+    pub linkage: Linkage,
+    pub visibility: Visibility,
+    pub is_dso_local: bool,
+    pub unnamed_address: bool,
+    pub thread_local: Option<TlsModel>,
+    pub align: Option<Align>,
+    /// Empty if it has none.
+    pub section: Run<u8>,
+    /// An index into [`Header::comdats`].
+    pub comdat: Option<u32>,
+    pub attributes: AttributeList,
+    /// What a call of it means, if it is one of LLVM's intrinsics.
+    pub builtin: Option<Builtin>,
+}
+
+impl Global {
+    pub fn new(name: Run<u8>, kind: GlobalKind, ty: Ty, linkage: Linkage) -> Self {
+        Self {
+            name,
+            kind,
+            ty,
+            linkage,
+            visibility: Visibility::Default,
+            is_dso_local: false,
+            unnamed_address: false,
+            thread_local: None,
+            align: None,
+            section: Run::EMPTY,
+            comdat: None,
+            attributes: AttributeList::default(),
+            builtin: None,
+        }
+    }
+
+    /// Whether the object file will define it.
+    pub fn is_emitted(&self) -> bool {
+        let is_declaration = matches!(
+            self.kind,
+            GlobalKind::Variable { initialiser: None, .. }
+                | GlobalKind::Function { is_defined: false, .. }
+        );
+        !is_declaration
+            && !matches!(self.linkage, Linkage::AvailableExternally | Linkage::Appending)
+    }
+}
+
+/// The module flags that matter.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ModuleFlags {
+    pub is_pic: bool,
+    pub is_pie: bool,
+    pub wchar_size: Option<u8>,
+    pub min_enum_size: Option<u8>,
+}
+
+impl ModuleFlags {
+    pub fn set(&mut self, key: &[u8], value: u64) {
+        match key {
+            b"PIC Level" => self.is_pic = value != 0,
+            b"PIE Level" => self.is_pie = value != 0,
+            b"wchar_size" => self.wchar_size = u8::try_from(value).ok(),
+            b"min_enum_size" => self.min_enum_size = u8::try_from(value).ok(),
+            _ => {}
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Header {
+    pub triple: String,
+    pub source_name: Vec<u8>,
+    pub assembly: Vec<u8>,
+    pub flags: ModuleFlags,
+    /// Of globals, sections and comdats.
+    pub names: Pool<u8>,
+    pub types: Types,
+    /// Variables, then functions, then aliases, then ifuncs.
+    pub globals: Table<SymbolId, Global>,
+    /// Each with its name, and whether the linker keeps only one copy.
+    pub comdats: Vec<(Run<u8>, bool)>,
+    pub constants: Constants,
+    pub groups: Table<AttributesId, Group>,
+    pub passings: Pool<Passing>,
+    /// The blocks whose address is taken from outside their function. Sorted once all are known.
+    pub labels: Vec<BlockLabel>,
+}
+
+impl Default for Header {
+    fn default() -> Self {
+        let mut groups = Table::default();
+        groups.push(Group::default());
+        let (triple, source_name, assembly, flags, names, types) = Default::default();
+        let (globals, comdats, constants, passings, labels) = Default::default();
+        Self {
+            triple,
+            source_name,
+            assembly,
+            flags,
+            names,
+            types,
+            globals,
+            comdats,
+            constants,
+            groups,
+            passings,
+            labels,
+        }
+    }
+}
+
+impl Header {
+    /// Makes `symbol` an operand. All globals must come before any other constant.
+    pub fn number_global(&mut self) {
+        let symbol = SymbolId(self.constants.list.len() as u32);
+        self.constants.list.push(Constant { ty: Ty::POINTER, form: Form::Global(symbol) });
+    }
+
+    /// The global that `operand` is, if it is one.
+    #[inline]
+    pub fn global(&self, operand: Operand) -> Option<&Global> {
+        self.globals.get(operand.0 as usize)
+    }
+
+    #[inline]
+    pub fn passing(&self, list: &AttributeList, param: usize) -> Passing {
+        self.passings[list.params].get(param).copied().unwrap_or_default()
+    }
+
+    /// The numbers of the blocks of `function` that are in [`Self::labels`].
+    pub fn labels_of(&self, function: SymbolId) -> impl Iterator<Item = u32> {
+        let first = self.labels.partition_point(|label| label.function < function);
+        let own = self.labels[first..].iter().take_while(move |label| label.function == function);
+        own.map(|label| label.number)
+    }
+}

@@ -1,0 +1,320 @@
+//! Turns a [`Header`] into an [`ir::Module`](Module): names, linkage, and how code reaches each symbol.
+//!
+//! Sections and comdats are numbered as the symbols first use them, so that the order in which a
+//! reader met them leaves no trace.
+
+use foldhash::HashMap;
+
+use super::ReadOptions;
+use super::attributes::{Group, Traits};
+use super::builtin::Builtin;
+use super::constant::Operand;
+use super::data::{Evaluator, Sum};
+use super::header::{Global, GlobalKind, Header, Linkage};
+use super::limits::{MAX_NESTING, exceeded, object_size};
+use super::types::Ty;
+use crate::error::{Error, Result, printable};
+use crate::ir::{self, Align, Attributes, Comdat, Data, Definition, Goal, Module, Place, Reach};
+use crate::ir::{Structor, Symbol, SymbolId, TlsModel, Visibility};
+use crate::table::Run;
+use crate::target::{OptLevel, Relocation};
+
+/// The module, and for each group that a defined function has, what it means.
+pub fn settle(
+    header: &mut Header,
+    options: &ReadOptions,
+) -> Result<(Module, Vec<Option<Attributes>>)> {
+    header.labels.sort_unstable_by_key(|label| (label.function, label.number));
+    for global in header.globals.iter_mut() {
+        if let GlobalKind::Function { is_defined: false, .. } = global.kind {
+            global.builtin = Builtin::named(&header.names[global.name]);
+        }
+    }
+    let flags = header.flags;
+    let relocation = match options.relocation {
+        Some(Relocation::Pic) | None if flags.is_pie => Relocation::Pie,
+        Some(chosen) => chosen,
+        None if flags.is_pic => Relocation::Pic,
+        None => Relocation::Static,
+    };
+    let mut module = Module {
+        relocation,
+        source_name: std::mem::take(&mut header.source_name),
+        assembly: std::mem::take(&mut header.assembly),
+        wchar_size: flags.wchar_size,
+        min_enum_size: flags.min_enum_size,
+        ..Module::default()
+    };
+    let groups = settle_targets(header, options, &mut module)?;
+    let mut symbols = Symbols { header, evaluator: Evaluator::new(header), module };
+    symbols.declare()?;
+    for id in header.globals.ids() {
+        symbols
+            .define(id)
+            .map_err(|error| error.in_global(&header.names[header.globals[id].name]))?;
+    }
+    Ok((symbols.module, groups))
+}
+
+fn settle_targets(
+    header: &Header,
+    options: &ReadOptions,
+    module: &mut Module,
+) -> Result<Vec<Option<Attributes>>> {
+    let mut groups = vec![None; header.groups.len()];
+    let mut resolved = HashMap::default();
+    let mut targets = Vec::new();
+    for global in header.globals.iter() {
+        let id = global.attributes.group;
+        let is_body = matches!(global.kind, GlobalKind::Function { .. }) && global.is_emitted();
+        if !is_body || groups[id.0 as usize].is_some() {
+            continue;
+        }
+        let group @ Group { cpu, features, traits, .. } = &header.groups[id];
+        let soft_float = traits.has(Traits::SOFT_FLOAT);
+        let target = match resolved.get(&(cpu, features, soft_float)) {
+            Some(&target) => target,
+            None => {
+                let target = options.target.resolve(&header.triple, cpu, features, soft_float)?;
+                resolved.insert((cpu, features, soft_float), target);
+                targets.push(target);
+                target
+            }
+        };
+        if module.cpu.is_none() && !matches!(cpu.as_str(), "" | "generic") {
+            module.cpu = Some(cpu.clone());
+        }
+        let relocation = module.relocation;
+        groups[id.0 as usize] = Some(Attributes { target, relocation, ..meaning(group, options) });
+    }
+    module.target = options.target.resolve_module(&header.triple, targets)?;
+    module.cpu = module.cpu.take().or_else(|| options.target.cpu.clone());
+    Ok(groups)
+}
+
+fn meaning(group: &Group, options: &ReadOptions) -> Attributes {
+    let has = |traits| group.traits.has(traits);
+    Attributes {
+        level: if has(Traits::OPTIMIZE_NONE) { OptLevel::O0 } else { options.level },
+        goal: match (has(Traits::MINIMUM_SIZE), has(Traits::OPTIMIZE_SIZE)) {
+            (true, _) => Goal::MinimumSize,
+            (false, true) => Goal::Size,
+            (false, false) => Goal::Speed,
+        },
+        frame_pointer: group.frame_pointer.or(options.frame_pointer).unwrap_or_default(),
+        interrupt: group.interrupt,
+        naked: has(Traits::NAKED),
+        no_unwind: has(Traits::NO_UNWIND),
+        unwind_table: has(Traits::UNWIND_TABLE),
+        no_jump_tables: has(Traits::NO_JUMP_TABLES),
+        no_implicit_float: has(Traits::NO_IMPLICIT_FLOAT),
+        probes_stack: has(Traits::PROBES_STACK),
+        realigns_stack: has(Traits::REALIGNS_STACK),
+        ..Attributes::default()
+    }
+}
+
+/// How code finds a global, as llc decides it.
+fn reach(global: &Global, relocation: Relocation) -> Reach {
+    let is_hidden = matches!(global.linkage, Linkage::Internal | Linkage::Private)
+        || global.visibility != Visibility::Default;
+    let may_be_null = global.linkage == Linkage::Weak && !global.is_emitted();
+    // In a shared library, the linker takes no pc-relative reference to an exported symbol.
+    let is_local =
+        !may_be_null && (is_hidden || global.is_dso_local && relocation != Relocation::Pic);
+    match global.thread_local {
+        Some(asked) => Reach::ThreadLocal(asked.max(match (relocation, is_local) {
+            (Relocation::Pic, false) => TlsModel::GeneralDynamic,
+            (Relocation::Pic, true) => TlsModel::LocalDynamic,
+            (_, false) => TlsModel::InitialExec,
+            (_, true) => TlsModel::LocalExec,
+        })),
+        None if is_local || relocation == Relocation::Static => Reach::Direct,
+        None => Reach::Indirect,
+    }
+}
+
+struct Symbols<'a> {
+    header: &'a Header,
+    evaluator: Evaluator<'a>,
+    module: Module,
+}
+
+impl Symbols<'_> {
+    fn declare(&mut self) -> Result<()> {
+        let header = self.header;
+        let mut sections = HashMap::default();
+        let mut comdats = vec![None; header.comdats.len()];
+        self.module.symbols.reserve(header.globals.len());
+        for global in header.globals.iter() {
+            let name = self.name(global);
+            let align = self.align(global);
+            let Module { bytes, sections: all_sections, comdats: all_comdats, .. } =
+                &mut self.module;
+            let mut copy = |name: Run<u8>| bytes.add(header.names[name].iter().copied());
+            let section = (global.is_emitted() && !global.section.is_empty()).then(|| {
+                let known = sections.entry(&header.names[global.section]);
+                *known.or_insert_with(|| all_sections.add(copy(global.section)))
+            });
+            let comdat = match global.comdat.filter(|_| global.is_emitted()) {
+                Some(index) => {
+                    let missing = || Error::invalid("a global is in a comdat that does not exist");
+                    let known = comdats.get_mut(index as usize).ok_or_else(missing)?;
+                    let (name, deduplicated) = header.comdats[index as usize];
+                    Some(*known.get_or_insert_with(|| {
+                        all_comdats.add(Comdat { name: copy(name), deduplicated })
+                    }))
+                }
+                None => None,
+            };
+            self.module.symbols.push(Symbol {
+                name,
+                definition: Definition::Elsewhere,
+                is_function: matches!(global.ty, Ty::Function(_)),
+                linkage: match global.linkage {
+                    Linkage::Weak => ir::Linkage::Weak,
+                    _ if !global.is_emitted() => ir::Linkage::External,
+                    Linkage::Internal => ir::Linkage::Internal,
+                    Linkage::Private => ir::Linkage::Private,
+                    Linkage::Common => ir::Linkage::Common,
+                    _ => ir::Linkage::External,
+                },
+                visibility: global.visibility,
+                reach: reach(global, self.module.relocation),
+                align,
+                section,
+                comdat,
+                unnamed_address: global.unnamed_address,
+                retained: false,
+            });
+        }
+        Ok(())
+    }
+
+    fn name(&mut self, global: &Global) -> Run<u8> {
+        let Module { bytes, symbols, .. } = &mut self.module;
+        let start = bytes.len();
+        let prefix: &[u8] = if global.linkage == Linkage::Private { b".L" } else { b"" };
+        match &self.header.names[global.name] {
+            [] | [1] => {
+                bytes.extend_from_slice(prefix);
+                bytes.extend(format!("__unnamed_{}", symbols.len()).bytes());
+            }
+            // This mark asks for the name exactly as it is.
+            [1, name @ ..] => bytes.extend_from_slice(name),
+            name => {
+                bytes.extend_from_slice(prefix);
+                bytes.extend_from_slice(name);
+            }
+        }
+        bytes.since(start)
+    }
+
+    fn align(&self, global: &Global) -> Align {
+        let types = &self.header.types;
+        global.align.unwrap_or_else(|| match global.kind {
+            GlobalKind::Variable { .. } if !global.is_emitted() => types.align(global.ty),
+            GlobalKind::Variable { .. } if types.size(global.ty) > 16 => {
+                types.align(global.ty).max(Align::QUAD)
+            }
+            GlobalKind::Variable { .. } => types.preferred_align(global.ty),
+            _ => Align::BYTE,
+        })
+    }
+
+    fn define(&mut self, id: SymbolId) -> Result<()> {
+        let Header { globals, types, names, .. } = self.header;
+        let global = &globals[id];
+        self.module.symbols[id].definition = match global.kind {
+            GlobalKind::Variable { initialiser: Some(list), .. }
+                if global.linkage == Linkage::Appending =>
+            {
+                return self.special_list(&names[global.name], list);
+            }
+            _ if !global.is_emitted() || names[global.section] == *b"llvm.metadata" => {
+                return Ok(());
+            }
+            GlobalKind::Variable { initialiser, is_constant } => {
+                let initialiser = initialiser.filter(|_| global.ty.is_sized());
+                let initialiser =
+                    initialiser.ok_or_else(|| Error::invalid("its type has no size"))?;
+                let size = object_size(types.size(global.ty))?;
+                let pieces =
+                    self.evaluator.lay_out(initialiser, global.ty, size, &mut self.module)?;
+                let element_size = match types.element(global.ty) {
+                    Some(Ty::Number(ty)) if ty.is_int() && ty.is_basic() => ty.bytes() as u8,
+                    _ => 0,
+                };
+                Definition::Data(Data { size, pieces, writable: !is_constant, element_size })
+            }
+            GlobalKind::Function { .. } => Definition::Function,
+            GlobalKind::Alias(aliasee) => {
+                let (of, offset) = self.base_of(aliasee)?;
+                self.module.symbols[id].is_function = self.module.symbols[of].is_function;
+                Definition::Alias { of, offset, size: object_size(types.size(global.ty))? }
+            }
+            GlobalKind::Ifunc(resolver) => match self.base_of(resolver)? {
+                (resolver, 0) if matches!(globals[resolver].kind, GlobalKind::Function { .. }) => {
+                    Definition::Ifunc { resolver }
+                }
+                _ => return Err(Error::invalid("its resolver is not a function")),
+            },
+        };
+        Ok(())
+    }
+
+    /// The definition that an address lies in, through any aliases, and the offset within it.
+    fn base_of(&self, mut address: Operand) -> Result<(SymbolId, i32)> {
+        let mut offset = 0i32;
+        for _ in 0..MAX_NESTING {
+            let Sum { plus: Some(Place::Symbol(base)), minus: None, addend } =
+                self.evaluator.sum(address)?
+            else {
+                return Err(Error::invalid("it does not stand for the address of a global"));
+            };
+            offset = offset.wrapping_add(addend as i32);
+            match &self.header.globals[base] {
+                Global { kind: GlobalKind::Alias(next), .. } => address = *next,
+                global if global.is_emitted() => return Ok((base, offset)),
+                _ => return Err(Error::invalid("it stands for a global that is not defined")),
+            }
+        }
+        Err(exceeded("aliases in a chain", MAX_NESTING))
+    }
+
+    fn special_list(&mut self, name: &[u8], list: Operand) -> Result<()> {
+        let entries = self.evaluator.members(list)?;
+        match name {
+            b"llvm.global_ctors" => self.module.constructors = self.structors(entries)?,
+            b"llvm.global_dtors" => self.module.destructors = self.structors(entries)?,
+            b"llvm.used" => {
+                for &entry in entries {
+                    if let Some(symbol) = self.evaluator.symbol(entry)? {
+                        self.module.symbols[symbol].retained = true;
+                    }
+                }
+            }
+            b"llvm.compiler.used" | b"llvm.global.annotations" => {}
+            _ => {
+                let name = printable(name);
+                return Err(Error::unsupported(format_args!("appending linkage for `{name}`")));
+            }
+        }
+        Ok(())
+    }
+
+    fn structors(&self, entries: &[Operand]) -> Result<Vec<Structor>> {
+        let mut structors = Vec::new();
+        for &entry in entries {
+            let [priority, function, rest @ ..] = self.evaluator.members(entry)? else { break };
+            let Some(function) = self.evaluator.symbol(*function)? else { break };
+            let priority = self.evaluator.sum(*priority)?.addend.min(65535) as u32;
+            let key = rest.first().map(|&key| self.evaluator.symbol(key)).transpose()?.flatten();
+            // The module that defines the key runs its constructor.
+            if key.is_none_or(|key| self.header.globals[key].is_emitted()) {
+                structors.push(Structor { priority, function, key });
+            }
+        }
+        Ok(structors)
+    }
+}

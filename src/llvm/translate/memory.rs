@@ -1,0 +1,331 @@
+//! Addresses, the frame, loads, stores and atomics.
+
+use super::aggregate::Home;
+use super::values::aggregate_mismatch;
+use super::{Entry, Translator, require};
+use crate::error::{Error, Result};
+use crate::ir::{Access, Align, AtomicOp, BinaryOp, Block, CastOp, Flags, Inst, Intrinsic};
+use crate::ir::{Ordering, SlotData, Type, Value};
+use crate::llvm::constant::{Form, Operand};
+use crate::llvm::limits::{MAX_PARTS_IN_REGISTERS, object_size};
+use crate::llvm::types::Ty;
+use crate::table::Run;
+
+impl Translator<'_> {
+    pub(super) fn add_slot(&mut self, size: u32, align: Align) -> Value {
+        let slot = self.function.slots.add(SlotData { size, align, is_guard: false });
+        self.function.make(Inst::SlotAddress { slot, offset: 0 }, Type::PTR)
+    }
+
+    /// Without a `count`, there is one object.
+    #[inline]
+    pub fn alloca(
+        &mut self,
+        ty: Ty,
+        count: Option<Operand>,
+        align: Option<Align>,
+    ) -> Result<Value> {
+        if !ty.is_sized() {
+            return Err(Error::invalid("the type of an alloca has no size"));
+        }
+        let size = self.state.types.size(ty);
+        let align = align.unwrap_or_else(|| self.state.types.preferred_align(ty));
+        let known = count.map_or(Some((Type::I32, 1)), |count| self.peek(count));
+        let known = known.filter(|(ty, _)| ty.is_int()).map(|(_, count)| count);
+        self.note_variable(ty, known);
+        let size = match (known, count) {
+            (None, Some(count)) => {
+                let count = self.value(count)?;
+                require(self.ty(count).is_int(), "the count of an alloca", self.ty(count))?;
+                let count = self.resize(count, Type::I32, CastOp::ZExt);
+                self.scale(count, object_size(size)?)
+            }
+            _ => {
+                let size = object_size(size.saturating_mul(known.unwrap_or(1)))?;
+                if self.function.open_block() == Block::ENTRY {
+                    // Each variable has an address of its own, even an empty one.
+                    return Ok(self.add_slot(size.max(1), align));
+                }
+                self.word(size)
+            }
+        };
+        Ok(self.push(Inst::Alloca { align, size }, Type::PTR))
+    }
+
+    #[inline]
+    fn scale(&mut self, index: Value, size: u32) -> Value {
+        let (op, by) = match size {
+            1 => return index,
+            _ if size.is_power_of_two() => (BinaryOp::Shl, size.trailing_zeros()),
+            _ => (BinaryOp::Mul, size),
+        };
+        let by = self.number(self.ty(index), by.into());
+        self.compute(op, index, by)
+    }
+
+    pub(super) fn displace(&mut self, address: Value, by: u32) -> Value {
+        self.displace_with(address, by, Flags::NONE)
+    }
+
+    #[inline]
+    fn displace_with(&mut self, address: Value, by: u32, flags: Flags) -> Value {
+        let ty = self.ty(address);
+        match self.function[address] {
+            _ if by == 0 => address,
+            Inst::Address { symbol, offset } => {
+                self.address(symbol, offset.wrapping_add(by as i32))
+            }
+            Inst::SlotAddress { slot, offset } => {
+                let offset = offset.wrapping_add(by as i32);
+                self.function.make(Inst::SlotAddress { slot, offset }, ty)
+            }
+            Inst::Const(bits) => self.number(ty, bits + u64::from(by)),
+            _ => {
+                let b = self.number(ty, by.into());
+                self.push(Inst::Binary { op: BinaryOp::Add, flags, a: address, b }, ty)
+            }
+        }
+    }
+
+    /// `getelementptr`. The constant steps are summed and added last, where an access can absorb them.
+    #[inline]
+    pub fn element_address(
+        &mut self,
+        mut ty: Ty,
+        operands: &[Operand],
+        flags: Flags,
+    ) -> Result<Value> {
+        let (&base, indices) = operands.split_first().ok_or_else(aggregate_mismatch)?;
+        let mut address = self.value(base)?;
+        require(self.ty(address).lane() == Type::PTR, "getelementptr", self.ty(address))?;
+        let mut offset = 0u32;
+        for (position, &index) in indices.iter().enumerate() {
+            let element = if position == 0 { Some(ty) } else { self.state.types.element(ty) };
+            let steps = match self.peek(index) {
+                Some((index_ty, bits)) if index_ty.is_int() => {
+                    if index_ty.bits() < 32 {
+                        index_ty.signed(bits) as u64
+                    } else {
+                        bits
+                    }
+                }
+                _ => self.variable_step(&mut address, index, element, flags.when(offset == 0))?,
+            };
+            let step;
+            (ty, step) = match element {
+                Some(element) => {
+                    (element, self.state.types.size(element).wrapping_mul(steps) as u32)
+                }
+                None => self.state.types.member(ty, steps).map(|field| (field.ty, field.offset))?,
+            };
+            offset = offset.wrapping_add(step);
+        }
+        Ok(self.displace_with(address, offset, flags))
+    }
+
+    /// Moves `address` by `index` elements. Within a struct, gives the field that `index` names.
+    fn variable_step(
+        &mut self,
+        address: &mut Value,
+        index: Operand,
+        element: Option<Ty>,
+        flags: Flags,
+    ) -> Result<u64> {
+        let mut index = self.value(index)?;
+        let (index_ty, address_ty) = (self.ty(index), self.ty(*address));
+        require(index_ty.lane().is_int(), "indexing", index_ty)?;
+        if index_ty.is_vector() && !address_ty.is_vector() {
+            *address = self.splat(*address, index_ty.with_lane(Type::PTR));
+        }
+        let ty = self.ty(*address);
+        require(
+            !index_ty.is_vector() || index_ty.with_lane(Type::PTR) == ty,
+            "indexing",
+            index_ty,
+        )?;
+        let Some(element) = element else {
+            let field = self.function.as_constant(index);
+            return field.ok_or_else(|| Error::invalid("the index of a field is not a constant"));
+        };
+        let size = self.state.types.size(element) as u32;
+        if size != 0 {
+            index = self.resize(index, Type::I32, CastOp::SExt);
+            index = self.scale(index, size);
+            if self.ty(index) != ty {
+                index = self.splat(index, ty);
+            }
+            *address =
+                self.push(Inst::Binary { op: BinaryOp::Add, flags, a: *address, b: index }, ty);
+        }
+        Ok(0)
+    }
+
+    #[inline(always)]
+    pub fn load(&mut self, ty: Ty, address: Operand, access: Access) -> Result<Entry> {
+        let address = self.typed(address, Type::PTR)?;
+        match ty.as_single() {
+            Some(ty) if access.ordering == Ordering::NotAtomic => {
+                Ok(self.push(Inst::Load { access, address, offset: 0 }, ty).into())
+            }
+            _ => self.load_from(ty, address, access),
+        }
+    }
+
+    pub(super) fn load_from(&mut self, ty: Ty, address: Value, access: Access) -> Result<Entry> {
+        check_access(ty, access, Ordering::Release)?;
+        if self.state.types.parts(ty) <= MAX_PARTS_IN_REGISTERS {
+            return self.load_parts(ty, address, access);
+        }
+        let align = self.state.types.preferred_align(ty);
+        let copy = self.add_slot(object_size(self.state.types.size(ty))?, align);
+        self.copy(ty, copy, address, Access { align: access.align.min(align), ..access });
+        Ok(self.add_aggregate(ty, Home::Memory(copy, align)))
+    }
+
+    fn copy(&mut self, ty: Ty, to: Value, from: Value, Access { align, volatile, .. }: Access) {
+        let len = self.word(self.state.types.size(ty) as u32);
+        self.push(Inst::CopyMemory { overlaps: false, align, volatile, to, from, len }, Type::VOID);
+    }
+
+    pub(super) fn load_parts(&mut self, ty: Ty, address: Value, access: Access) -> Result<Entry> {
+        self.build(ty, |this, ty, offset| {
+            let access = Access { align: access.align.at_offset(offset), ..access };
+            this.push(Inst::Load { access, address, offset: offset as i32 }, ty)
+        })
+    }
+
+    #[inline(always)]
+    pub fn store(&mut self, stored: Operand, address: Operand, access: Access) -> Result<()> {
+        let address = self.typed(address, Type::PTR)?;
+        match self.entry(stored) {
+            Entry::Value(value) if access.ordering == Ordering::NotAtomic => {
+                self.push(Inst::Store { access, address, offset: 0, value }, Type::VOID);
+                Ok(())
+            }
+            _ => self.store_slowly(stored, address, access),
+        }
+    }
+
+    fn store_slowly(&mut self, stored: Operand, address: Value, access: Access) -> Result<()> {
+        let ty = self.type_of(stored)?;
+        check_access(ty, access, Ordering::Acquire)?;
+        if ty.as_single().is_some() {
+            let value = self.value(stored)?;
+            self.push(Inst::Store { access, address, offset: 0, value }, Type::VOID);
+        } else if let Some((from, align)) = self.in_memory(stored) {
+            self.copy(ty, address, from, Access { align: access.align.min(align), ..access });
+        } else if self.state.types.parts(ty) > MAX_PARTS_IN_REGISTERS
+            && let Some((constant, _)) = self.unmade(stored)
+            && let Form::Zero | Form::Undef = constant.form
+        {
+            let (byte, len) = (self.number(Type::I8, 0), object_size(self.state.types.size(ty))?);
+            let (Access { align, volatile, .. }, len) = (access, self.word(len));
+            self.push(Inst::FillMemory { align, volatile, to: address, byte, len }, Type::VOID);
+        } else {
+            for (index, part) in self.parts(stored, ty)?.range().enumerate() {
+                let (value, (_, offset)) = (self.state.parts[part], self.state.flat[index]);
+                let access = Access { align: access.align.at_offset(offset), ..access };
+                self.push(
+                    Inst::Store { access, address, offset: offset as i32, value },
+                    Type::VOID,
+                );
+            }
+        }
+        Ok(())
+    }
+
+    pub fn atomic(
+        &mut self,
+        op: AtomicOp,
+        address: Operand,
+        value: Operand,
+        access: Access,
+    ) -> Result<Value> {
+        use AtomicOp::*;
+        let (address, value) = (self.typed(address, Type::PTR)?, self.value(value)?);
+        let ty = self.ty(value);
+        check_access(Ty::Number(ty), access, Ordering::NotAtomic)?;
+        let is_float = matches!(op, FAdd | FSub | FMax | FMin | FMaximum | FMinimum);
+        require(
+            op == Swap || if is_float { ty.lane().is_float() } else { ty.is_int() },
+            "atomicrmw",
+            ty,
+        )?;
+        Ok(self.push(Inst::Atomic { op, access, address, value }, ty))
+    }
+
+    /// `access` has the ordering of a success.
+    pub fn compare_exchange(
+        &mut self,
+        [address, expected, new]: [Operand; 3],
+        mut access: Access,
+        failure: Ordering,
+    ) -> Result<Entry> {
+        let (address, expected) = (self.typed(address, Type::PTR)?, self.value(expected)?);
+        let ty = self.ty(expected);
+        let new = self.typed(new, ty)?;
+        require(ty.is_int(), "cmpxchg", ty)?;
+        check_access(Ty::Number(ty), access, Ordering::NotAtomic)?;
+        access.ordering = match (access.ordering, failure) {
+            (_, Ordering::Sequential) => failure,
+            (Ordering::Relaxed, Ordering::Acquire) => failure,
+            (Ordering::Release, Ordering::Acquire) => Ordering::AcquireRelease,
+            (success, _) => success,
+        };
+        let pair = self.state.types.add_struct(&[Ty::Number(ty), Ty::Number(Type::I1)], false)?;
+        self.push_results(Inst::CompareExchange { access, address, expected, new }, pair)
+    }
+
+    pub fn fence(&mut self, ordering: Ordering, is_single_thread: bool) -> Result<()> {
+        let inst = match ordering {
+            Ordering::NotAtomic | Ordering::Relaxed => return Err(wrong_ordering()),
+            _ if is_single_thread => {
+                Inst::Intrinsic { op: Intrinsic::CompilerBarrier, args: Run::EMPTY }
+            }
+            _ => Inst::Fence(ordering),
+        };
+        self.push(inst, Type::VOID);
+        Ok(())
+    }
+
+    /// A `va_list` is the address of the next argument (AAPCS 8.1.4).
+    pub fn va_arg(&mut self, list: Operand, ty: Ty) -> Result<Entry> {
+        let (list, access) = (self.typed(list, Type::PTR)?, Access::plain(Align::WORD));
+        let mut next = self.push(Inst::Load { access, address: list, offset: 0 }, Type::PTR);
+        if self.state.types.align(ty) > Align::WORD {
+            let (bumped, mask) = (self.displace(next, 7), self.word(!7));
+            next = self.compute(BinaryOp::And, bumped, mask);
+        }
+        let size = object_size(self.state.types.size(ty))?;
+        let value = self.displace(next, size.next_multiple_of(4));
+        self.push(Inst::Store { access, address: list, offset: 0, value }, Type::VOID);
+        match ty.as_single() {
+            Some(narrow) if narrow.is_int() && narrow.bits() < 32 => {
+                let word = self.push(Inst::Load { access, address: next, offset: 0 }, Type::I32);
+                Ok(self.resize(word, narrow, CastOp::ZExt).into())
+            }
+            _ => self.load_from(ty, next, access),
+        }
+    }
+}
+
+/// `forbidden` is the ordering that makes no sense for this kind of access.
+fn check_access(ty: Ty, access: Access, forbidden: Ordering) -> Result<()> {
+    if !ty.is_sized() {
+        return Err(Error::invalid("the type that is accessed has no size"));
+    }
+    match access.ordering {
+        ordering if ordering == forbidden => Err(wrong_ordering()),
+        Ordering::NotAtomic => Ok(()),
+        Ordering::AcquireRelease if forbidden != Ordering::NotAtomic => Err(wrong_ordering()),
+        _ => {
+            let ty = ty.single()?;
+            require(ty.bits() >= 8 && ty.bits().is_power_of_two(), "an atomic access", ty)
+        }
+    }
+}
+
+#[cold]
+fn wrong_ordering() -> Error {
+    Error::invalid("an atomic instruction has an ordering that it cannot have")
+}
