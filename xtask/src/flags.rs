@@ -10,8 +10,8 @@ xflags::xflags! {
 
         /// Run the tests.
         cmd test {
-            /// Only those with one of these words in their name.
-            repeated filter: String
+            /// Only those with this in their name.
+            optional filter: String
         }
 
         /// Measure armlet and its code on real programs, beside llc.
