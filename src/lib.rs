@@ -105,3 +105,8 @@ pub use flat::{Flat, Map, Relocation, Segment, Trap};
 pub use jit::{Jit, Loaded};
 pub use module::{Data, Module, Signature, Symbol, Type};
 pub use target::{OptLevel, Target};
+
+/// The manual's example is a test too.
+#[cfg(all(doctest, feature = "jit"))]
+#[doc = include_str!("../docs/library.md")]
+struct Manual;

@@ -83,6 +83,19 @@ fn helpers_are_supplied() {
 }
 
 #[test]
+fn atomics_work_without_exclusive_loads() {
+    let target = Target::new("armv5te-linux-gnueabihf", "", "+vfp2").unwrap();
+    let (mut module, word) = (Module::new(target), AtomicU32::new(40));
+    define_binop(&mut module, "f", |b, address, amount| {
+        b.atomic(Atomic::Add, address, amount, SeqCst)
+    });
+    assert!(module.to_flat().unwrap().relocations().any(|found| found.import().is_some()));
+    let code = Jit::new().unwrap().load(&module).unwrap();
+    let f: extern "C" fn(&AtomicU32, u32) -> u32 = function(&code, "f");
+    assert_eq!([f(&word, 2), word.load(Relaxed)], [40, 42]);
+}
+
+#[test]
 fn imports_come_from_the_table_and_then_the_process() {
     extern "C" fn own_abs(number: i32) -> i32 {
         number + 1000

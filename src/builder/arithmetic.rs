@@ -83,7 +83,8 @@ pub(super) fn binary_op(op: Binary, ty: ir::Type) -> Result<BinaryOp> {
 /// let is_nan = b.compare(Condition::Unordered, root, root);
 /// let result = b.select(is_nan, -1.0, root);
 /// # b.ret(&[result]);
-/// # b.finish()
+/// # b.finish()?;
+/// # Ok::<(), Error>(())
 /// ```
 impl Builder<'_> {
     /// A number as a value of `ty`, which any block may use.

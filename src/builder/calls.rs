@@ -21,7 +21,8 @@ use crate::table::Run;
 /// let once = b.call_indirect(&unary, callee, &[x]);
 /// b.call(printf, &[format, once]);
 /// b.tail_call_indirect(&unary, callee, &[once]);
-/// b.finish()
+/// b.finish()?;
+/// # Ok::<(), Error>(())
 /// ```
 impl Builder<'_> {
     /// Parameter `n` of the function, counting from 0. Any block may use it.

@@ -26,7 +26,8 @@ use crate::table::Run;
 ///     let days = b.constant(Type::I32, days);
 ///     b.ret(&[days]);
 /// }
-/// # b.finish()
+/// # b.finish()?;
+/// # Ok::<(), Error>(())
 /// ```
 impl Builder<'_> {
     /// A new, empty block.
@@ -151,7 +152,8 @@ impl Builder<'_> {
     /// b.enter(done);
     /// let count = b.get(count);
     /// b.ret(&[count]);
-    /// # b.finish()
+    /// # b.finish()?;
+    /// # Ok::<(), Error>(())
     /// ```
     pub fn variable(&mut self, ty: Type) -> Variable {
         Variable(self.draft.variables.declare(ty.0), self.owner)
@@ -188,7 +190,8 @@ impl Builder<'_> {
     /// b.add_incoming(count, again, next);
     /// b.enter(done);
     /// b.ret(&[next]);
-    /// # b.finish()
+    /// # b.finish()?;
+    /// # Ok::<(), Error>(())
     /// ```
     #[track_caller]
     pub fn phi(&mut self, block: Block, ty: Type) -> Value {

@@ -48,7 +48,8 @@ debug_as_id!(Value, Block, Variable);
 /// let scaled = b.mul(x, scale);
 /// let rest = b.sub(1, scaled);
 /// # b.ret(&[rest]);
-/// # b.finish()
+/// # b.finish()?;
+/// # Ok::<(), Error>(())
 /// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Operand(Source);

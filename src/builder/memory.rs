@@ -28,7 +28,8 @@ const PTR: ir::Type = ir::Type::PTR;
 /// b.store(length, header, 12);
 /// let word = b.load(Type::I64, header, 8);
 /// # b.ret(&[word]);
-/// # b.finish()
+/// # b.finish()?;
+/// # Ok::<(), Error>(())
 /// ```
 impl Builder<'_> {
     /// The address of a function or of data, which any block may use.

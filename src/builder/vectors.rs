@@ -24,7 +24,8 @@ use crate::module::Type;
 /// let products = b.mul(wide, weights);
 /// let sum = b.reduce(Binary::Add, products);
 /// # b.ret(&[sum]);
-/// # b.finish()
+/// # b.finish()?;
+/// # Ok::<(), Error>(())
 /// ```
 impl Builder<'_> {
     /// A vector of `ty` with these lanes. If they are all constants, so is it.

@@ -6,8 +6,8 @@
 use std::ffi::c_void;
 
 macro_rules! linked {
-    ($($name:ident)*) => {
-        fn find_linked(name: &str) -> Option<*const c_void> {
+    ($find:ident: $($name:ident)*) => {
+        fn $find(name: &str) -> Option<*const c_void> {
             // Only their addresses are taken, so their true signatures do not matter.
             #[link(name = "m")]
             unsafe extern "C" {
@@ -22,6 +22,7 @@ macro_rules! linked {
 }
 
 linked! {
+    find_arithmetic:
     __aeabi_idiv __aeabi_uidiv __aeabi_idivmod __aeabi_uidivmod __aeabi_ldivmod __aeabi_uldivmod
     __aeabi_fadd __aeabi_fsub __aeabi_fmul __aeabi_fdiv
     __aeabi_dadd __aeabi_dsub __aeabi_dmul __aeabi_ddiv
@@ -34,6 +35,21 @@ linked! {
     __gnu_h2f_ieee __gnu_f2h_ieee __powisf2 __powidf2
     ceil ceilf floor floorf trunc truncf round roundf rint rintf sqrt sqrtf
     fma fmaf fmax fmaxf fmin fminf fmod fmodf sin sinf cos cosf exp expf log logf pow powf
+}
+
+// For cores without `ldrex`. These are libgcc's.
+#[cfg(target_env = "gnu")]
+linked! {
+    find_atomic:
+    __sync_synchronize
+    __sync_val_compare_and_swap_1 __sync_val_compare_and_swap_2 __sync_val_compare_and_swap_4
+    __sync_lock_test_and_set_1 __sync_lock_test_and_set_2 __sync_lock_test_and_set_4
+    __sync_fetch_and_add_1 __sync_fetch_and_add_2 __sync_fetch_and_add_4
+    __sync_fetch_and_sub_1 __sync_fetch_and_sub_2 __sync_fetch_and_sub_4
+    __sync_fetch_and_and_1 __sync_fetch_and_and_2 __sync_fetch_and_and_4
+    __sync_fetch_and_nand_1 __sync_fetch_and_nand_2 __sync_fetch_and_nand_4
+    __sync_fetch_and_or_1 __sync_fetch_and_or_2 __sync_fetch_and_or_4
+    __sync_fetch_and_xor_1 __sync_fetch_and_xor_2 __sync_fetch_and_xor_4
 }
 
 pub fn find(name: &str) -> Option<*const c_void> {
@@ -50,6 +66,8 @@ pub fn find(name: &str) -> Option<*const c_void> {
         "memcpy" => Some(libc::memcpy as *const c_void),
         "memmove" => Some(libc::memmove as *const c_void),
         "memset" => Some(libc::memset as *const c_void),
-        _ => find_linked(name),
+        #[cfg(target_env = "gnu")]
+        _ if name.starts_with("__sync_") => find_atomic(name),
+        _ => find_arithmetic(name),
     }
 }
