@@ -89,4 +89,14 @@ impl Bodies for llvm::Source<'_> {
     ) -> Result<()> {
         self.translate(position, reader, into)
     }
+
+    #[cfg(feature = "dwarf")]
+    fn debug_info(&self) -> Option<&llvm::debug::ModuleInfo> {
+        self.debug_info()
+    }
+
+    #[cfg(feature = "dwarf")]
+    fn function_debug_info(reader: &llvm::Context) -> Option<&llvm::debug::FunctionInfo> {
+        Some(reader.debug_info())
+    }
 }

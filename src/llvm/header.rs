@@ -3,6 +3,7 @@
 use super::attributes::{AttributeList, AttributesId, Group, Passing};
 use super::builtin::Builtin;
 use super::constant::{Constant, Constants, Form, Operand};
+use super::debug::ModuleInfo;
 use super::types::{Ty, Types};
 use crate::ir::{Align, BlockLabel, Convention, SymbolId, TlsModel, Visibility};
 use crate::table::{Pool, Run, Table};
@@ -88,6 +89,9 @@ pub struct ModuleFlags {
     pub is_pie: bool,
     pub wchar_size: Option<u8>,
     pub min_enum_size: Option<u8>,
+    pub dwarf_version: u16,
+    /// Of the debug metadata. LLVM drops it unless this is 3.
+    pub debug_version: u64,
 }
 
 impl ModuleFlags {
@@ -95,6 +99,8 @@ impl ModuleFlags {
         match key {
             b"PIC Level" => self.is_pic = value != 0,
             b"PIE Level" => self.is_pie = value != 0,
+            b"Dwarf Version" => self.dwarf_version = value as u16,
+            b"Debug Info Version" => self.debug_version = value,
             b"wchar_size" => self.wchar_size = u8::try_from(value).ok(),
             b"min_enum_size" => self.min_enum_size = u8::try_from(value).ok(),
             _ => {}
@@ -120,6 +126,7 @@ pub struct Header {
     pub passings: Pool<Passing>,
     /// The blocks whose address is taken from outside their function. Sorted once all are known.
     pub labels: Vec<BlockLabel>,
+    pub debug: Option<ModuleInfo>,
 }
 
 impl Default for Header {
@@ -141,11 +148,16 @@ impl Default for Header {
             groups,
             passings,
             labels,
+            debug: None,
         }
     }
 }
 
 impl Header {
+    pub fn wants_debug_info(&self) -> bool {
+        cfg!(feature = "dwarf") && self.flags.debug_version == 3
+    }
+
     /// Makes `symbol` an operand. All globals must come before any other constant.
     pub fn number_global(&mut self) {
         let symbol = SymbolId(self.constants.list.len() as u32);

@@ -9,6 +9,7 @@ mod bitcode;
 mod builtin;
 mod constant;
 mod data;
+#[cfg_attr(not(feature = "dwarf"), allow(dead_code, unused_imports))]
 pub mod debug;
 mod header;
 mod limits;
@@ -68,6 +69,14 @@ pub struct Context {
     bitcode: bitcode::Buffers,
 }
 
+#[cfg(feature = "dwarf")]
+impl Context {
+    /// That of the body that was translated last.
+    pub fn debug_info(&self) -> &debug::FunctionInfo {
+        &self.state.debug
+    }
+}
+
 /// Reads all of a module but its function bodies.
 pub fn read<'a>(input: &'a [u8], options: &ReadOptions) -> Result<Source<'a>> {
     static SERIAL: AtomicUsize = AtomicUsize::new(1);
@@ -85,6 +94,11 @@ pub fn read<'a>(input: &'a [u8], options: &ReadOptions) -> Result<Source<'a>> {
 impl Source<'_> {
     pub fn module(&self) -> &Module {
         &self.module
+    }
+
+    #[cfg(feature = "dwarf")]
+    pub fn debug_info(&self) -> Option<&debug::ModuleInfo> {
+        self.header.debug.as_ref()
     }
 
     /// In module order.

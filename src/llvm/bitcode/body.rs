@@ -43,6 +43,8 @@ pub(super) struct Reader<'r, 't> {
     /// How many instructions have been read.
     pub instructions: u32,
     pub has_bundle: bool,
+    /// The first value that the last instruction made.
+    pub first_value: ir::Value,
     block_count: u64,
     is_open: bool,
     /// The function's own metadata, until something needs it.
@@ -70,6 +72,7 @@ impl Bitcode<'_> {
             limit: 0,
             instructions: 0,
             has_bundle: false,
+            first_value: ir::Value::NONE,
             block_count: 0,
             is_open: false,
             unscanned: None,
@@ -95,7 +98,13 @@ impl<'r> Reader<'r, '_> {
         let mut cursor = file.info.enter(file.bytes, block);
         loop {
             match cursor.next(record)? {
-                Item::Record(code) if self.is_open => self.instruction(code, &record.operands)?,
+                Item::Record(code @ (inst::LOCATION | inst::LOCATION_AGAIN)) => {
+                    self.debug_record(code, &record.operands)
+                }
+                Item::Record(code) if self.is_open => {
+                    self.first_value = self.translator.function.insts.next_id();
+                    self.instruction(code, &record.operands)?;
+                }
                 Item::Record(code) => self.outside_blocks(code, &record.operands)?,
                 Item::Block(block) => self.inner_block(block, record)?,
                 Item::End if self.is_open || self.block_count == 0 => {
@@ -128,10 +137,12 @@ impl<'r> Reader<'r, '_> {
 
     /// A record that says something of the instruction before it.
     #[inline]
-    pub fn annotation(&mut self, code: u64, _operands: &[u64]) -> Result<()> {
+    pub fn annotation(&mut self, code: u64, operands: &[u64]) -> Result<()> {
         match code {
-            inst::LOCATION | inst::LOCATION_AGAIN => Ok(()),
-            inst::FIRST_DEBUG_RECORD..=inst::LAST_DEBUG_RECORD => Ok(()),
+            inst::FIRST_DEBUG_RECORD..=inst::LAST_DEBUG_RECORD => {
+                self.debug_record(code, operands);
+                Ok(())
+            }
             _ if self.is_open => Err(super::codes::unknown("instruction record", code)),
             _ => Err(corrupt("an instruction is in no block")),
         }
@@ -153,6 +164,9 @@ impl<'r> Reader<'r, '_> {
     }
 
     fn inner_block(&mut self, block: Block, record: &mut Record) -> Result<()> {
+        if self.translator.header.debug.is_some() {
+            self.debug_block(block, record)?;
+        }
         match block.id {
             block::CONSTANTS => self.constants(block, record)?,
             block::METADATA => self.unscanned = Some(block),

@@ -203,7 +203,7 @@ impl Reader<'_, '_> {
         let attributes = file.attributes.list(attributes)?;
         let signature = file.types.function(self.ty(fields)?)?;
         let callee = self.typed_operand(fields)?;
-        let mut first_metadata = None;
+        let (mut first_metadata, arguments) = (None, fields.0);
         self.translator.state.arguments.clear();
         let params = &file.types.params[signature.params];
         for index in 0.. {
@@ -224,7 +224,10 @@ impl Reader<'_, '_> {
             self.translator.state.arguments.push(Argument { operand, ty, passing });
         }
         let metadata = match first_metadata {
-            Some(number) => self.metadata_argument(callee, number.into())?,
+            Some(number) => {
+                self.declaring_call(callee, arguments);
+                self.metadata_argument(callee, number.into())?
+            }
             None => Vec::new(),
         };
         let entry = self.translator.call(&complete(CallSite {

@@ -11,7 +11,7 @@ use crate::error::Result;
 /// Where the metadata of the module, or of one function, lies.
 #[derive(Debug, Default)]
 pub struct Metadata {
-    block: Option<Block>,
+    pub block: Option<Block>,
     abbreviations: Vec<Abbreviation>,
     /// Strings are numbered first. Each is a range of the input.
     strings: Vec<Range<usize>>,
@@ -44,7 +44,9 @@ impl Metadata {
             let Some(code) = cursor.next_record(&mut record)? else { break };
             let mut fields = Fields(&record.operands);
             match code {
-                metadata::STRINGS => self.find_strings(bytes, fields, record.blob.clone())?,
+                metadata::STRINGS => {
+                    self.strings.extend(find_strings(bytes, fields, record.blob.clone())?)
+                }
                 metadata::INDEX_OFFSET => {
                     let distance = fields.take()? | fields.take()? << 32;
                     indexed_from = cursor.position;
@@ -67,20 +69,24 @@ impl Metadata {
         self.block = Some(block);
         Ok(())
     }
+}
 
-    fn find_strings(&mut self, bytes: &[u8], mut fields: Fields, blob: Range<usize>) -> Result<()> {
-        let (count, lengths) = (fields.take()?, fields.take()?);
-        if lengths > blob.len() as u64 || count > lengths * 8 / 6 {
-            return Err(corrupt("the table of metadata strings"));
-        }
-        let (mut position, mut start) = (blob.start as u64 * 8, blob.start + lengths as usize);
-        self.strings.extend((0..count).map(|_| {
-            let length = Cursor::length_at(bytes, &mut position).min((blob.end - start) as u64);
-            start += length as usize;
-            start - length as usize..start
-        }));
-        Ok(())
+/// Where each string of a table lies in the input.
+pub fn find_strings(
+    bytes: &[u8],
+    mut fields: Fields,
+    blob: Range<usize>,
+) -> Result<impl Iterator<Item = Range<usize>>> {
+    let (count, lengths) = (fields.take()?, fields.take()?);
+    if lengths > blob.len() as u64 || count > lengths * 8 / 6 {
+        return Err(corrupt("the table of metadata strings"));
     }
+    let (mut position, mut start) = (blob.start as u64 * 8, blob.start + lengths as usize);
+    Ok((0..count).map(move |_| {
+        let length = Cursor::length_at(bytes, &mut position).min((blob.end - start) as u64);
+        start += length as usize;
+        start - length as usize..start
+    }))
 }
 
 /// The metadata that can be seen from one place: the module's, then that of a function.

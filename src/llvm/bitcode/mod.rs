@@ -7,6 +7,7 @@ mod attributes;
 mod body;
 mod codes;
 mod constants;
+mod debug;
 mod globals;
 mod instruction;
 mod metadata;
@@ -96,6 +97,7 @@ impl<'a> Bitcode<'a> {
         header.names.extend_from_slice(strings);
         self.read_module(module, header)?;
         self.read_flags(header);
+        header.debug = self.read_debug_info(header)?;
         for constant in header.constants.list.iter() {
             if let Form::BlockAddress(label) = constant.form {
                 check_label(label, header)?;

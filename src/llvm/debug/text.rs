@@ -212,10 +212,10 @@ impl<'t> Parser<'_, 't> {
     }
 
     fn constant(&mut self, ty: &[u8]) -> Head {
-        let bits = ty.strip_prefix(b"i").and_then(integer);
+        let bits = if ty == b"ptr" { Some(32) } else { ty.strip_prefix(b"i").and_then(integer) };
         let value = match self.word() {
             b"true" => Some(u64::MAX),
-            b"false" => Some(0),
+            b"false" | b"null" => Some(0),
             digits => integer(digits),
         };
         self.skip();

@@ -13,6 +13,7 @@ mod arm;
 mod call;
 mod constants;
 mod control;
+mod debug;
 mod expand;
 mod intrinsic;
 mod memory;
@@ -26,6 +27,7 @@ pub use values::Entry;
 
 use super::attributes::Traits;
 use super::constant::{Constants, Operand};
+use super::debug::FunctionInfo;
 use super::header::{GlobalKind, Header};
 use super::limits::MAX_EXPANSION;
 use super::types::{Extent, Ty, Types};
@@ -42,6 +44,9 @@ pub struct State {
     pub constants: Constants,
     /// Of the next call, but for its metadata.
     pub arguments: Vec<Argument>,
+    pub debug: FunctionInfo,
+    /// The declaration that waits for its call's location.
+    unlocated: Option<usize>,
     module_types: Extent,
     entries: Table<Operand, Entry>,
     /// The module's constants that this function has turned into values.
@@ -73,6 +78,8 @@ impl State {
         self.entries.truncate(header.constants.list.len());
         self.borrowed.drain(..).for_each(|operand| self.entries[operand] = Entry::Shared);
         self.constants.clear();
+        self.debug.clear();
+        self.unlocated = None;
         self.unique.clear();
         self.forwards.clear();
         self.aggregates.clear();
