@@ -7,7 +7,7 @@ use super::inspect::{Step, Steps};
 use super::passes::{PASSES, Stage};
 use crate::error::{Error, Result};
 use crate::target::OptLevel;
-use crate::{finish, ir, legalize, machine, opt, output, regalloc, select};
+use crate::{assemble, finish, ir, legalize, machine, opt, output, regalloc, select};
 
 /// The buffers of every pass, reused from one function to the next.
 pub struct Context {
@@ -27,6 +27,7 @@ pub struct Context {
     pub machine: machine::Function,
     pub(super) regalloc: regalloc::Context,
     pub(super) finish: finish::Context,
+    pub(super) assemble: assemble::Context,
     pub output: output::Context,
 }
 
@@ -45,6 +46,7 @@ impl Default for Context {
             machine: Default::default(),
             regalloc: Default::default(),
             finish: Default::default(),
+            assemble: Default::default(),
             output: Default::default(),
         }
     }

@@ -5,7 +5,7 @@
 use super::Context;
 use crate::error::Result;
 use crate::ir::Function;
-use crate::{finish, legalize, opt, regalloc, select};
+use crate::{assemble, finish, legalize, opt, regalloc, select};
 
 use Stage::{Ir, Machine};
 use When::{Always, Folding, Optimizing, Raw, Read};
@@ -43,6 +43,7 @@ pub const PASSES: &[Pass] = &[
     pass("combine",        Optimizing, Machine, |c, _| done(finish::combine(&mut c.finish, &mut c.machine))),
     pass("layout",         Optimizing, Machine, |c, _| done(finish::lay_out(&mut c.finish, &mut c.machine))),
     pass("linearize",      Always,     Machine, |c, _| done(finish::linearize(&mut c.finish, &mut c.machine))),
+    pass("assemble",       Always,     Machine, |c, f| assemble::inline(&mut c.assemble, f, &mut c.machine)),
 ];
 
 fn promote(context: &mut Context, function: &mut Function) -> Result<()> {

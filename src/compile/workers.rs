@@ -166,6 +166,7 @@ impl<B: Bodies> Job<'_, B> {
             <(Context, B::Reader, ir::Function)>::default();
         context.verifies |= self.plan.asked.verify;
         context.disabled = self.plan.disabled;
+        context.assemble.module_text.clone_from(&self.bodies.module().assembly);
         loop {
             let batch = self.next_batch.fetch_add(1, Ordering::Relaxed);
             let Some(positions) = self.batches.get(batch) else { return done };

@@ -82,6 +82,16 @@ pub struct BlockOffset {
     pub offset: u32,
 }
 
+/// Where a label lies that assembly source has named.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NamedOffset {
+    /// In [`Code::names`].
+    pub name: Run<u8>,
+    /// From the start of the function.
+    pub offset: u32,
+    pub is_thumb: bool,
+}
+
 /// One function's share of a [`Code`].
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Encoded {
@@ -92,6 +102,7 @@ pub struct Encoded {
     pub mappings: Run<Mapping>,
     /// A block that nothing jumps to is left out: any address in the function will do for it.
     pub blocks: Run<BlockOffset>,
+    pub exports: Run<NamedOffset>,
     /// The function must start at a multiple of this many bytes.
     pub align: u32,
 }
@@ -106,6 +117,7 @@ pub struct Code {
     pub fixups: Pool<Fixup>,
     pub mappings: Pool<Mapping>,
     pub blocks: Pool<BlockOffset>,
+    pub exports: Pool<NamedOffset>,
     pub names: Pool<u8>,
 }
 
@@ -115,6 +127,7 @@ impl Code {
         self.fixups.clear();
         self.mappings.clear();
         self.blocks.clear();
+        self.exports.clear();
         self.names.clear();
     }
 }

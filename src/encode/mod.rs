@@ -93,7 +93,13 @@ fn run(
             code.blocks.push(BlockOffset { number, offset: layout.offset_of(label) | thumb });
         }
     }
+    let exports = code.exports.add(function.exports.iter().map(|export| NamedOffset {
+        name: code.names.add(function.names[export.name].iter().copied()),
+        offset: layout.offset_of(export.label),
+        is_thumb: export.is_thumb,
+    }));
     Ok(Encoded {
+        exports,
         bytes: code.bytes.since(bytes),
         fixups: code.fixups.since(fixups),
         mappings: code.mappings.since(mappings),

@@ -66,6 +66,11 @@ pub fn print(
             Line::After(index) => printer.listing.after(index, printer.out),
             Line::Label(label) => {
                 printer.define(label);
+                let first = function.exports.partition_point(|export| export.label < label);
+                for export in function.exports[first..].iter().take_while(|it| it.label == label) {
+                    quote(&function.names[export.name], printer.out);
+                    printer.put(":\n");
+                }
                 let first = taken.partition_point(|entry| entry.0 < label);
                 for &(_, number) in taken[first..].iter().take_while(|entry| entry.0 == label) {
                     printer
@@ -153,13 +158,16 @@ impl Printer<'_> {
                 writeln!(self.out, "\t{}\t{value:#x}", inst.op.row().mnemonic)
             }
             (Op::Retarget, Detail::Reference(reference)) => {
-                let was_thumb = self.thumb;
-                self.thumb = matches!(self.function.references[reference], Reference::Features(cpu) if cpu.has(Features::THUMB));
-                match (was_thumb, self.thumb) {
-                    (false, true) => writeln!(self.out, "\t.thumb"),
-                    (true, false) => writeln!(self.out, "\t.arm"),
-                    _ => Ok(()),
+                let Reference::Retarget { cpu, text } = self.function.references[reference] else {
+                    return;
+                };
+                if std::mem::replace(&mut self.thumb, cpu.has(Features::THUMB)) != self.thumb {
+                    self.put(if self.thumb { "\t.thumb\n" } else { "\t.arm\n" });
                 }
+                if text.is_empty() {
+                    return;
+                }
+                writeln!(self.out, "\t{}", self.function.names[text].escape_ascii())
             }
             _ => {
                 // An assembler takes the same 16-bit forms as we do, unless it is told not to.

@@ -372,7 +372,7 @@ impl<'a> Walk<'a> {
                 self.unbroken_until = run.end;
             }
             (Op::Retarget, Detail::Reference(reference)) => {
-                let Reference::Features(cpu) = self.function.references[reference] else {
+                let Reference::Retarget { cpu, .. } = self.function.references[reference] else {
                     return Err(self.misfit(inst));
                 };
                 self.end_block();

@@ -105,7 +105,7 @@ pub enum SiteKind {
     /// variable `n` stands for operand `n`, and labels are numbered from 0.
     Sealed { body: Run<Inst>, labels: u32 },
     /// For `Op::Asm`.
-    Asm(ir::AsmId),
+    Asm(super::AsmSiteId),
 }
 
 /// The operands of an instruction that has too many for `regs`, or needs them in fixed registers.
@@ -151,8 +151,11 @@ pub enum Reference {
     Literal([u64; 2]),
     /// An operand of assembly source.
     Expression(super::Expression),
-    /// For `Op::Retarget`.
-    Features(crate::target::Features),
+    /// For `Op::Retarget`, with the directive that says the same in text.
+    Retarget {
+        cpu: crate::target::Features,
+        text: Run<u8>,
+    },
 }
 
 /// Where a slot lies.
@@ -248,6 +251,8 @@ pub struct Function {
     pub sites: Table<SiteId, Site>,
     pub operands: Pool<Operand>,
     pub sealed: Pool<Inst>,
+    pub asms: Table<super::AsmSiteId, super::AsmSite>,
+    pub asm_arguments: Pool<super::AsmArgument>,
     pub references: Table<ReferenceId, Reference>,
     /// The entries of each jump table.
     pub tables: Table<TableId, Run<EdgeId>>,
@@ -280,9 +285,13 @@ pub struct Function {
     /// For debuggers: the blocks but the entry that start before the frame is built, or after it is gone.
     pub frameless: Vec<Block>,
 
-    // `assemble` fills this.
-    /// The names of the symbols that inline assembly refers to.
+    // `assemble` fills these.
+    /// The names of the symbols that inline assembly defines or refers to.
     pub names: Pool<u8>,
+    /// In the order of their labels.
+    pub exports: Vec<super::Export>,
+    /// The statements of inline assembly that are about other sections, or about symbols.
+    pub elsewhere: String,
 }
 
 impl Function {
@@ -314,6 +323,10 @@ impl Function {
         self.slot_places.clear();
         self.frameless.clear();
         self.names.clear();
+        self.exports.clear();
+        self.elsewhere.clear();
+        self.asms.clear();
+        self.asm_arguments.clear();
     }
 
     #[inline]

@@ -3,6 +3,7 @@
 //! A32 and T32 share one instruction set here. An [`Inst`] has the same shape before and after
 //! allocation: only its registers change.
 
+mod asm;
 mod constant;
 mod expression;
 mod function;
@@ -13,6 +14,7 @@ mod reg;
 mod reserved;
 mod table;
 
+pub use asm::*;
 pub use constant::*;
 pub use expression::*;
 pub use function::*;

@@ -67,6 +67,8 @@ pub struct Part {
     code: Code,
     tables: unwind::Tables,
     text: Pool<u8>,
+    /// What the inline assembly of each function, if of any, has for other sections.
+    elsewhere: Vec<(SymbolId, String)>,
     #[cfg(feature = "dwarf")]
     traces: dwarf::Traces,
 }
@@ -75,6 +77,17 @@ impl Part {
     /// The symbol of each function, whether it is Thumb code, and its share of the code.
     pub fn code(&self) -> (impl Iterator<Item = (SymbolId, bool, Encoded)>, &Code) {
         (self.functions.iter().map(|done| (done.symbol, done.is_thumb, done.code)), &self.code)
+    }
+
+    /// Whether inline assembly has filled other sections, or has said anything of symbols.
+    pub fn has_other_assembly(&self) -> bool {
+        !self.elsewhere.is_empty()
+    }
+
+    fn keep_elsewhere(&mut self, symbol: SymbolId, function: &machine::Function) {
+        if !function.elsewhere.is_empty() {
+            self.elsewhere.push((symbol, function.elsewhere.clone()));
+        }
     }
 
     /// Adds a function for [`Unit::write_object`].
@@ -87,6 +100,7 @@ impl Part {
         let symbol = source.symbol;
         let code = encode::encode(&mut context.encode, function, symbol, &mut self.code)?;
         let unwind = self.tables.add(context, source, function)?;
+        self.keep_elsewhere(symbol, function);
         let is_thumb = function.attributes.target.is_thumb();
         self.functions.push(Compiled { symbol, is_thumb, code, unwind, text: Run::EMPTY });
         Ok(())
@@ -100,6 +114,7 @@ impl Part {
         source: &ir::Function,
         function: &machine::Function,
     ) -> Result<()> {
+        self.keep_elsewhere(source.symbol, function);
         let start = self.text.len();
         let align = text::function(context, names, source, function, &mut self.text)?;
         self.functions.push(Compiled {
@@ -174,6 +189,13 @@ impl<'a> Unit<'a> {
             let part = &self.parts[part as usize];
             (part, &part.functions[at as usize])
         })
+    }
+
+    /// What the inline assembly of all functions has for other sections. `name` spells a symbol.
+    fn other_assembly(&self, mut name: impl FnMut(SymbolId) -> String) -> String {
+        let mut pieces: Vec<_> = self.parts.iter().flat_map(|part| &part.elsewhere).collect();
+        pieces.sort_by_key(|piece| piece.0);
+        pieces.iter().map(|piece| crate::assemble::with_names(&piece.1, &mut name)).collect()
     }
 
     /// Writes nothing unless the whole object can be made.

@@ -56,6 +56,8 @@ pub struct Context {
     census: Census,
     constants: constants::Shared,
     exits: control::Exits,
+    /// For the `asm goto` that ends the current block.
+    asm_exit: asm::Exit,
     switch: switch::Buffers,
     entry: params::Entry,
     /// The open block so far, from its last instruction to its first, and then the open chunk.
@@ -98,6 +100,7 @@ pub fn select(
     context.list_cursor = 0;
     context.exits.reset(source.blocks.len());
     context.shared_divisions.clear();
+    context.asm_exit = asm::Exit::None;
 
     let mut selector = Selector {
         source,

@@ -31,7 +31,7 @@ impl Core {
     }
 
     /// The `.text` that llvm-mc makes of `text`.
-    fn assemble(self, text: &[u8]) -> Vec<u8> {
+    pub(crate) fn assemble(self, text: &[u8]) -> Vec<u8> {
         let folder = testbed::scratch().unwrap();
         let (source, object) = (folder.path().join("a.s"), folder.path().join("a.o"));
         std::fs::write(&source, text).unwrap();

@@ -5,6 +5,7 @@
 //! `elf` streams the file. A section borrows its code and large data from where they already lie,
 //! and only counts its long runs of zeros, so nothing large is copied or even touched twice.
 
+mod assembly;
 mod code;
 mod contents;
 mod data;
@@ -15,7 +16,7 @@ mod symbols;
 
 use std::io::Write;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use object::write::elf::AttributesWriter;
 use object::{Endianness, elf as abi};
 
@@ -37,10 +38,15 @@ struct Object<'a> {
     file: Sym,
     /// The offset within its function of each block whose address is taken.
     blocks: HashMap<BlockLabel, u32>,
+    /// The labels of assembly that lie in T32 code.
+    thumb_labels: HashSet<Sym>,
+    /// The symbols whose binding a directive has set.
+    bound: HashSet<Sym>,
 }
 
 pub fn write(mut unit: Unit, out: &mut dyn Write) -> Result<()> {
     let module = unit.module;
+    let assembled = assembly::Assembled::new(&unit)?;
     let mut symbols = Symbols::new(module);
     let file = Symbol::local(&module.source_name, abi::STT_FILE, Home::Absolute, 0);
     let mut object = Object {
@@ -50,12 +56,19 @@ pub fn write(mut unit: Unit, out: &mut dyn Write) -> Result<()> {
         file: symbols.table.add(Symbol { is_listed: !file.name.is_empty(), ..file }),
         symbols,
         blocks: HashMap::default(),
+        thumb_labels: HashSet::default(),
+        bound: HashSet::default(),
     };
     let text = object.sections.text();
     object.section(text).align = 4;
+    let places = object.lay_out_assembly(&assembled)?;
     object.lay_out(&unit)?;
     object.symbols.place_aliases()?;
+    object.apply_assembly(&assembled, &places)?;
     code::bind_local_calls(&mut unit, &object.symbols);
+
+    let assembled_code = object.with_distances(&assembled, &places)?;
+    object.add_assembly(&assembled, &assembled_code, &places)?;
 
     for (part, function) in unit.functions() {
         object.add_function(part, function)?;

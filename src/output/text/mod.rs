@@ -72,6 +72,15 @@ pub fn write(unit: &Unit, names: &Names, file: &mut dyn Write) -> Result<()> {
         text.out.extend_from_slice(body);
         text.flush_if_full()?;
     }
+    let other_assembly = unit.other_assembly(|id| {
+        let mut name = Vec::new();
+        put!(&mut name, names.symbol(id));
+        String::from_utf8_lossy(&name).into_owned()
+    });
+    if !other_assembly.is_empty() {
+        text.out.extend(other_assembly.bytes());
+        text.current = Section::NONE;
+    }
     for ((id, data), section) in sections::data(module).zip(data) {
         text.data(id, data, section)?;
     }

@@ -1,0 +1,81 @@
+//! Which section each statement is in.
+
+use super::expand::Statement;
+use super::scan::split_list;
+use crate::error::Result;
+
+/// Follows the directives that change sections. Section 0 is the one that the source starts in.
+#[derive(Default)]
+pub struct Tracker {
+    /// The operands of `.section` for each of the others, as they were first given.
+    pub others: Vec<String>,
+    pub current: usize,
+    previous: usize,
+    stack: Vec<(usize, usize)>,
+}
+
+/// The name that the operands of `.section` start with.
+pub fn name_of(operands: &str) -> &str {
+    split_list(operands).first().map_or("", |name| name.trim_matches('"'))
+}
+
+impl Tracker {
+    /// Acts on `statement` if it changes sections, and says whether it does. `.text` is section 0.
+    pub fn follow(&mut self, statement: &Statement) -> Result<bool> {
+        let (word, operands) = statement.parts();
+        let next = match word.as_str() {
+            _ if statement.label().is_some() => return Ok(false),
+            ".popsection" => {
+                (self.current, self.previous) = self
+                    .stack
+                    .pop()
+                    .ok_or_else(|| statement.error("there is no `.pushsection`"))?;
+                return Ok(true);
+            }
+            ".previous" => self.previous,
+            ".text" | ".data" | ".bss" if operands.is_empty() => self.find(&word),
+            // What a subsection is for is to be out of the way, and a section of its own does that.
+            ".subsection" if operands == "0" => 0,
+            ".subsection" if self.current == 0 => self.find(".text.subsection, \"ax\""),
+            ".section" | ".pushsection" if !operands.is_empty() => {
+                self.stack
+                    .extend((word == ".pushsection").then_some((self.current, self.previous)));
+                self.find(operands)
+            }
+            _ => return Ok(false),
+        };
+        self.previous = std::mem::replace(&mut self.current, next);
+        Ok(true)
+    }
+
+    fn find(&mut self, operands: &str) -> usize {
+        if name_of(operands) == ".text" {
+            return 0;
+        }
+        let known = self.others.iter().position(|other| name_of(other) == name_of(operands));
+        1 + known.unwrap_or_else(|| {
+            self.others.push(operands.to_owned());
+            self.others.len() - 1
+        })
+    }
+}
+
+/// Directives about symbols, which belong to no section.
+pub fn is_about_symbols(word: &str) -> bool {
+    let words = ".global .globl .weak .local .hidden .protected .internal .extern .type .size .set .equ .equiv \
+        .thumb_set .weakref .comm .lcomm .symver";
+    words.split(' ').any(|known| known == word)
+}
+
+/// The names that `statements` make global or weak.
+pub fn public_names<'a>(
+    statements: impl Iterator<Item = &'a Statement>,
+) -> foldhash::HashSet<String> {
+    let lists = statements
+        .map(Statement::parts)
+        .filter(|(word, _)| matches!(word.as_str(), ".global" | ".globl" | ".weak"));
+    lists
+        .flat_map(|(_, list)| split_list(list))
+        .map(|name| name.trim_matches('"').to_owned())
+        .collect()
+}

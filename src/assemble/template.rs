@@ -1,0 +1,202 @@
+//! LLVM's spelling of inline assembly: its constraints, and the operands in its template.
+
+use crate::error::{Error, Result, printable};
+use crate::ir::SymbolId;
+use crate::machine::{AsmArgument, PReg, Part, RegKind};
+
+use super::scan::register_named;
+
+/// What one constraint describes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    Input,
+    Output,
+    Clobber,
+    /// A target of `asm goto`.
+    Label,
+}
+
+/// One of the comma-separated constraints.
+#[derive(Clone, Debug)]
+pub struct Constraint {
+    pub direction: Direction,
+    /// The operand is the address of the value.
+    pub is_indirect: bool,
+    pub is_early: bool,
+    /// It names this register.
+    pub fixed: Option<PReg>,
+    /// It is an input in the place of this output.
+    pub tied: Option<usize>,
+    /// GCC's letters, of all the alternatives. Any kind of memory is `m`.
+    pub letters: String,
+}
+
+impl Constraint {
+    pub fn allows(&self, letters: &str) -> bool {
+        self.letters.contains(|letter| letters.contains(letter))
+    }
+}
+
+pub fn constraints(list: &str) -> impl Iterator<Item = Constraint> {
+    list.split(',').filter(|text| !text.is_empty()).map(|text| {
+        let direction = match text.as_bytes()[0] {
+            b'=' => Direction::Output,
+            b'~' => Direction::Clobber,
+            b'!' => Direction::Label,
+            _ => Direction::Input,
+        };
+        let codes = text.trim_start_matches(['=', '~', '!', '*', '&', '%']);
+        let (prefix, named) = (&text[..text.len() - codes.len()], codes.strip_prefix('{'));
+        let mut letters = String::new();
+        let mut rest = codes.chars().filter(|_| named.is_none());
+        while let Some(letter) = rest.next() {
+            letters.push(match letter {
+                '^' if [rest.next(), rest.next()][0] == Some('U') => 'm',
+                'Q' | 'o' | 'V' | '<' | '>' => 'm',
+                _ => letter,
+            });
+        }
+        Constraint {
+            direction,
+            is_indirect: prefix.contains('*'),
+            is_early: prefix.contains('&'),
+            fixed: named.and_then(|name| register_named(name.split('}').next()?)),
+            tied: codes.split('|').next().and_then(|digits| digits.parse().ok()),
+            letters,
+        }
+    })
+}
+
+/// Passes know symbols only by number, so this stands for the name until the module is written.
+const PLACEHOLDER: &str = ".Lsymbol$";
+
+pub fn symbol_of_placeholder(name: &str) -> Option<SymbolId> {
+    name.strip_prefix(PLACEHOLDER)?.parse().ok().map(SymbolId)
+}
+
+/// An operand after allocation.
+pub enum Filled {
+    Register(PReg),
+    /// In the order of memory.
+    Pair([PReg; 2]),
+    Memory(PReg),
+    Constant(i64),
+    /// A name, with its offset.
+    Address(String),
+}
+
+impl Filled {
+    /// `register` finds the register of one of the site's operands, and `label` names an edge.
+    pub fn new(
+        argument: AsmArgument,
+        register: impl Fn(u32) -> PReg,
+        label: impl FnOnce(crate::machine::EdgeId) -> String,
+    ) -> Self {
+        match argument {
+            AsmArgument::Register(operand) => Self::Register(register(operand)),
+            AsmArgument::Pair(operands) => Self::Pair(operands.map(register)),
+            AsmArgument::Memory(operand) => Self::Memory(register(operand)),
+            AsmArgument::StackPointer => Self::Register(PReg::SP),
+            AsmArgument::Constant(value) => Self::Constant(value),
+            AsmArgument::Symbol(symbol, 0) => Self::Address(format!("{PLACEHOLDER}{}", symbol.0)),
+            AsmArgument::Symbol(symbol, offset) => {
+                Self::Address(format!("{PLACEHOLDER}{}{offset:+}", symbol.0))
+            }
+            AsmArgument::Edge(edge) => Self::Address(label(edge)),
+            AsmArgument::Numbered(number) => Self::Address(format!("{number}f")),
+        }
+    }
+
+    /// Its text under one of GCC's modifiers, or under none.
+    fn text(&self, modifier: &str, is_big_endian: bool) -> Option<String> {
+        let name = |reg: PReg| format!("{reg:?}");
+        Some(match (self, modifier) {
+            (&Self::Register(reg), "" | "P" | "q" | "p") => name(reg),
+            (&(Self::Register(reg) | Self::Memory(reg)), "a") | (&Self::Memory(reg), "" | "A") => {
+                format!("[{reg:?}]")
+            }
+            (&Self::Memory(reg), "m") => name(reg),
+            (&Self::Register(reg), "M") => format!("{{{reg:?}}}"),
+            (&Self::Register(reg), "y") if reg.kind() == RegKind::Single => {
+                format!("d{}[{}]", reg.number() / 2, reg.number() % 2)
+            }
+            (&Self::Register(reg), "e") if reg.kind() == RegKind::Quad => name(reg.part(Part::D0)),
+            (&Self::Register(reg), "f") if reg.kind() == RegKind::Quad => name(reg.part(Part::D1)),
+            (&Self::Register(reg), "h") if reg.kind() == RegKind::Quad => {
+                format!("{{{:?}-{:?}}}", reg.part(Part::D0), reg.part(Part::D1))
+            }
+            (Self::Pair(regs), "") => name(regs[0]),
+            (Self::Pair(regs), "H") => name(regs[1]),
+            (Self::Pair(regs), "Q" | "R") => {
+                name(regs[usize::from((modifier == "R") != is_big_endian)])
+            }
+            (Self::Pair([first, second]), "M") => format!("{{{first:?}, {second:?}}}"),
+            (Self::Constant(value), "") => format!("#{value}"),
+            (Self::Constant(value), "c" | "a" | "P") => value.to_string(),
+            (Self::Constant(value), "n") => value.wrapping_neg().to_string(),
+            (Self::Constant(value), "B") => (!value).to_string(),
+            (Self::Constant(value), "L") => (value & 0xffff).to_string(),
+            (Self::Address(text), "" | "c" | "a" | "l" | "P") => text.clone(),
+            _ => return None,
+        })
+    }
+}
+
+/// `template` with its operands written in. `unique` is for `%=`.
+pub fn fill(
+    template: &[u8],
+    operands: &[Filled],
+    unique: &str,
+    is_big_endian: bool,
+) -> Result<Vec<u8>> {
+    let mut out = Vec::new();
+    // Of `$(a$|b$)`, the first is for ARM.
+    let mut is_skipping = false;
+    let mut rest = template;
+    while let Some(&byte) = rest.split_off_first() {
+        let start = out.len();
+        match (byte, rest.first()) {
+            (b'$', Some(&next @ (b'$' | b'(' | b'|' | b')'))) => {
+                rest = &rest[1..];
+                match next {
+                    b'$' => out.push(b'$'),
+                    _ => is_skipping = next == b'|',
+                }
+            }
+            (b'$', _) => {
+                let length = match rest.first() {
+                    Some(b'{') => {
+                        rest.iter().position(|&byte| byte == b'}').map_or(rest.len(), |end| end + 1)
+                    }
+                    _ => rest.iter().take_while(|byte| byte.is_ascii_digit()).count(),
+                };
+                let written = printable(&rest[..length]);
+                let inner = written.trim_matches(['{', '}']);
+                let text = match inner.split_once(':').unwrap_or((inner, "")) {
+                    ("", "uid") => Some(unique.to_owned()),
+                    ("", "comment") => Some("@".to_owned()),
+                    ("", "private") => Some(".L".to_owned()),
+                    (number, modifier) => number.parse().ok().and_then(|index: usize| {
+                        operands.get(index)?.text(modifier, is_big_endian)
+                    }),
+                };
+                let line = 1 + template[..template.len() - rest.len()]
+                    .iter()
+                    .filter(|&&byte| byte == b'\n')
+                    .count();
+                let fault = || {
+                    Error::invalid(format!(
+                        "line {line} of the assembly: `${written}` names no operand, or has a modifier that does not suit it"
+                    ))
+                };
+                out.extend(text.ok_or_else(fault)?.bytes());
+                rest = &rest[length..];
+            }
+            _ => out.push(byte),
+        }
+        if is_skipping {
+            out.truncate(start);
+        }
+    }
+    Ok(out)
+}
