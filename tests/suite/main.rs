@@ -16,6 +16,7 @@ mod programs;
 mod random;
 mod scalar;
 mod targets;
+mod vectors;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
@@ -31,6 +32,7 @@ fn main() -> Result<ExitCode> {
     trials.extend(command::trials());
     trials.extend(targets::trials());
     trials.extend(scalar::trials());
+    trials.extend(vectors::trials());
     trials.extend(convention::trials());
     trials.extend(random::trials());
     trials.extend(library::trials());
