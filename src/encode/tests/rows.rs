@@ -61,7 +61,7 @@ fn detail(rng: &mut Rng, isa: Isa) -> Detail {
     let shift = Shift::new(shift_kind, amount).unwrap_or(Shift::RRX);
     let indexing = pick(rng, &[Indexing::Offset, Indexing::Offset, Indexing::Pre, Indexing::Post]);
     let (first, count, writeback) = (rng.u8(..32), number(rng).min(33) as u8, rng.bool());
-    match rng.u32(..16) {
+    match rng.u32(..18) {
         0 => Detail::None,
         1 | 2 => {
             let byte = rng.u32(..256);
@@ -91,6 +91,17 @@ fn detail(rng: &mut Rng, isa: Isa) -> Detail {
         12 if rng.bool() => Detail::DoubleList { first, count, writeback },
         12 => Detail::SingleList { first, count, writeback },
         13 => Detail::Saturation { width: count, shift },
+        14 | 15 => {
+            let lane = Pick(rng.u8(..9));
+            let list = List {
+                count: rng.u8(..6),
+                is_spaced: rng.bool(),
+                pick: pick(rng, &[Pick::ALL, Pick::REPEATED, lane]),
+            };
+            let (element, align) =
+                (pick(rng, &[U8, U16, U32, U64]), Align::from_log2(rng.u32(..7)).unwrap());
+            Detail::Structure { element, list, align, writeback, volatile: false }
+        }
         _ => {
             let element =
                 pick(rng, &[None, S8, S16, S32, S64, U8, U16, U32, U64, F16, F32, F64, P8, P64]);
@@ -106,7 +117,11 @@ fn guess(rng: &mut Rng, op: Op, isa: Isa) -> Inst {
         register(rng, kind)
     });
     let mut inst = Inst::new(op, regs, detail(rng, isa));
-    if rng.bool() {
+    if op.row().mnemonic.starts_with('v') && rng.bool() {
+        // NEON's operands are often of two sizes, and its factors in the first registers.
+        inst.regs = [(); 4]
+            .map(|()| PReg::new(pick(rng, &[RegKind::Double, RegKind::Quad]), rng.u32(..8)).into());
+    } else if rng.bool() {
         // Pairs.
         (inst.regs[0], inst.regs[3]) = (PReg::r(4).into(), PReg::r(5).into());
     }
@@ -126,7 +141,9 @@ fn change(rng: &mut Rng, mut inst: Inst, isa: Isa) -> Inst {
         4 => inst.cond = if rng.bool() { Cond::Always } else { pick(rng, &Cond::ALL) },
         5 => inst.marks = pick(rng, &[Marks::NONE, Marks::SETS_FLAGS, Marks::FLAGS_DEAD]),
         6 => inst.regs = guess(rng, inst.op, isa).regs,
-        7 if matches!(inst.op, Op::Vcmp | Op::Vcmpe) => inst.regs[2] = Reg::NONE,
+        7 if matches!(inst.op, Op::Vcmp | Op::Vcmpe) || inst.structure_bytes().is_some() => {
+            inst.regs[2] = Reg::NONE
+        }
         _ => inst.detail = detail(rng, isa),
     }
     inst

@@ -61,9 +61,11 @@ impl Display for Value {
 
 impl Value {
     fn constant(ty: Type, lanes: impl IntoIterator<Item = u128>) -> Self {
-        let lanes: Vec<_> = lanes.into_iter().take(ty.lanes()).map(|lane| lane & ty.mask()).collect();
+        let lanes: Vec<_> =
+            lanes.into_iter().take(ty.lanes()).map(|lane| lane & ty.mask()).collect();
         let each: Vec<_> = lanes.iter().map(|lane| format!("i{} {lane}", ty.bits)).collect();
-        let name = if ty.length == 0 { lanes[0].to_string() } else { format!("<{}>", each.join(", ")) };
+        let name =
+            if ty.length == 0 { lanes[0].to_string() } else { format!("<{}>", each.join(", ")) };
         Self { ty, name, lanes }
     }
 
@@ -73,12 +75,16 @@ impl Value {
 
     /// Lowest first.
     fn bits(&self) -> Vec<bool> {
-        self.lanes.iter().flat_map(|lane| (0..self.ty.bits).map(move |bit| lane >> bit & 1 != 0)).collect()
+        self.lanes
+            .iter()
+            .flat_map(|lane| (0..self.ty.bits).map(move |bit| lane >> bit & 1 != 0))
+            .collect()
     }
 
     /// As memory holds it, and then one byte that no access may touch.
     fn bytes(&self) -> String {
-        let bytes: String = self.bits().chunks(8).map(|byte| format!("\\{:02x}", number(byte))).collect();
+        let bytes: String =
+            self.bits().chunks(8).map(|byte| format!("\\{:02x}", number(byte))).collect();
         format!("[{} x i8] c\"{bytes}\\a5\"", bytes.len() / 3 + 1)
     }
 }
@@ -119,7 +125,14 @@ fn model(op: &str, ty: Type, a: u128, b: u128) -> u128 {
         "bswap" => a.swap_bytes() >> (128 - ty.bits),
         _ => {
             let order = if op.starts_with('s') { x.cmp(&y) } else { a.cmp(&b) };
-            let holds = [("eq", order.is_eq()), ("ne", order.is_ne()), ("lt", order.is_lt()), ("le", order.is_le()), ("gt", order.is_gt()), ("ge", order.is_ge())];
+            let holds = [
+                ("eq", order.is_eq()),
+                ("ne", order.is_ne()),
+                ("lt", order.is_lt()),
+                ("le", order.is_le()),
+                ("gt", order.is_gt()),
+                ("ge", order.is_ge()),
+            ];
             holds.iter().any(|&(name, holds)| op.ends_with(name) && holds).into()
         }
     };
@@ -154,10 +167,16 @@ impl Generator {
                 wrong.bytes(),
                 1 << (case % 5),
             ));
-            main += &format!("  call void @case{case}()\n  call void @check(i32 {case}, ptr @got{case}, ptr @want{case}, i32 {size})\n");
+            main += &format!(
+                "  call void @case{case}()\n  call void @check(i32 {case}, ptr @got{case}, ptr @want{case}, i32 {size})\n"
+            );
         }
         let module: Vec<_> = this.module.into_iter().collect();
-        format!("{}\n{}\ndefine i32 @main() {{\n{main}  ret i32 0\n}}\n", include_str!("check.ll"), module.join("\n"))
+        format!(
+            "{}\n{}\ndefine i32 @main() {{\n{main}  ret i32 0\n}}\n",
+            include_str!("check.ll"),
+            module.join("\n")
+        )
     }
 
     /// SplitMix64.
@@ -222,7 +241,11 @@ impl Generator {
 
     fn binary(&mut self, op: &str, a: &Value, b: &Value) -> Value {
         let is_intrinsic = ["min", "max", "sat"].iter().any(|end| op.ends_with(end));
-        let text = if is_intrinsic { self.intrinsic(op, a.ty, &[a, b]) } else { format!("{op} {a}, {}", b.name) };
+        let text = if is_intrinsic {
+            self.intrinsic(op, a.ty, &[a, b])
+        } else {
+            format!("{op} {a}, {}", b.name)
+        };
         self.emit(a.ty, text, a.lanes.iter().zip(&b.lanes).map(|(&x, &y)| model(op, a.ty, x, y)))
     }
 
@@ -233,7 +256,8 @@ impl Generator {
             _ if signed => "sext",
             _ => "zext",
         };
-        let lanes = a.lanes.iter().map(|&lane| if signed { a.ty.signed(lane) as u128 } else { lane });
+        let lanes =
+            a.lanes.iter().map(|&lane| if signed { a.ty.signed(lane) as u128 } else { lane });
         self.emit(a.ty.of(bits), format!("{op} {a} to {}", a.ty.of(bits)), lanes)
     }
 
@@ -268,7 +292,11 @@ impl Generator {
                 self.binary(op, &a, &by)
             }
             4 if ty.bits > 2 => {
-                let (op, a, b) = (self.word("udiv urem sdiv srem"), self.value(ty, depth), self.any_constant(ty));
+                let (op, a, b) = (
+                    self.word("udiv urem sdiv srem"),
+                    self.value(ty, depth),
+                    self.any_constant(ty),
+                );
                 let b = self.load(Value::constant(ty, b.lanes.iter().map(|lane| lane & !1 | 2)));
                 self.binary(op, &a, &b)
             }
@@ -281,7 +309,8 @@ impl Generator {
                 self.emit(ty, text, a.lanes.iter().map(|&lane| model(op, ty, lane, 0)))
             }
             6 => {
-                let (a, b, by) = (self.value(ty, depth), self.value(ty, depth), self.amount(ty, 200));
+                let (a, b, by) =
+                    (self.value(ty, depth), self.value(ty, depth), self.amount(ty, 200));
                 let text = self.intrinsic("fshl", ty, &[&a, &b, &by]);
                 let lane = |n: usize| {
                     let by = (by.lanes[n] % u128::from(ty.bits)) as u32;
@@ -299,15 +328,25 @@ impl Generator {
             13 => self.through_floats(ty, depth),
             14 => {
                 let total = ty.bits as usize * ty.lanes();
-                let bits = [self.pick(&WIDTHS), 8, 1].into_iter().find(|&bits| total.is_multiple_of(bits as usize));
+                let bits = [self.pick(&WIDTHS), 8, 1]
+                    .into_iter()
+                    .find(|&bits| total.is_multiple_of(bits as usize));
                 let bits = bits.filter(|&bits| total / bits as usize <= 64).unwrap_or(ty.bits);
                 let length = Some(total / bits as usize).filter(|&length| length > 1).unwrap_or(0);
                 let a = self.value(Type { bits, length }, depth);
-                self.emit(ty, format!("bitcast {a} to {ty}"), a.bits().chunks(ty.bits as usize).map(number))
+                self.emit(
+                    ty,
+                    format!("bitcast {a} to {ty}"),
+                    a.bits().chunks(ty.bits as usize).map(number),
+                )
             }
             15 => {
                 let (a, name) = (self.value(ty, depth), format!("@pass{}", self.count));
-                self.module.insert(include_str!("pass.ll").replace("TYPE", &ty.to_string()).replace("@pass", &name));
+                self.module.insert(
+                    include_str!("pass.ll")
+                        .replace("TYPE", &ty.to_string())
+                        .replace("@pass", &name),
+                );
                 self.emit(ty, format!("call {ty} {name}(i32 3, {a})"), a.lanes)
             }
             _ if ty.length == 0 => self.out_of_vector(ty, depth),
@@ -332,7 +371,9 @@ impl Generator {
             return cond;
         }
         let (yes, no) = (self.value(ty, depth), self.value(ty, 0));
-        let lane = |n: usize| if cond.lanes[n % cond.lanes.len()] != 0 { yes.lanes[n] } else { no.lanes[n] };
+        let lane = |n: usize| {
+            if cond.lanes[n % cond.lanes.len()] != 0 { yes.lanes[n] } else { no.lanes[n] }
+        };
         self.emit(ty, format!("select {cond}, {yes}, {no}"), (0..ty.lanes()).map(lane))
     }
 
@@ -373,13 +414,26 @@ impl Generator {
         let [x, y] = [&a, &b].map(|value| self.line(format!("sitofp {value} to {float}")));
         let result = self.line(format!("{op} {float} {x}, {y}"));
         let vector = if ty.length == 0 { String::new() } else { format!("v{}", ty.length) };
-        let name = format!("@llvm.fptosi.sat.{vector}i{}.{vector}f{}", ty.bits, if lane == "float" { 32 } else { 64 });
+        let name = format!(
+            "@llvm.fptosi.sat.{vector}i{}.{vector}f{}",
+            ty.bits,
+            if lane == "float" { 32 } else { 64 }
+        );
         self.module.insert(format!("declare {ty} {name}({float})"));
         let lanes = a.lanes.iter().zip(&b.lanes).map(|(&a, &b)| {
-            let [x, y] = [a, b].map(|n| from.signed(n)).map(|n| if lane == "float" { f64::from(n as f32) } else { n as f64 });
-            let exact = if op == "fadd" { x + y } else if op == "fsub" { x - y } else { x * y };
+            let [x, y] = [a, b]
+                .map(|n| from.signed(n))
+                .map(|n| if lane == "float" { f64::from(n as f32) } else { n as f64 });
+            let exact = if op == "fadd" {
+                x + y
+            } else if op == "fsub" {
+                x - y
+            } else {
+                x * y
+            };
             let most = (ty.mask() >> 1) as i128;
-            (if lane == "float" { exact as f32 as i128 } else { exact as i128 }).clamp(!most, most) as u128
+            (if lane == "float" { exact as f32 as i128 } else { exact as i128 }).clamp(!most, most)
+                as u128
         });
         self.emit(ty, format!("call {ty} {name}({float} {result})"), lanes)
     }
@@ -389,7 +443,11 @@ impl Generator {
         let a = self.value(ty.times(length), depth);
         if self.below(2) == 0 {
             let at = self.amount(ty.of(32), length);
-            return self.emit(ty, format!("extractelement {a}, {at}"), [a.lanes[at.lanes[0] as usize]]);
+            return self.emit(
+                ty,
+                format!("extractelement {a}, {at}"),
+                [a.lanes[at.lanes[0] as usize]],
+            );
         }
         let op = self.word("add mul and or xor umin umax smin smax");
         let text = self.intrinsic(&format!("vector.reduce.{op}"), ty, &[&a]);
@@ -399,8 +457,15 @@ impl Generator {
     fn shuffle(&mut self, ty: Type, depth: u32) -> Value {
         let (length, factor, kind) = (ty.length, 2 + self.below(3), self.below(9));
         let other = self.pick(&LENGTHS).max(1);
-        let from = if kind == 0 { factor * length } else { self.pick(&[length, length, other, length.div_ceil(2)]) };
-        let (a, b) = (self.value(ty.times(from), if kind == 0 { 0 } else { depth }), self.value(ty.times(from), 0));
+        let from = if kind == 0 {
+            factor * length
+        } else {
+            self.pick(&[length, length, other, length.div_ceil(2)])
+        };
+        let (a, b) = (
+            self.value(ty.times(from), if kind == 0 { 0 } else { depth }),
+            self.value(ty.times(from), 0),
+        );
         let start = self.below(from);
         let place = |n: usize| match kind {
             0 => n * factor + start % factor,
@@ -413,8 +478,13 @@ impl Generator {
             7 => n + self.below(2) * from,
             _ => self.below(2 * from),
         };
-        let mask = Value::constant(ty.of(32), (0..length).map(place).map(|n| (n % (2 * from)) as u128));
+        let mask =
+            Value::constant(ty.of(32), (0..length).map(place).map(|n| (n % (2 * from)) as u128));
         let both = [&a.lanes[..], &b.lanes[..]].concat();
-        self.emit(ty, format!("shufflevector {a}, {b}, {mask}"), mask.lanes.iter().map(|&n| both[n as usize]))
+        self.emit(
+            ty,
+            format!("shufflevector {a}, {b}, {mask}"),
+            mask.lanes.iter().map(|&n| both[n as usize]),
+        )
     }
 }

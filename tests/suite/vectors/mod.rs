@@ -15,11 +15,14 @@ const CASES: usize = 150;
 pub fn trials() -> Vec<Trial> {
     let seeds: u64 = std::env::var("VECTOR_SEEDS").ok().and_then(|n| n.parse().ok()).unwrap_or(1);
     let mut trials = Vec::new();
-    for (target, level) in Linux::ALL.into_iter().flat_map(|target| [(target, "-O0"), (target, "-O2")]) {
+    for (target, level) in
+        Linux::ALL.into_iter().flat_map(|target| [(target, "-O0"), (target, "-O2")])
+    {
         for round in 0..seeds {
             let seed = round << 8 | (trials.len() as u64 / seeds);
             let name = format!("vectors/{}/{}/{seed}", target.name, &level[1..]);
-            trials.push(trial(name, move |scratch| agrees_with_model(scratch, target, level, seed)));
+            trials
+                .push(trial(name, move |scratch| agrees_with_model(scratch, target, level, seed)));
         }
     }
     trials
