@@ -95,9 +95,15 @@ pub struct Passing {
     pub stack_align: Option<Align>,
     /// For `byval`: the size and alignment of the type.
     pub by_value: Option<(u32, Align)>,
+    /// The width of an `elementtype` of up to 64 bits, or 0.
+    pub element_bits: u8,
 }
 
 impl Passing {
+    pub fn set_element_type(&mut self, ty: super::types::Ty) {
+        self.element_bits = ty.as_single().and_then(|ty| ty.bits().try_into().ok()).unwrap_or(0);
+    }
+
     /// What a call says, completed by what its callee's declaration says.
     #[inline]
     pub fn or(self, declared: Self) -> Self {
@@ -107,6 +113,7 @@ impl Passing {
             align: self.align.or(declared.align),
             stack_align: self.stack_align.or(declared.stack_align),
             by_value: self.by_value.or(declared.by_value),
+            element_bits: self.element_bits,
         }
     }
 }

@@ -17,6 +17,7 @@ const BY_VALUE: u64 = 3;
 const SIGN_EXTEND: u64 = 24;
 const ALIGN_STACK: u64 = 25;
 const ZERO_EXTEND: u64 = 34;
+const ELEMENT_TYPE: u64 = 77;
 const MEMORY: u64 = 86;
 
 #[derive(Clone, Copy, Debug)]
@@ -120,6 +121,7 @@ fn read_attribute(
         SIGN_EXTEND => passing.extension = Extension::Sign,
         ZERO_EXTEND => passing.extension = Extension::Zero,
         MEMORY => group.traits |= Traits::NO_MEMORY.when(value == 0),
+        ELEMENT_TYPE => passing.set_element_type(types.get(value)?),
         BY_VALUE => {
             let ty = types.get(value)?;
             passing.by_value = Some((object_size(header.types.size(ty))?, header.types.align(ty)));

@@ -17,6 +17,7 @@ mod debug;
 mod expand;
 mod intrinsic;
 mod memory;
+mod neon;
 mod phi;
 mod protector;
 mod values;
