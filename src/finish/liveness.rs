@@ -34,7 +34,9 @@ impl Touch {
                 let vfp = u64::MAX >> (64 - 2 * u32::from(count)) << (2 * first);
                 touch.add(RegSet { core: 0, vfp }, list_role());
             }
-            Detail::Table(_) => touch.writes |= PReg::IP.units(),
+            Detail::Table(_) if function.attributes.target.is_thumb() => {
+                touch.writes |= PReg::IP.units()
+            }
             _ => {}
         }
         touch.reads.core = touch.reads.core & !FLAGS.core | u16::from(inst.reads_flags()) << 15;
