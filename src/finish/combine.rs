@@ -127,6 +127,7 @@ impl Window<'_> {
         let mut inst = *self.get(source);
         let is_simple = inst.regs[0] == copy.regs[2]
             && inst.roles()[0] == Role::Def
+            && !inst.marks.has(Marks::BUILDS_FRAME)
             && self.touches[source].writes & !FLAGS == from.units();
         // Before ARMv6, a product may not overwrite its first factor.
         if !is_simple

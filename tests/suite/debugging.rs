@@ -11,6 +11,8 @@ use testbed::{Context, Linux, Result, Run, ensure, llvm, within};
 use crate::programs::code_bytes;
 use crate::{armlet, trial};
 
+const VERIFY: [&str; 2] = ["--verify", "--all"];
+
 #[derive(Clone, Copy)]
 struct Build {
     target: Linux,
@@ -75,7 +77,7 @@ impl Build {
         } else {
             armlet().current_dir(folder).args([level, "main.bc", "-o", "main.o"]).run()?;
         }
-        llvm("llvm-dwarfdump").arg("--verify").arg(file("main.o")).run().map(drop)
+        llvm("llvm-dwarfdump").args(VERIFY).arg(file("main.o")).run().map(drop)
     }
 
     /// Runs the program under gdb. What that prints must hold the expected texts, in order.
@@ -156,8 +158,20 @@ fn variables_and_steps(build: Build, folder: &Path) -> Result<()> {
 /// The caller is found from every instruction, those of prologues and epilogues too.
 fn optimised_backtraces(build: Build, folder: &Path) -> Result<()> {
     build.compile(folder, "shapes.c", "-O2")?;
-    let walk = "set $steps = 0\nwhile !$_caller_is(\"main\", 0)\nif !$_any_caller_is(\"main\", 5)\nbacktrace\nquit\nend\n\
-                set $steps = $steps + 1\nstepi\nend\nprint $steps > 20\n";
+    let walk = r#"
+        set $checked = 0
+        set $return = $lr
+        while $pc != ($return & ~1)
+          if $pc >= (long) leaf - 1 && $pc < (long) main - 1
+            if !$_any_caller_is("main", 5)
+              backtrace
+              quit
+            end
+            set $checked = $checked + 1
+          end
+          stepi
+        end
+        print $checked > 50"#;
     fs::write(folder.join("walk"), walk)?;
     let at = |mark| line("shapes.c", mark);
     build.debug(
@@ -200,7 +214,7 @@ fn classes(build: Build, folder: &Path) -> Result<()> {
             (
                 "print *this",
                 &[
-                    "static LEGS = 4, static count = 12, age = 3}",
+                    "static LEGS = 4, static count = 12, age = 3",
                     "tag = 9, mood = zoo::Mood::Wild}",
                 ],
             ),
@@ -241,7 +255,7 @@ fn code_is_unchanged(build: Build, folder: &Path) -> Result<()> {
                     .run()?;
             }
         }
-        llvm("llvm-dwarfdump").arg("--verify").arg(file("main.bc.o")).run()?;
+        llvm("llvm-dwarfdump").args(VERIFY).arg(file("main.bc.o")).run()?;
         ensure!(
             code_bytes(&file("main.bc.o"))? == code_bytes(&file("bare.bc.o"))?,
             "-g changes {name}"

@@ -15,21 +15,36 @@ const LINE_RANGE: i64 = 12;
 const OPERAND_COUNTS: [u8; 12] = [0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1];
 const FIRST_SPECIAL: u8 = OPERAND_COUNTS.len() as u8 + 1;
 
-/// Files are numbered from 1. DWARF 5 has the first as number 0 too.
+/// A directory and a name.
+type Path<'a> = (&'a [u8], &'a [u8]);
+
+/// The files of one line table.
 #[derive(Default)]
 pub struct Files<'a> {
-    /// Each one's directory and name.
-    pub paths: Vec<(&'a [u8], &'a [u8])>,
-    numbers: HashMap<usize, u32>,
+    pub paths: Vec<Path<'a>>,
+    first_number: u32,
+    by_node: HashMap<usize, u32>,
+    by_path: HashMap<Path<'a>, u32>,
 }
 
 impl<'a> Files<'a> {
+    pub fn new(dwarf: &Dwarf) -> Self {
+        // DWARF 5 has a file 0, but not every assembler lets `.loc` name it.
+        Self { first_number: u32::from(dwarf.version < 5 || dwarf.is_text), ..Self::default() }
+    }
+
     pub fn number(&mut self, file: Option<Node<'a>>) -> u32 {
-        *self.numbers.entry(file.map_or(usize::MAX, Node::key)).or_insert_with(|| {
+        *self.by_node.entry(file.map_or(usize::MAX, Node::key)).or_insert_with(|| {
             let text = |field| file.map_or(&b""[..], |file| file.string(field));
-            let name = Some(text(Field::Name)).filter(|name| !matches!(name, [] | [0, ..]));
-            self.paths.push((text(Field::Directory), name.unwrap_or(b"<unknown>")));
-            self.paths.len() as u32
+            // An empty name would end a list of them.
+            let filled = |field| Some(text(field)).filter(|text| !matches!(text, [] | [0, ..]));
+            let name = filled(Field::Name).unwrap_or(b"<unknown>");
+            let directory = filled(Field::Directory).filter(|_| name[0] != b'/');
+            let path = (directory.unwrap_or_default(), name);
+            *self.by_path.entry(path).or_insert_with(|| {
+                self.paths.push(path);
+                self.first_number + self.paths.len() as u32 - 1
+            })
         })
     }
 }
@@ -90,8 +105,8 @@ pub(super) fn add<'a>(
     out.extend([0, 1, dw::DW_LNE_end_sequence.0]);
 }
 
-/// Writes a unit's table, and empties `program`. The first file is the unit's own.
-pub(super) fn write(dwarf: &mut Dwarf, files: &Files, program: &mut Blob) {
+/// Writes a unit's table, and empties `program`. `home` is where the unit was compiled.
+pub(super) fn write(dwarf: &mut Dwarf, home: &[u8], files: &Files, program: &mut Blob) {
     let version = dwarf.version;
     let out = dwarf.blob(DebugSection::Lines);
     let table = out.open();
@@ -105,7 +120,7 @@ pub(super) fn write(dwarf: &mut Dwarf, files: &Files, program: &mut Blob) {
     out.bytes.extend([STEP as u8, 1, 1, LINE_BASE as u8, LINE_RANGE as u8, FIRST_SPECIAL]);
     out.bytes.extend(OPERAND_COUNTS);
 
-    let (mut directories, mut numbers) = (vec![files.paths[0].0], HashMap::default());
+    let (mut directories, mut numbers) = (vec![home], HashMap::default());
     numbers.extend([(&b""[..], 0), (directories[0], 0)]);
     let mut number = |directory| {
         *numbers.entry(directory).or_insert_with(|| {
@@ -122,8 +137,8 @@ pub(super) fn write(dwarf: &mut Dwarf, files: &Files, program: &mut Blob) {
         directories.iter().for_each(|directory| out.string(directory));
         let (index, udata) = (dw::DW_LNCT_directory_index.0 as u8, dw::DW_FORM_udata.0 as u8);
         out.bytes.extend([2, path, string, index, udata]);
-        out.uleb(paths.len() as u32 + 1);
-        for &(directory, name) in paths[..1].iter().chain(&paths) {
+        out.uleb(paths.len() as u32);
+        for &(directory, name) in &paths {
             out.string(name);
             out.uleb(directory);
         }

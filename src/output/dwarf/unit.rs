@@ -58,10 +58,10 @@ pub(super) fn describe_all<'a>(
     let mut by_unit = HashMap::<NodeId, Vec<&Traced>>::default();
     functions.iter().for_each(|it| by_unit.entry(it.trace.unit).or_default().push(it));
     let mut describer = Describer {
+        files: Files::new(dwarf),
         dwarf,
         module,
         out: Entries::default(),
-        files: Files::default(),
         symbols: info.globals.iter().map(|&(symbol, node)| (node, symbol)).collect(),
         expressions: HashMap::default(),
         operations: Vec::new(),
@@ -94,7 +94,11 @@ impl<'a> Describer<'a> {
         self.files.number(file);
         let root = self.out.reserve();
         self.out.start(root, dw::DW_TAG_compile_unit);
-        self.out.string(dw::DW_AT_producer, unit.string(Field::Producer));
+        // gdb believes where the line table says that a prologue ends only if the producer starts with
+        // a name that it knows, and distributions put their own before clang's.
+        let producer = unit.string(Field::Producer);
+        let start = memchr::memmem::find(producer, b"clang version").unwrap_or(0);
+        self.out.string(dw::DW_AT_producer, &producer[start..]);
         self.out.unsigned(dw::DW_AT_language, unit.number(Field::Language) & 0xffff);
         for (name, field) in [(dw::DW_AT_name, Field::Name), (dw::DW_AT_comp_dir, Field::Directory)]
         {
@@ -122,7 +126,9 @@ impl<'a> Describer<'a> {
         functions.iter().for_each(|it| lines::add(self.dwarf, &mut program, &mut self.files, it));
         // An assembler makes one table for all units.
         if !self.dwarf.is_text {
-            lines::write(self.dwarf, &std::mem::take(&mut self.files), &mut program);
+            let files = std::mem::replace(&mut self.files, Files::new(self.dwarf));
+            let home = file.map_or(&b""[..], |file| file.string(Field::Directory));
+            lines::write(self.dwarf, home, &files, &mut program);
         }
         self.write_unit();
     }
