@@ -272,10 +272,11 @@ impl Legalizer<'_> {
     fn select_in_neon(&mut self, cond: Value, yes: Value, no: Value) -> Value {
         let is_mask = self.ty(yes).lane() == Type::I1;
         let [yes, no] = self.as_integers(yes, no);
-        let result = if self.ty(cond).is_vector() {
+        let result = if self.in_registers(self.ty(cond)) {
             let ones = self.mask_as(cond, Type::int(self.ty(yes).lane_bits()));
             self.each_triple(NeonOp::Bsl, Element::U8, 0, [yes, no, ones])
         } else {
+            let cond = self.lane_or_scalar(cond, 0);
             let word = self.resize(cond, Type::I32, true);
             self.zip_parts(yes, no, |this, yes, no| {
                 let ones = this.duplicate(word, register_of(Type::I32, this.ty(yes).bits()));
