@@ -131,6 +131,19 @@ pub struct Group {
 }
 
 impl Group {
+    /// This group, completed by another.
+    pub fn or(self, other: &Self) -> Self {
+        let either = |own: String, other: &String| if own.is_empty() { other.clone() } else { own };
+        Self {
+            traits: self.traits | other.traits,
+            cpu: either(self.cpu, &other.cpu),
+            features: either(self.features, &other.features),
+            frame_pointer: self.frame_pointer.or(other.frame_pointer),
+            interrupt: self.interrupt.or(other.interrupt),
+            buffer_size: self.buffer_size.or(other.buffer_size),
+        }
+    }
+
     /// Takes in `"key"="value"`.
     pub fn add_string(&mut self, key: &[u8], value: &[u8]) -> Result<()> {
         let text = || String::from_utf8_lossy(value).into_owned();

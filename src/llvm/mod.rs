@@ -11,9 +11,11 @@ mod constant;
 mod data;
 #[cfg_attr(not(feature = "dwarf"), allow(dead_code, unused_imports))]
 pub mod debug;
+mod foreign;
 mod header;
 mod limits;
 mod symbols;
+mod text;
 mod translate;
 mod types;
 
@@ -21,8 +23,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use self::bitcode::Bitcode;
 use self::header::Header;
+use self::text::Text;
 use self::translate::Translator;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::ir::{Attributes, FramePointer, Function, Module, SymbolId};
 use crate::target::{OptLevel, Relocation, TargetSpec};
 
@@ -59,6 +62,7 @@ pub struct Source<'a> {
 
 enum Reader<'a> {
     Bitcode(Box<Bitcode<'a>>),
+    Text(Box<Text<'a>>),
 }
 
 /// The buffers of one worker.
@@ -67,6 +71,7 @@ pub struct Context {
     serial: usize,
     state: translate::State,
     bitcode: bitcode::Buffers,
+    text: text::Buffers,
 }
 
 #[cfg(feature = "dwarf")]
@@ -83,8 +88,11 @@ pub fn read<'a>(input: &'a [u8], options: &ReadOptions) -> Result<Source<'a>> {
     let (mut header, mut bodies) = (Header::default(), Vec::new());
     let reader = if bitcode::is_bitcode(input) {
         Reader::Bitcode(Box::new(Bitcode::read(input, &mut header, &mut bodies)?))
+    } else if let Some(error) = foreign::binary(input) {
+        return Err(error);
     } else {
-        return Err(Error::unsupported("LLVM IR as text"));
+        let text = Text::read(input, &mut header, &mut bodies);
+        Reader::Text(Box::new(text.map_err(|error| foreign::explain(input, error))?))
     };
     let (module, groups) = symbols::settle(&mut header, options)?;
     let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
@@ -123,6 +131,7 @@ impl Source<'_> {
         let translator = Translator::new(shared, symbol, attributes, &mut context.state, function);
         let result = match &self.reader {
             Reader::Bitcode(reader) => reader.translate(index, &mut context.bitcode, translator),
+            Reader::Text(reader) => reader.translate(index, &mut context.text, translator),
         };
         result.map_err(|error| error.in_function(&self.header.names[global.name]))
     }

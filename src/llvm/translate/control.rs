@@ -39,6 +39,13 @@ impl Translator<'_> {
         }
     }
 
+    /// Whether the open block has its terminator.
+    #[inline]
+    pub fn has_ended(&self) -> bool {
+        let last = self.function.body(self.function.open_block()).last();
+        last.is_some_and(|&last| self.function[last].is_terminator())
+    }
+
     /// The block of `label`, if it has begun.
     #[inline]
     pub fn block(&self, label: Label) -> Option<Block> {

@@ -16,6 +16,7 @@ mod control;
 mod debug;
 mod expand;
 mod intrinsic;
+mod lanes;
 mod memory;
 mod neon;
 mod phi;
