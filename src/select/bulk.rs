@@ -3,26 +3,52 @@
 use super::Selector;
 use super::address::Place;
 use super::emit::*;
-use crate::ir::{self, Goal, Libcall, Value};
-use crate::machine::{Op, Reg, RegSet};
+use crate::ir::{self, Align, Goal, Libcall, Value};
+use crate::machine::{Class, Detail, Op, Part, Reg, RegSet};
 
 /// How many loads go ahead of their stores, so that `finish` can merge them. A copy that may
 /// overlap is inline only if it is one such batch.
 const BATCH: usize = 4;
 
-/// The offset and size of each access that covers `len` bytes, `widest` at a time.
-fn pieces(len: u32, widest: u32, may_overlap: bool) -> impl Iterator<Item = (u32, u32)> + Clone {
-    let mut at = 0;
-    std::iter::from_fn(move || {
-        let left = len - at;
-        let (start, bytes) = match left {
-            0 => return None,
-            3 if may_overlap && at > 0 => (at - 1, 4),
-            _ => (at, widest.min(1 << left.ilog2())),
-        };
-        at = start + bytes;
-        Some((start, bytes))
-    })
+/// How a run of bytes is cut into accesses.
+#[derive(Clone, Copy)]
+struct Cutting {
+    len: u32,
+    /// The most bytes in a core register.
+    widest: u32,
+    /// The bytes in a NEON register, if those are used.
+    vector: Option<u32>,
+    /// An odd tail may be one word that covers some bytes again.
+    may_overlap: bool,
+}
+
+impl Cutting {
+    /// The offset and size of each access.
+    fn pieces(self) -> impl Iterator<Item = (u32, u32)> {
+        let mut at = 0;
+        std::iter::from_fn(move || {
+            let left = self.len - at;
+            let (start, bytes) = match (left, self.vector) {
+                (0, _) => return None,
+                (8.., Some(vector)) => (at, vector.min(1 << left.ilog2())),
+                (3, _) if self.may_overlap && at > 0 => (at - 1, 4),
+                _ => (at, self.widest.min(1 << left.ilog2())),
+            };
+            at = start + bytes;
+            Some((start, bytes))
+        })
+    }
+
+    fn takes_at_most(self, accesses: usize) -> bool {
+        self.pieces().nth(accesses).is_none()
+    }
+}
+
+/// Where the accesses to one run go.
+struct Cursor {
+    start: Place,
+    /// `vld1` and `vst1` have no offset, so they step a register of their own through the run.
+    stepped: Option<Reg>,
 }
 
 impl Selector<'_> {
@@ -30,18 +56,28 @@ impl Selector<'_> {
         let access = |align, volatile| ir::Access { volatile, ..ir::Access::plain(align) };
         let (helper, to, with, len) = match self.source[value] {
             ir::Inst::CopyMemory { overlaps, align, volatile, to, from, len } => {
-                let limit = if overlaps { BATCH } else { self.most_accesses() };
-                if let Some(len) = self.short_length(len, align, limit) {
+                let limit =
+                    if overlaps { BATCH.min(self.most_accesses()) } else { self.most_accesses() };
+                let cutting =
+                    self.constant(len).map(|len| self.cutting(len, align, volatile, true));
+                if let Some(cutting) = cutting.filter(|cutting| cutting.takes_at_most(limit)) {
                     let [to, from] =
                         [to, from].map(|at| self.place(at, 0, access(align, volatile)));
-                    return self.copy_inline(to, from, len);
+                    return self.copy_inline(to, from, cutting);
                 }
                 (if overlaps { Libcall::Memmove } else { Libcall::Memcpy }, to, from, len)
             }
             ir::Inst::FillMemory { align, volatile, to, byte, len } => {
-                if let Some(len) = self.short_length(len, align, 2 * self.most_accesses()) {
+                // The register takes an instruction to fill, so it must save more than one.
+                let suits_vectors = |len| len >= 24 && self.constant(byte).is_some();
+                let cutting = self
+                    .constant(len)
+                    .map(|len| self.cutting(len, align, volatile, suits_vectors(len)));
+                if let Some(cutting) =
+                    cutting.filter(|cutting| cutting.takes_at_most(self.most_accesses() + 2))
+                {
                     let to = self.place(to, 0, access(align, volatile));
-                    return self.fill_inline(to, byte, len);
+                    return self.fill_inline(to, byte, cutting);
                 }
                 (Libcall::Memset, to, byte, len)
             }
@@ -54,57 +90,101 @@ impl Selector<'_> {
     /// The most pairs of a load and a store that are better than a call.
     fn most_accesses(&self) -> usize {
         match self.goal() {
-            Goal::Speed if self.optimizes => 16,
+            Goal::Speed if self.optimizes => 8,
             Goal::Speed | Goal::Size => 4,
             Goal::MinimumSize => 2,
         }
     }
 
-    fn short_length(&self, len: Value, align: ir::Align, limit: usize) -> Option<u32> {
-        self.constant(len)
-            .filter(|&len| pieces(len, self.widest_access(align), false).nth(limit).is_none())
+    fn cutting(&self, len: u32, align: Align, volatile: bool, suits_vectors: bool) -> Cutting {
+        let attributes = &self.source.attributes;
+        let may_use_vectors = suits_vectors
+            && self.target.has_vectors()
+            && !(volatile || attributes.no_implicit_float || attributes.interrupt.is_some());
+        // Up to two `vldr`s are no longer than a `vld1` and the sum for its address.
+        let vector = if align >= Align::WORD && len < 24 { 8 } else { 16 };
+        Cutting {
+            len,
+            widest: self.widest_access(align),
+            vector: (may_use_vectors && (align >= Align::WORD || len >= 16)).then_some(vector),
+            may_overlap: !volatile && self.widest_access(Align::BYTE) == 4,
+        }
     }
 
     /// Copies between places that do not overlap.
     pub(super) fn copy_memory(&mut self, to: Place, from: Place, len: u32) {
-        if self.is_short_copy(len, to.align.min(from.align)) {
-            return self.copy_inline(to, from, len);
+        let cutting = self.cutting(len, to.align.min(from.align), false, true);
+        if cutting.takes_at_most(self.most_accesses()) {
+            return self.copy_inline(to, from, cutting);
         }
         let arguments = [self.address_of(to), self.address_of(from), self.constant_reg(len)];
         self.call_helper(Libcall::Memcpy, &arguments, &[], RegSet::CALLER_SAVED);
     }
 
-    fn is_short_copy(&self, len: u32, align: ir::Align) -> bool {
-        pieces(len, self.widest_access(align), false).nth(self.most_accesses()).is_none()
+    fn cursor(&mut self, place: Place, cutting: Cutting) -> Cursor {
+        Cursor { start: self.within_reach(Op::Ldr, place, cutting.len), stepped: None }
     }
 
-    /// Whether an odd tail may be one word that covers some bytes again.
-    fn may_overlap_tail(&self, place: Place) -> bool {
-        !place.volatile && self.widest_access(ir::Align::BYTE) == 4
+    /// Loads or stores one piece. They must come in order.
+    fn transfer_piece(
+        &mut self,
+        is_load: bool,
+        reg: Reg,
+        cursor: &mut Cursor,
+        (at, bytes): (u32, u32),
+        len: u32,
+    ) {
+        let mut place = cursor.start.plus(at);
+        if let Some(base) = cursor.stepped.filter(|_| bytes > 4) {
+            place = Place { base, offset: 0, ..place };
+        }
+        if bytes <= 4 && is_load {
+            return self.load_integer(reg, place, bytes, false);
+        } else if bytes <= 4 {
+            return self.store_integer(reg, place, bytes);
+        }
+        let mut inst = self.whole_access(is_load, bytes, place);
+        if let Detail::Structure { writeback, .. } = &mut inst.detail
+            && len - at - bytes >= 8
+        {
+            let base = cursor.stepped.unwrap_or_else(|| self.make(copy(inst.regs[1])));
+            (cursor.stepped, inst.regs[1], *writeback) = (Some(base), base, true);
+        }
+        self.put(reg, inst);
     }
 
-    fn copy_inline(&mut self, to: Place, from: Place, len: u32) {
-        let widest = self.widest_access(to.align.min(from.align));
-        let [to, from] = [to, from].map(|place| self.within_reach(Op::Ldr, place, len));
-        let mut pieces = pieces(len, widest, self.may_overlap_tail(to)).peekable();
+    fn copy_inline(&mut self, to: Place, from: Place, cutting: Cutting) {
+        let [mut to, mut from] = [to, from].map(|place| self.cursor(place, cutting));
+        let mut pieces = cutting.pieces().peekable();
         while pieces.peek().is_some() {
             let batch: [_; BATCH] = std::array::from_fn(|_| {
-                let ((at, bytes), reg) = (pieces.next()?, self.temp());
-                self.load_integer(reg, from.plus(at), bytes, false);
-                Some((reg, at, bytes))
+                let piece = pieces.next()?;
+                let reg = self.temp_of(match piece.1 {
+                    16 => Class::Quad,
+                    8 => Class::Double,
+                    _ => Class::Core,
+                });
+                self.transfer_piece(true, reg, &mut from, piece, cutting.len);
+                Some((reg, piece))
             });
-            for (reg, at, bytes) in batch.into_iter().flatten() {
-                self.store_integer(reg, to.plus(at), bytes);
+            for (reg, piece) in batch.into_iter().flatten() {
+                self.transfer_piece(false, reg, &mut to, piece, cutting.len);
             }
         }
     }
 
-    fn fill_inline(&mut self, to: Place, byte: Value, len: u32) {
-        let widest = self.widest_access(to.align).min(len.max(1).next_power_of_two());
-        let pattern = self.repeated_byte(byte, widest);
-        let to = self.within_reach(Op::Str, to, len);
-        for (at, bytes) in pieces(len, widest, self.may_overlap_tail(to)) {
-            self.store_integer(pattern, to.plus(at), bytes);
+    fn fill_inline(&mut self, to: Place, byte: Value, cutting: Cutting) {
+        let pattern = self.repeated_byte(byte, cutting.widest.min(cutting.len.next_power_of_two()));
+        let lanes = u64::from(self.constant(byte).unwrap_or(0)) * 0x0101_0101_0101_0101;
+        let vector = cutting.vector.map(|_| self.vector_of_bits([lanes; 2], Class::Quad));
+        let mut to = self.cursor(to, cutting);
+        for piece in cutting.pieces() {
+            let reg = match (piece.1, vector) {
+                (16, Some(vector)) => vector,
+                (8, Some(vector)) => vector.with_part(Part::D0),
+                _ => pattern,
+            };
+            self.transfer_piece(false, reg, &mut to, piece, cutting.len);
         }
     }
 

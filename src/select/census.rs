@@ -1,7 +1,7 @@
 //! The one forward pass: who is used how often, where each value is defined, and what each block
 //! owes to the phis of its successors.
 
-use crate::ir::{self, BinaryOp, Block, CastOp, Inst, Value};
+use crate::ir::{self, BinaryOp, Block, CastOp, Extension, Inst, Type, Value};
 use crate::machine::Reg;
 use crate::table::{Table, bit_set};
 
@@ -15,6 +15,8 @@ bit_set! {
     USED_UNSIGNED = 3,
     /// A later store has done the work of this one.
     MERGED = 4,
+    /// Every entry of this narrow phi is zero-extended.
+    ZERO_EXTENDED = 5,
 }
 
 impl Notes {
@@ -49,6 +51,7 @@ pub struct Census {
     /// The start of each block's chain in `inputs`.
     pub first_input: Table<Block, u32>,
     pub inputs: Vec<PhiInput>,
+    pub narrow_phis: Vec<Value>,
 }
 
 impl Census {
@@ -58,6 +61,7 @@ impl Census {
         self.values.reset(function.insts.len(), unused);
         self.first_input.reset(function.blocks.len(), NO_INPUT);
         self.inputs.clear();
+        self.narrow_phis.clear();
         for &block in cfg.order.iter() {
             for &value in function.body(block) {
                 self.values[value].block = block;
@@ -70,6 +74,9 @@ impl Census {
     fn count(&mut self, function: &ir::Function, value: Value) {
         match function[value] {
             Inst::Phi(incoming) => {
+                if matches!(function.ty(value), Type::I8 | Type::I16) {
+                    self.narrow_phis.push(value);
+                }
                 for entry in &function.incoming[incoming] {
                     let first = &mut self.first_input[entry.from];
                     let next = std::mem::replace(first, self.inputs.len() as u32);
@@ -92,6 +99,12 @@ impl Census {
                 let notes = Notes::USED_SIGNED.when(matches!(op, SDiv | SRem | AShr | SMin | SMax));
                 self.note_use(a, notes);
                 self.note_use(b, notes);
+            }
+            Inst::Return(results) => {
+                let is_signed = function.signature.result.extension == Extension::Sign;
+                for &result in &function.lists[results] {
+                    self.note_use(result, Notes::USED_SIGNED.when(is_signed));
+                }
             }
             _ => function.for_each_operand(value, |operand| self.note_use(operand, Notes::NONE)),
         }

@@ -214,6 +214,16 @@ impl Selector<'_> {
     fn test_word_against(&mut self, cond: IntCond, a: Word, constant: u32) -> Test {
         if cond.is_equality()
             && constant == 0
+            && let Some((scaled, most)) = self.test_divisibility(a)
+        {
+            return self.test_against(
+                if cond == IntCond::Eq { IntCond::Ule } else { IntCond::Ugt },
+                scaled,
+                most,
+            );
+        }
+        if cond.is_equality()
+            && constant == 0
             && let Some(inst) = self.test_for_zero(a)
         {
             return Test { inst, holds: after_compare(cond) };

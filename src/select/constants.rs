@@ -122,6 +122,9 @@ impl Selector<'_> {
         if let Some(imm) = float_immediate(number).filter(|_| self.has(Features::VFP3)) {
             return self.shared(key, class, |_| with_number(Op::VmovImm, Reg::NONE, imm.into()));
         }
+        if bits == 0 && class == Class::Double && self.target.has_vectors() {
+            return self.vector_of_bits([0; 2], class);
+        }
         if !self.has(Features::EXECUTE_ONLY) {
             let literal = Reference::Literal([bits, 0]);
             return self.shared(key, class, |this| this.load_reference(Op::LoadLiteral, literal));

@@ -4,7 +4,7 @@ use super::Selector;
 use super::census::NO_INPUT;
 use super::emit::*;
 use super::words::{Node, Word};
-use crate::ir::{self, BlockLabel, Case, Type, Value};
+use crate::ir::{self, BlockLabel, Case, Value};
 use crate::machine::{
     Block, BlockData, Cond, Edge, EdgeId, Move, Op, PReg, Reference, Reg, RegSet, SiteKind, Taken,
     Var,
@@ -115,8 +115,9 @@ impl Selector<'_> {
                 None if is_ahead && self.info(phi).uses > 0 => self.want(word),
                 None => continue,
             };
+            // What is known of a narrow phi's upper bits must hold on every edge.
             let is_undefined = self.source[value] == ir::Inst::Undef
-                && self.source.ty(phi) != Type::I1
+                && self.source.ty(phi).bits() >= 32
                 && self.plain_node(word) == Node::Opaque;
             let from = if is_undefined { Var::NONE } else { var(self.reg(word.of(value))) };
             self.out.moves.push(Move { to: var(result), from });

@@ -147,6 +147,21 @@ impl Selector<'_> {
         self.put(remainder, inst);
     }
 
+    /// For an unsigned remainder by a constant: a register, and the most that it is when the
+    /// remainder is zero (Hacker's Delight, 10-17).
+    pub(super) fn test_divisibility(&mut self, word: Word) -> Option<(Reg, u32)> {
+        let value = word.value();
+        let ir::Inst::Binary { op: BinaryOp::URem, a, b, .. } = self.source[value] else {
+            return None;
+        };
+        let applies = self.source.ty(value) == Type::I32 && self.is_sole_use(value);
+        let divisor = self.constant(b).filter(|&divisor| applies && divisor != 0)?;
+        let (a, even) = (self.reg(a), divisor.trailing_zeros());
+        let product = self.scale(a, inverse(divisor >> even));
+        let product = self.make(product);
+        Some((self.flatten(shifted(product, ShiftKind::Ror, even)), u32::MAX / divisor))
+    }
+
     fn exact_quotient(&mut self, a: Reg, divisor: u32, signed: bool) -> Inst {
         let (amount, kind) =
             (divisor.trailing_zeros(), if signed { ShiftKind::Asr } else { ShiftKind::Lsr });

@@ -80,6 +80,13 @@ impl Selector<'_> {
     fn binary_with_constant(&mut self, op: BinaryOp, a: Word, constant: u32) -> Inst {
         match op {
             BinaryOp::Add | BinaryOp::Sub => {
+                if let Some((x, y)) = self.as_product(self.absorbable(a))
+                    && op == BinaryOp::Add
+                    && (self.is_in_loop() || self.imm(constant).is_none())
+                {
+                    let addend = self.constant_reg(constant);
+                    return self.product(x, y, Some(addend));
+                }
                 let a = self.reg(a);
                 self.add_constant(
                     a,
@@ -114,10 +121,9 @@ impl Selector<'_> {
         }
     }
 
-    /// Applies a constant as two immediates, which needs no register. In a loop, one that is kept
-    /// in a register is better.
+    /// Applies a constant as two immediates, if it would take two instructions to make.
     fn in_two_steps(&mut self, op: Op, a: Reg, constant: u32) -> Option<Inst> {
-        if self.optimizes && self.is_in_loop() && self.move_immediate(constant).is_some() {
+        if self.move_immediate(constant).is_some() {
             return None;
         }
         let low = constant & 0xff << (constant.trailing_zeros() & 30);
@@ -254,7 +260,11 @@ impl Selector<'_> {
         let fitting = [mask, mask | zeros, mask & !zeros]
             .into_iter()
             .find(|&mask| self.with_immediate(Op::And, Reg::NONE, mask).is_some());
-        let reg = self.reg(a);
+        let reg = if fitting.is_none_or(|fitting| fitting == mask) {
+            self.low_bits(a, 32 - mask.leading_zeros())
+        } else {
+            self.reg(a)
+        };
         self.mask_reg(reg, fitting.unwrap_or(mask))
     }
 
@@ -318,8 +328,39 @@ impl Selector<'_> {
             return binary(Op::Rsb, self.reg(a), byte(0));
         }
         let (a, field) = self.through_shift(a, field);
-        let a = self.reg(a);
+        let a = self.low_bits(a, (field.lsb + field.width).into());
         self.field_of_reg(a, field)
+    }
+
+    /// A register whose low `width` bits are the word's, for a user that reads no others.
+    #[inline]
+    pub(super) fn low_bits(&mut self, word: Word, width: u32) -> Reg {
+        if self.optimizes && (1..32).contains(&width) {
+            let read = (1 << width) - 1;
+            match self.absorbable(word) {
+                Node::Field(of, field) if field.lsb == 0 && u32::from(field.width) >= width => {
+                    return self.reg(of);
+                }
+                Node::Binary(BinaryOp::And, of, mask)
+                    if self.constant(mask).is_some_and(|mask| mask & read == read) =>
+                {
+                    return self.reg(of);
+                }
+                // LLVM clears the bits of a constant that do not matter, which spoils a small negative one.
+                Node::Binary(BinaryOp::Add, of, term)
+                    if self.source.ty(of.value()) == Type::I32 =>
+                {
+                    if let Some(term) = self.constant(term).filter(|&term| self.imm(term).is_none())
+                        && let Some(imm) = self.imm((term | !read).wrapping_neg())
+                    {
+                        let of = self.reg(of);
+                        return self.make(binary(Op::Sub, of, imm));
+                    }
+                }
+                _ => {}
+            }
+        }
+        self.reg(word)
     }
 
     pub(super) fn field_of_reg(&mut self, a: Reg, field: Field) -> Inst {

@@ -12,6 +12,8 @@ use crate::machine::ShiftKind;
 
 /// A phi with more entries than this is not looked into.
 const WIDEST_PHI: usize = 6;
+/// The search for extended phis gives up after this many rounds, which keeps it linear.
+const MOST_ROUNDS: u32 = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Known {
@@ -123,6 +125,32 @@ impl Selector<'_> {
         }
     }
 
+    /// Marks the narrow phis that are zero-extended, cycles of them too: all are taken to be, until
+    /// an entry shows otherwise.
+    pub(super) fn find_extended_phis(&mut self) {
+        let mut phis = std::mem::take(&mut self.context.census.narrow_phis);
+        phis.iter().for_each(|&phi| self.context.census.values[phi].notes |= Notes::ZERO_EXTENDED);
+        for round in 0.. {
+            let before = phis.len();
+            phis.retain(|&phi| {
+                let Inst::Phi(incoming) = self.source[phi] else { return false };
+                let bits = self.source.ty(phi).bits();
+                let mut entries = self.source.incoming[incoming].iter();
+                let holds = round < MOST_ROUNDS
+                    && entries.all(|entry| self.known(entry.value).width() <= bits);
+                if !holds {
+                    let notes = &mut self.context.census.values[phi].notes;
+                    *notes = notes.without(Notes::ZERO_EXTENDED);
+                }
+                holds
+            });
+            if phis.len() == before {
+                break;
+            }
+        }
+        self.context.census.narrow_phis = phis;
+    }
+
     /// Whether a narrow load is `ldrsb` or `ldrsh`.
     #[inline]
     pub(super) fn loads_signed(&self, value: Value) -> bool {
@@ -145,6 +173,9 @@ impl Selector<'_> {
                 return Known::passed(ty, source.calls[call].signature.result.extension);
             }
             Inst::Param(n) if ty.bits() < 32 => return Known::passed(ty, self.param_extension(n)),
+            Inst::Phi(_) if self.info(value).notes.has(Notes::ZERO_EXTENDED) => {
+                return Known::extended(ty.bits(), false);
+            }
             Inst::SlotAddress { slot, offset } => {
                 return Known::new(
                     source.slots[slot].align.at_offset(offset as u32).bytes() - 1,

@@ -6,8 +6,8 @@
 use super::Selector;
 use super::address::Place;
 use super::emit::*;
-use super::words::{Node, Word};
-use crate::ir::{self, Align, BinaryOp, CastOp, Ordering, Type, Value};
+use super::words::Word;
+use crate::ir::{self, Align, CastOp, Ordering, Value};
 use crate::machine::{Class, Op, Part, Reg};
 use crate::target::Features;
 
@@ -133,7 +133,7 @@ impl Selector<'_> {
         {
             (Op::Vstr, single)
         } else if ty.bytes() <= self.widest_access(access.align) && self.is_in_core(value) {
-            (store_op(ty.bytes()), self.low_bytes(value, ty))
+            (store_op(ty.bytes()), self.low_bits(value.into(), 8 * ty.bytes()))
         } else if access.align >= Align::WORD && !self.is_stored_from_core(value) {
             (Op::Vstr, self.reg(value))
         } else {
@@ -155,26 +155,6 @@ impl Selector<'_> {
             }
             _ => value,
         }
-    }
-
-    /// A register whose low bytes are the value's, without a mask that the store makes needless.
-    #[inline]
-    fn low_bytes(&mut self, value: Value, ty: Type) -> Reg {
-        if self.optimizes && matches!(ty, Type::I8 | Type::I16) {
-            let stored = ty.mask() as u32;
-            match self.absorbable(value.into()) {
-                Node::Field(of, field) if field.lsb == 0 && u32::from(field.width) >= ty.bits() => {
-                    return self.reg(of);
-                }
-                Node::Binary(BinaryOp::And, of, mask)
-                    if self.constant(mask).is_some_and(|mask| mask & stored == stored) =>
-                {
-                    return self.reg(of);
-                }
-                _ => {}
-            }
-        }
-        self.reg(value)
     }
 
     /// A float constant is cheaper to make in core registers.

@@ -137,6 +137,9 @@ impl<'a> Selector<'a> {
     fn function(&mut self) {
         self.classify_params();
         self.choose_indirect_jump();
+        if self.optimizes {
+            self.find_extended_phis();
+        }
         for &block in self.cfg.order.iter().rev() {
             self.block = block;
             self.terminator();

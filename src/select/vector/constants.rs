@@ -51,7 +51,7 @@ impl Selector<'_> {
         }
     }
 
-    pub(super) fn vector_of_bits(&mut self, bits: [u64; 2], class: Class) -> Reg {
+    pub(in super::super) fn vector_of_bits(&mut self, bits: [u64; 2], class: Class) -> Reg {
         let immediate = self.with_splat(Op::NeonMovConstant, bits);
         if let Some(inst) =
             immediate.or_else(|| self.with_splat(Op::NeonMvnConstant, bits.map(|half| !half)))

@@ -40,7 +40,12 @@ fn transfer(op: Op, members: u8, element: Element, list: List, base: Reg, align:
 
 impl Selector<'_> {
     /// One access to all of a D or Q register.
-    fn whole_access(&mut self, is_load: bool, bytes: u32, place: Place) -> Inst {
+    pub(in super::super) fn whole_access(
+        &mut self,
+        is_load: bool,
+        bytes: u32,
+        place: Place,
+    ) -> Inst {
         if bytes == 8 && place.align >= Align::WORD {
             return self.access_at(if is_load { Op::Vldr } else { Op::Vstr }, place);
         }
