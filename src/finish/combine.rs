@@ -247,9 +247,6 @@ impl Window<'_> {
     }
 
     fn with_writeback(&self, access: &Inst, step: &Inst, is_stepped_first: bool) -> Option<Inst> {
-        if let Detail::Structure { .. } = access.detail {
-            return with_structure_writeback(*access, step).filter(|_| !is_stepped_first);
-        }
         let Detail::Offset { offset, indexing: Indexing::Offset, align, volatile } = access.detail
         else {
             return None;
@@ -295,20 +292,4 @@ impl Window<'_> {
         let detail = Detail::Offset { offset: amount, indexing, align, volatile };
         access.op.reaches(amount, indexing, target).then_some(Inst { detail, ..*access })
     }
-}
-
-/// A NEON access steps its base by its own size, or by a register.
-fn with_structure_writeback(mut access: Inst, step: &Inst) -> Option<Inst> {
-    let bytes = access.structure_bytes()?;
-    let Detail::Structure { writeback: writeback @ false, .. } = &mut access.detail else {
-        return None;
-    };
-    *writeback = true;
-    let fits = match step.detail {
-        Detail::Imm(imm) => imm.value() == bytes,
-        Detail::None => step.regs[2] != step.regs[0] && step.regs[2] != Reg::SP,
-        _ => false,
-    };
-    access.regs[2] = step.regs[2];
-    (fits && step.op == Op::Add && access.regs[1] == step.regs[0]).then_some(access)
 }

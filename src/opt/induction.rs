@@ -6,7 +6,9 @@
 
 use super::addresses::{as_offset, holds_offset, takes_index};
 use super::census::{Census, insert_before_terminator};
-use crate::ir::{BinaryOp, Block, Cfg, Flags, Function, Incoming, Inst, Loop, Type, Value};
+use crate::ir::{
+    BinaryOp, Block, Cfg, Flags, Function, Incoming, Inst, Intrinsic, ListOp, Loop, Type, Value,
+};
 use crate::table::Table;
 
 const MAX_COUNTERS: usize = 4;
@@ -171,6 +173,8 @@ impl Context {
                     &mut function[access]
                 {
                     (*address, *offset) = (pointer, from_first);
+                } else if let Inst::Intrinsic { args, .. } = function[access] {
+                    function.lists[args][0] = pointer;
                 }
             }
         }
@@ -238,6 +242,15 @@ impl Context {
                             is_sure,
                         );
                     }
+                    Inst::Intrinsic {
+                        op: Intrinsic::List(ListOp::Load(..) | ListOp::Store(..)),
+                        args,
+                    } if is_linear(function.lists[args][0]) => {
+                        unexplained -= 1;
+                        let (place, is_sure) =
+                            ((function.lists[args][0], 0), cfg.dominates(block, shape.latch));
+                        self.note_access(function, counter, value, place, share, is_sure);
+                    }
                     _ => {}
                 }
             }
@@ -254,8 +267,12 @@ impl Context {
         share: f32,
         is_sure: bool,
     ) {
+        // A structure access has no offset of its own.
+        let is_list = matches!(function[access], Inst::Intrinsic { .. });
         let ty = if let Inst::Store { value, .. } = function[access] {
             function.ty(value)
+        } else if is_list {
+            Type::I8.vector(16)
         } else {
             function.ty(access)
         };
@@ -264,6 +281,7 @@ impl Context {
         let is_near = |stream: &Stream| {
             let distance = form.offset.wrapping_sub(stream.form.offset);
             Linear { offset: form.offset, ..stream.form } == form
+                && (!is_list || distance == 0)
                 && (holds_offset(function, ty, distance)
                     || ty.is_vector() && distance.unsigned_abs() < 256)
         };
@@ -372,6 +390,7 @@ fn combine(op: BinaryOp, flags: Flags, a: Linear, b: Linear) -> Option<Linear> {
         BinaryOp::Add => a.plus(b),
         BinaryOp::Or if flags.has(Flags::DISJOINT) => a.plus(b),
         BinaryOp::Sub => a.plus(b.times(-1)),
+        BinaryOp::Xor if constant == Some(-1) => a.times(-1).plus(b),
         BinaryOp::Mul => Some(a.times(constant?)),
         BinaryOp::Shl => Some(a.times(1_i32.checked_shl(constant? as u32)?)),
         _ => None,

@@ -111,6 +111,7 @@ pub fn select(
         optimizes: source.attributes.optimizes(),
         block: ir::Block::ENTRY,
         earlier: &[],
+        chunk_start: 0,
         loc: SourceLoc::NONE,
         error: None,
     };
@@ -129,6 +130,8 @@ struct Selector<'a> {
     block: ir::Block,
     /// The instructions of that block that come before the current one.
     earlier: &'a [Value],
+    /// Where in `code` the chunk of the current vector instruction starts.
+    chunk_start: usize,
     loc: SourceLoc,
     error: Option<Error>,
 }

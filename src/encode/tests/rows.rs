@@ -141,7 +141,9 @@ fn change(rng: &mut Rng, mut inst: Inst, isa: Isa) -> Inst {
         4 => inst.cond = if rng.bool() { Cond::Always } else { pick(rng, &Cond::ALL) },
         5 => inst.marks = pick(rng, &[Marks::NONE, Marks::SETS_FLAGS, Marks::FLAGS_DEAD]),
         6 => inst.regs = guess(rng, inst.op, isa).regs,
-        7 if matches!(inst.op, Op::Vcmp | Op::Vcmpe) || inst.structure_bytes().is_some() => {
+        7 if matches!(inst.op, Op::Vcmp | Op::Vcmpe)
+            || inst.op.row().mnemonic.starts_with("vld") && inst.detail.writes_back() =>
+        {
             inst.regs[2] = Reg::NONE
         }
         _ => inst.detail = detail(rng, isa),

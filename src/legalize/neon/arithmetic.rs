@@ -158,7 +158,7 @@ impl Legalizer<'_> {
             SMax | UMax => NeonOp::Max,
             SAddSat | UAddSat => NeonOp::Qadd,
             SSubSat | USubSat => NeonOp::Qsub,
-            _ => return None,
+            _ => return self.divide_in_neon(op, a, b),
         };
         Some(self.each_pair(neon_op, element, a, b))
     }

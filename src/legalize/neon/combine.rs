@@ -249,6 +249,13 @@ impl Legalizer<'_> {
             };
             return (long.element == element || is_small()).then_some(long.a);
         }
+        if let Some(logic) = [And, Orr, Eor].into_iter().find_map(|op| self.made_by(op, value)) {
+            // One step deep, which is as far as a complement or a mask goes.
+            self.made_by(Movl, logic.a).filter(|_| self.function[logic.b].is_constant())?;
+            let halves =
+                [self.unextended(logic.a, bits, signed)?, self.unextended(logic.b, bits, signed)?];
+            return Some(self.neon(logic.op, element, &halves));
+        }
         if let Some(dup) = self.made_at(Dup, bits, value) {
             let Inst::Cast { op, a, .. } = self.function[dup.a] else { return None };
             let wanted = if signed { CastOp::SExt } else { CastOp::ZExt };
@@ -324,7 +331,6 @@ impl Legalizer<'_> {
         let [x, y] = [a, b].map(|value| self.made_at(Movl, bits / 2, value));
         let (long, wide) = if op == Add { (Addl, Addw) } else { (Subl, Subw) };
         match (op, x, y) {
-            (_, None, None) => None,
             (Mul, ..) => self.long_form(Mull, bits, a, b, ty),
             (_, Some(x), Some(y)) if x.element == y.element => {
                 Some(self.neon_as(long, x.element, 0, &[x.a, y.a], ty))

@@ -7,6 +7,7 @@
 mod arithmetic;
 mod cast;
 mod combine;
+mod divide;
 mod memory;
 mod shuffle;
 

@@ -8,6 +8,7 @@ use super::super::address::Place;
 use super::super::emit::*;
 use super::lanes::in_double;
 use super::rows::data_type;
+use super::steps::Base;
 use crate::ir::{self, Align, Element, NeonOp, Spread, Value};
 use crate::machine::{Class, Detail, Inst, List, Marks, Op, PReg, Pick, Reg, RegKind, Role, Var};
 use crate::target::Features;
@@ -27,14 +28,15 @@ fn list_of(count: u8, spread: Spread) -> List {
     List { count, is_spaced: false, pick }
 }
 
-/// A structure access, with the strongest hint that `align` allows and its `regs[0]` left open.
-fn transfer(op: Op, members: u8, element: Element, list: List, base: Reg, align: Align) -> Inst {
+/// A structure access, with the strongest hint that `place` allows and its registers left open.
+fn transfer(op: Op, members: u8, element: Element, list: List, place: Place) -> Inst {
     let fits = |&hint: &Align| list.access_bits(members, element.bits() / 8, hint).is_some();
-    let hint = (0..=align.log2().min(5)).rev().filter_map(Align::from_log2).find(fits);
+    let hint = (0..=place.align.log2().min(5)).rev().filter_map(Align::from_log2).find(fits);
+    let (element, align) = (data_type(element), hint.unwrap_or(Align::BYTE));
     Inst::new(
         op,
-        [Reg::NONE, base],
-        Detail::structure(data_type(element), list, hint.unwrap_or(Align::BYTE)),
+        [],
+        Detail::Structure { element, list, align, writeback: false, volatile: place.volatile },
     )
 }
 
@@ -50,19 +52,15 @@ impl Selector<'_> {
             return self.access_at(if is_load { Op::Vldr } else { Op::Vstr }, place);
         }
         // Whole bytes need no alignment on any core, and on little-endian are as good as any lanes.
-        let (op, base) = (if is_load { Op::NeonLd1 } else { Op::NeonSt1 }, self.address_of(place));
-        let mut inst = transfer(
-            op,
-            1,
-            Element::U8,
-            list_of(bytes as u8 / 8, Spread::Whole),
-            base,
-            place.align,
-        );
-        if let Detail::Structure { volatile, .. } = &mut inst.detail {
-            *volatile = place.volatile;
-        }
-        inst
+        let op = if is_load { Op::NeonLd1 } else { Op::NeonSt1 };
+        self.single_transfer(op, Element::U8, list_of(bytes as u8 / 8, Spread::Whole), place)
+    }
+
+    /// A `vld1` or `vst1` of one variable, which is left open.
+    fn single_transfer(&mut self, op: Op, element: Element, list: List, place: Place) -> Inst {
+        let bytes =
+            if list.pick == Pick::ALL { 8 * u32::from(list.count) } else { element.bits() / 8 };
+        self.stepping_base(place, bytes, true).apply(transfer(op, 1, element, list, place))
     }
 
     /// There is no offset in the instruction, so a sum that others need is best left whole.
@@ -74,7 +72,11 @@ impl Selector<'_> {
         bytes: u32,
     ) -> Place {
         let takes_offset = bytes == 8 && access.align >= Align::WORD;
-        if takes_offset || offset != 0 || self.source[address].is_constant() {
+        if takes_offset
+            || offset != 0
+            || self.source[address].is_constant()
+            || self.is_sole_use(address)
+        {
             return self.place(address, offset, access);
         }
         Place { volatile: access.volatile, ..Place::new(self.reg(address), 0, access.align) }
@@ -140,14 +142,7 @@ impl Selector<'_> {
             return false;
         }
         let place = self.vector_place(address, offset, access, 0);
-        let inst = transfer(
-            Op::NeonLd1,
-            1,
-            element,
-            list_of(doubles, spread),
-            self.address_of(place),
-            place.align,
-        );
+        let inst = self.single_transfer(Op::NeonLd1, element, list_of(doubles, spread), place);
         self.write(result, inst.marked(Marks::KEEPS_REST.when(spread != Spread::Repeated)));
         true
     }
@@ -168,10 +163,11 @@ impl Selector<'_> {
         {
             return false;
         }
+        self.chunk_start = self.context.code.len();
         let (double, n) = in_double(self.vector_reg(vector), ty, self.lane_number(lane));
         let place = self.vector_place(address, offset, access, 0);
         let list = list_of(1, Spread::Lane(n as u8));
-        let inst = transfer(Op::NeonSt1, 1, element, list, self.address_of(place), place.align);
+        let inst = self.single_transfer(Op::NeonSt1, element, list, place);
         self.put(double, inst);
         true
     }
@@ -215,7 +211,7 @@ impl Selector<'_> {
         let op = (if is_load { LOADS } else { STORES })[members as usize - 1];
         let (each, is_quad) = (ty.bits() / 64, ty.bits() == 128);
         let element = if spread == Spread::Whole { Element::U8 } else { element };
-        let mut base = self.reg(args[0]);
+        let place = self.vector_place(args[0], 0, ir::Access::plain(align), 0);
 
         // Each step is the offset of its first D register, and its list.
         let lanes = (64 / element.bits()) as u8;
@@ -240,7 +236,7 @@ impl Selector<'_> {
             };
             let is_partial = is_quad && list.count == 1;
             let reg = if is_partial { reg.with_part(super::half(at.into())) } else { reg };
-            let inst = transfer(op, 1, element, list, base, align);
+            let inst = self.single_transfer(op, element, list, place);
             return self.put(reg, inst.marked(Marks::KEEPS_REST.when(role == Role::Modify)));
         }
 
@@ -250,22 +246,26 @@ impl Selector<'_> {
                 _ => self.list_member(args[1 + n], role, Some(value.nth(n))),
             })
             .collect();
-        if advances {
-            base = self.make(copy(base));
+        let bytes = match spread {
+            Spread::Whole | Spread::Interleaved => 8 * u32::from(all),
+            _ => count as u32 * element.bits() / 8,
+        };
+        let mut base = self.stepping_base(place, bytes, false);
+        if advances && base.step.is_none() {
+            base.reg = self.make(copy(base.reg));
         }
-        self.add_operand(base, if advances { Role::Modify } else { Role::Use }, None);
+        let is_changed = advances || base.step.is_some();
+        self.add_operand(base.reg, if is_changed { Role::Modify } else { Role::Use }, None);
         let first = self.fix_list(&regs, role, each);
         self.sealed_clobbering(crate::machine::RegSet::EMPTY, |this| {
-            let mut align = align;
-            for (step, (at, list)) in steps.into_iter().flatten().enumerate() {
-                let mut inst = transfer(op, members, element, list, Var(0).into(), align);
-                if let Detail::Structure { writeback, .. } = &mut inst.detail {
-                    *writeback = advances && step == 0;
-                }
+            let mut place = place;
+            for (n, (at, list)) in steps.into_iter().flatten().enumerate() {
+                let is_last = n == 1 || steps[1].is_none();
+                let step = if is_last { base.step } else { advances.then_some(Reg::NONE) };
+                let inst = Base { reg: Var(0).into(), step }
+                    .apply(transfer(op, members, element, list, place));
                 this.put(PReg::d(first + u32::from(at)).into(), inst);
-                if advances {
-                    align = align.at_offset(8 * u32::from(list.count));
-                }
+                place = place.plus(if advances { 8 * u32::from(list.count) } else { 0 });
             }
         });
     }

@@ -7,6 +7,7 @@ mod constants;
 mod lanes;
 mod memory;
 mod rows;
+mod steps;
 
 use super::Selector;
 use super::emit::*;
@@ -31,6 +32,7 @@ fn half(n: u32) -> Part {
 impl Selector<'_> {
     /// An instruction that has a vector for its result or an operand.
     pub(super) fn vector(&mut self, value: Value) {
+        self.chunk_start = self.context.code.len();
         match self.source[value] {
             ir::Inst::Store { access, address, offset, value } => {
                 self.store_vector(value, access, address, offset);

@@ -297,7 +297,10 @@ impl Generator {
                     self.value(ty, depth),
                     self.any_constant(ty),
                 );
-                let b = self.load(Value::constant(ty, b.lanes.iter().map(|lane| lane & !1 | 2)));
+                let b = match (self.below(2), b.lanes[0]) {
+                    (0, lane) if lane != 0 && lane != ty.mask() => Value::splat(ty, lane),
+                    _ => self.load(Value::constant(ty, b.lanes.iter().map(|lane| lane & !1 | 2))),
+                };
                 self.binary(op, &a, &b)
             }
             5 => {

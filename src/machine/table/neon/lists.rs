@@ -97,19 +97,6 @@ impl Field for Registers {
     }
 }
 
-impl Inst {
-    /// How many bytes a structure access moves.
-    pub fn structure_bytes(&self) -> Option<u32> {
-        let Detail::Structure { list, .. } = self.detail else { return None };
-        let bytes = spelling(self)?.1 / 8;
-        match list.pick {
-            Pick::ALL => Some(8 * u32::from(list.count)),
-            _ if self.op == crate::machine::Op::NeonLd1 => Some(bytes),
-            _ => Some(bytes * u32::from(list.count)),
-        }
-    }
-}
-
 impl List {
     /// What a structure access encodes of its list, element size and alignment (ARM ARM A7.7), if
     /// they go together. Byte alignment promises nothing.
