@@ -80,6 +80,8 @@ pub enum Masked {
 pub enum Lanes {
     Step,
     ActiveMask,
+    /// How many come before the first that is not zero.
+    TrailingZeros,
     Reverse,
     Interleave,
     Deinterleave,
@@ -252,6 +254,7 @@ fn plain(name: &str) -> Builtin {
 
         "stepvector" => Lanes(self::Lanes::Step),
         "get.active.lane.mask" => Lanes(self::Lanes::ActiveMask),
+        "cttz.elts" => Lanes(self::Lanes::TrailingZeros),
         "vector.reverse" => Lanes(self::Lanes::Reverse),
         "vector.interleave2" => Lanes(self::Lanes::Interleave),
         "vector.deinterleave2" => Lanes(self::Lanes::Deinterleave),

@@ -46,7 +46,7 @@ pub(super) struct Reader<'r, 't> {
     /// The first value that the last instruction made.
     pub first_value: ir::Value,
     block_count: u64,
-    is_open: bool,
+    pub is_open: bool,
     /// The function's own metadata, until something needs it.
     unscanned: Option<Block>,
 }
@@ -97,15 +97,9 @@ impl<'r> Reader<'r, '_> {
 
         let mut cursor = file.info.enter(file.bytes, block);
         loop {
+            cursor.position = self.express(cursor.position, block.end, cursor.width())?;
             match cursor.next(record)? {
-                Item::Record(code @ (inst::LOCATION | inst::LOCATION_AGAIN)) => {
-                    self.debug_record(code, &record.operands)
-                }
-                Item::Record(code) if self.is_open => {
-                    self.first_value = self.translator.function.insts.next_id();
-                    self.instruction(code, &record.operands)?;
-                }
-                Item::Record(code) => self.outside_blocks(code, &record.operands)?,
+                Item::Record(code) => self.record(code, &record.operands)?,
                 Item::Block(block) => self.inner_block(block, record)?,
                 Item::End if self.is_open || self.block_count == 0 => {
                     return Err(corrupt("a function ends before its last block does"));
@@ -117,6 +111,20 @@ impl<'r> Reader<'r, '_> {
             self.translator.expose(number, Label(number))?;
         }
         Ok(())
+    }
+
+    pub fn record(&mut self, code: u64, operands: &[u64]) -> Result<()> {
+        match code {
+            inst::LOCATION | inst::LOCATION_AGAIN => {
+                self.debug_record(code, operands);
+                Ok(())
+            }
+            _ if self.is_open => {
+                self.first_value = self.translator.function.insts.next_id();
+                self.instruction(code, operands)
+            }
+            _ => self.outside_blocks(code, operands),
+        }
     }
 
     /// A record before the first block begins, or after the last has ended.

@@ -103,26 +103,16 @@ impl Reader<'_, '_> {
                 self.translator.element_address(ty, &self.lists.operands, flags)?.into()
             }
             inst::BINARY => {
-                let (a, b) = (self.value(fields)?, self.operand(fields)?);
-                let is_float = self.translator.function.ty(a).lane().is_float();
-                let op = codes::binary(fields.take()?, is_float)?;
-                self.translator.binary(op, codes::binary_flags(op, fields.optional()), a, b)?.into()
+                let (a, b) = (self.typed_operand(fields)?, self.operand(fields)?);
+                self.binary(a, b, fields.take()?, fields.optional())?
             }
             inst::CAST => {
-                let (a, to) = (self.value(fields)?, self.ty(fields)?.single()?);
-                let cast = codes::cast(fields.take()?)?;
-                self.translator
-                    .cast(cast, codes::cast_flags(cast, fields.optional()), a, to)?
-                    .into()
+                let a = self.typed_operand(fields)?;
+                self.cast(a, fields.take()?, fields.take()?, fields.optional())?
             }
             inst::COMPARE => {
-                let (a, b, code) = (self.value(fields)?, self.operand(fields)?, fields.take()?);
-                Entry::Value(match FloatCond::ALL.get(code as usize) {
-                    Some(&cond) => {
-                        self.translator.float_compare(cond, fast_math(fields.optional()), a, b)?
-                    }
-                    None => self.translator.compare(codes::int_condition(code)?, a, b)?,
-                })
+                let (a, b) = (self.typed_operand(fields)?, self.operand(fields)?);
+                self.compare(a, b, fields.take()?, fields.optional())?
             }
             inst::BRANCH => {
                 let first = label(fields)?;
@@ -147,8 +137,43 @@ impl Reader<'_, '_> {
         self.define(entry)
     }
 
-    #[inline]
-    fn terminate(&mut self) -> Result<()> {
+    #[inline(always)]
+    pub(super) fn binary(
+        &mut self,
+        a: Operand,
+        b: Operand,
+        code: u64,
+        flags: u64,
+    ) -> Result<Entry> {
+        let a = self.translator.value(a)?;
+        let op = codes::binary(code, self.translator.function.ty(a).lane().is_float())?;
+        Ok(self.translator.binary(op, codes::binary_flags(op, flags), a, b)?.into())
+    }
+
+    #[inline(always)]
+    pub(super) fn cast(&mut self, a: Operand, ty: u64, code: u64, flags: u64) -> Result<Entry> {
+        let (a, to, cast) =
+            (self.translator.value(a)?, self.file.types.get(ty)?.single()?, codes::cast(code)?);
+        Ok(self.translator.cast(cast, codes::cast_flags(cast, flags), a, to)?.into())
+    }
+
+    #[inline(always)]
+    pub(super) fn compare(
+        &mut self,
+        a: Operand,
+        b: Operand,
+        code: u64,
+        flags: u64,
+    ) -> Result<Entry> {
+        let a = self.translator.value(a)?;
+        Ok(Entry::Value(match FloatCond::ALL.get(code as usize) {
+            Some(&cond) => self.translator.float_compare(cond, fast_math(flags), a, b)?,
+            None => self.translator.compare(codes::int_condition(code)?, a, b)?,
+        }))
+    }
+
+    #[inline(always)]
+    pub(super) fn terminate(&mut self) -> Result<()> {
         self.end_block()?;
         self.instructions += 1;
         Ok(())
@@ -205,7 +230,8 @@ impl Reader<'_, '_> {
         let callee = self.typed_operand(fields)?;
         let (mut first_metadata, arguments) = (None, fields.0);
         self.translator.state.arguments.clear();
-        let params = &file.types.params[signature.params];
+        let (params, passings) =
+            (&file.types.params[signature.params], &header.passings[attributes.params]);
         for index in 0.. {
             let (operand, ty) = match params.get(index) {
                 Some(Ty::Metadata) => {
@@ -220,7 +246,7 @@ impl Reader<'_, '_> {
                 }
                 None => return Err(corrupt("a call has too many arguments")),
             };
-            let passing = header.passing(&attributes, index);
+            let passing = passings.get(index).copied().unwrap_or_default();
             self.translator.state.arguments.push(Argument { operand, ty, passing });
         }
         let metadata = match first_metadata {

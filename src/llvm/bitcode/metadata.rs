@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use super::codes::{Fields, letters, metadata};
-use super::stream::{Abbreviation, Block, BlockInfo, Cursor, Record, corrupt};
+use super::stream::{Abbreviation, Block, BlockInfo, Cursor, Record, corrupt, read_vbr6};
 use crate::error::Result;
 
 /// Where the metadata of the module, or of one function, lies.
@@ -65,7 +65,7 @@ impl Metadata {
                 _ => self.positions.push(position.max(cursor.after_definitions)),
             }
         }
-        self.abbreviations = info.of(block).iter().cloned().chain(cursor.own).collect();
+        self.abbreviations = info.of(block.id).iter().cloned().chain(cursor.own).collect();
         self.block = Some(block);
         Ok(())
     }
@@ -83,7 +83,7 @@ pub fn find_strings(
     }
     let (mut position, mut start) = (blob.start as u64 * 8, blob.start + lengths as usize);
     Ok((0..count).map(move |_| {
-        let length = Cursor::length_at(bytes, &mut position).min((blob.end - start) as u64);
+        let length = read_vbr6(bytes, &mut position).min((blob.end - start) as u64);
         start += length as usize;
         start - length as usize..start
     }))

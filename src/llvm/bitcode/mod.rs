@@ -8,6 +8,7 @@ mod body;
 mod codes;
 mod constants;
 mod debug;
+mod express;
 mod globals;
 mod instruction;
 mod metadata;
@@ -42,6 +43,7 @@ pub struct Bitcode<'a> {
     /// The writer's name, if that is an LLVM newer than any that this reader knows.
     newer_producer: Option<String>,
     info: BlockInfo,
+    layouts: express::Layouts,
     types: TypeTable,
     attributes: AttributeTable,
     metadata: Metadata,
@@ -159,7 +161,10 @@ impl<'a> Bitcode<'a> {
         let cursor = self.info.enter(self.bytes, block);
         match block.id {
             block::FUNCTION => self.blocks.push(block),
-            block::INFO => self.info.read(self.bytes, block)?,
+            block::INFO => {
+                self.info.read(self.bytes, block)?;
+                self.layouts = express::layouts(self.info.of(block::FUNCTION));
+            }
             block::TYPES => self.types.read(cursor, &mut header.types)?,
             block::ATTRIBUTE_GROUPS => self.attributes.read_groups(cursor, &self.types, header)?,
             block::ATTRIBUTE_LISTS => self.attributes.read_lists(cursor, header)?,

@@ -56,6 +56,103 @@ pub struct Abbreviation {
     rest: Rest,
 }
 
+/// How an abbreviation is defined.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Encoding {
+    Literal(u64),
+    Fixed(u8),
+    Variable(u8),
+    /// Of the encoding that follows.
+    Array,
+    Other,
+}
+
+impl Abbreviation {
+    pub fn encodings(&self) -> Vec<Encoding> {
+        let encoding = |field: &Field| match *field {
+            Field { is_letter: true, .. } => Encoding::Other,
+            Field { width: 0, literal, .. } => Encoding::Literal(literal),
+            Field { more: 0, width, .. } => Encoding::Fixed(width),
+            Field { width, .. } => Encoding::Variable(width),
+        };
+        let rest = match &self.rest {
+            Rest::Nothing => vec![],
+            Rest::Array(element) => vec![Encoding::Array, encoding(element)],
+            Rest::Blob => vec![Encoding::Other],
+        };
+        self.fields.iter().map(encoding).chain(rest).collect()
+    }
+}
+
+/// The bits that one load gives, from which a short record can be decoded whole.
+pub struct Window {
+    bits: u64,
+    used: u32,
+}
+
+impl Window {
+    #[inline(always)]
+    pub fn at(bytes: &[u8], position: u64) -> Self {
+        Self { bits: peek(bytes, position), used: 0 }
+    }
+
+    #[inline(always)]
+    pub fn fixed(&mut self, width: u8) -> u64 {
+        let value = self.bits & ((1 << width) - 1);
+        self.bits >>= width;
+        self.used += u32::from(width);
+        value
+    }
+
+    /// Whether a second chunk follows is hard to predict, so only a third takes a branch.
+    #[inline(always)]
+    pub fn vbr6(&mut self) -> u64 {
+        let bits = self.bits;
+        let has_second = (bits >> 5 & 1).wrapping_neg();
+        let (mut value, mut width) =
+            (bits & 0x1f | bits >> 1 & 0x3e0 & has_second, 6 + (6 & has_second as u32));
+        if bits & 0x820 == 0x820 {
+            value |= bits >> 2 & 0x1f << 10;
+            width = 18;
+            while bits >> (width - 1) & 1 != 0 && width < 60 {
+                value |= (bits >> width & 0x1f) << (width / 6 * 5);
+                width += 6;
+            }
+        }
+        self.bits >>= width;
+        self.used += width;
+        value
+    }
+
+    /// Whether all that was taken lay within the window. If not, it means nothing.
+    #[inline(always)]
+    pub fn held(&self) -> bool {
+        self.used <= 57
+    }
+
+    #[inline(always)]
+    pub fn used(&self) -> u64 {
+        self.used.into()
+    }
+}
+
+/// A number in chunks of six bits.
+#[inline(always)]
+pub fn read_vbr6(bytes: &[u8], position: &mut u64) -> u64 {
+    #[cold]
+    fn long(bytes: &[u8], mut position: u64) -> (u64, u64) {
+        (read(bytes, &mut position, VBR6), position)
+    }
+    let mut window = Window::at(bytes, *position);
+    let mut value = window.vbr6();
+    if window.held() {
+        *position += window.used();
+    } else {
+        (value, *position) = long(bytes, *position);
+    }
+    value
+}
+
 /// A block that has been entered or skipped.
 #[derive(Clone, Copy, Debug)]
 pub struct Block {
@@ -148,10 +245,17 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    /// The bits in an abbreviation's number.
+    pub fn width(&self) -> u8 {
+        self.width
+    }
+
+    #[inline]
     pub fn bits_left(&self) -> u64 {
         self.end.saturating_sub(self.position)
     }
 
+    #[inline]
     fn read(&mut self, field: Field) -> u64 {
         read(self.bytes, &mut self.position, field)
     }
@@ -177,12 +281,15 @@ impl<'a> Cursor<'a> {
             if count > self.end.saturating_sub(position) / 6 {
                 return Err(cut_short());
             }
-            operands.extend((0..count as usize).map(|_| read(bytes, &mut position, VBR6)));
+            operands.resize(count as usize, 0);
+            operands.iter_mut().for_each(|operand| *operand = read_vbr6(bytes, &mut position));
         } else if let Some(Abbreviation { fields, rest }) = self.shared.get(id.wrapping_sub(4))
             && let [first, fields @ ..] = &fields[..]
         {
             code = read(bytes, &mut position, *first);
-            operands.extend(fields.iter().map(|&field| read(bytes, &mut position, field)));
+            for &field in fields {
+                operands.push(read(bytes, &mut position, field));
+            }
             if !matches!(rest, Rest::Nothing) {
                 self.position = position;
                 self.read_rest(*rest, record)?;
@@ -250,11 +357,22 @@ impl<'a> Cursor<'a> {
             Rest::Array(field) => {
                 let count = self.count(VBR6)?;
                 let (bytes, mut position) = (self.bytes, self.position);
-                let elements = (0..count).map(|_| read(bytes, &mut position, field));
-                if field.is_letter {
-                    record.operands.extend(elements.map(|n| u64::from(LETTERS[n as usize % 64])));
+                let first = record.operands.len();
+                record.operands.resize(first + count, 0);
+                let elements = &mut record.operands[first..];
+                if field.more == 0 {
+                    for group in elements.chunks_mut(57 / usize::from(field.width)) {
+                        let mut window = Window::at(bytes, position);
+                        group.fill_with(|| window.fixed(field.width));
+                        position += window.used();
+                    }
                 } else {
-                    record.operands.extend(elements);
+                    elements.fill_with(|| read(bytes, &mut position, field));
+                }
+                if field.is_letter {
+                    elements
+                        .iter_mut()
+                        .for_each(|letter| *letter = LETTERS[*letter as usize % 64].into());
                 }
                 self.position = position;
             }
@@ -315,11 +433,6 @@ impl<'a> Cursor<'a> {
         self.own.push(Abbreviation { fields: fields.into(), rest });
         Ok(())
     }
-
-    /// A number in chunks of six bits, as the table of metadata strings has them.
-    pub fn length_at(bytes: &[u8], position: &mut u64) -> u64 {
-        read(bytes, position, VBR6)
-    }
 }
 
 /// The abbreviations that every block of a kind starts with.
@@ -349,11 +462,11 @@ impl BlockInfo {
 
     #[inline]
     pub fn enter<'a>(&'a self, bytes: &'a [u8], block: Block) -> Cursor<'a> {
-        Cursor::new(bytes, block, self.of(block))
+        Cursor::new(bytes, block, self.of(block.id))
     }
 
     #[inline]
-    pub fn of(&self, block: Block) -> &[Abbreviation] {
-        self.by_kind.get(block.id as usize).map_or(&[], Vec::as_slice)
+    pub fn of(&self, kind: u64) -> &[Abbreviation] {
+        self.by_kind.get(kind as usize).map_or(&[], Vec::as_slice)
     }
 }

@@ -19,7 +19,7 @@ enum Lane {
 
 impl Translator<'_> {
     /// The constant that `operand` is, with the pools that it points into, unless it has been made.
-    #[inline]
+    #[inline(always)]
     pub(super) fn unmade(&self, operand: Operand) -> Option<(Constant, &Constants)> {
         let (constants, place) = match self.entry(operand) {
             Entry::Shared => (&self.header.constants, operand),
@@ -30,7 +30,7 @@ impl Translator<'_> {
     }
 
     /// The type and bits of a constant number, or of each of its lanes. This makes no value.
-    #[inline]
+    #[inline(always)]
     pub fn peek(&self, operand: Operand) -> Option<(Type, u64)> {
         if let Entry::Value(value) = self.entry(operand) {
             return Some((self.ty(value), self.function.as_constant(value)?));

@@ -24,13 +24,17 @@ impl Label {
 
 impl Translator<'_> {
     /// Starts a block. The one before it must have ended.
-    #[inline]
+    #[inline(always)]
     pub fn begin_block(&mut self, label: Label) -> Result<()> {
         let block = self.function.add_block();
         self.function.reopen(block);
         self.phis_end = self.function.schedule.len();
         let labels = &mut self.state.labels;
-        if labels.len() <= label.index() {
+        if labels.len() == label.index() {
+            labels.push(block);
+            return Ok(());
+        }
+        if labels.len() < label.index() {
             labels.resize(label.index() + 1, Block::NONE);
         }
         match std::mem::replace(&mut labels[label], block) {
@@ -42,8 +46,7 @@ impl Translator<'_> {
     /// Whether the open block has its terminator.
     #[inline]
     pub fn has_ended(&self) -> bool {
-        let last = self.function.body(self.function.open_block()).last();
-        last.is_some_and(|&last| self.function[last].is_terminator())
+        !self.function.blocks[self.function.open_block()].is_empty()
     }
 
     /// The block of `label`, if it has begun.
@@ -62,7 +65,7 @@ impl Translator<'_> {
 
     #[inline]
     pub fn jump(&mut self, to: Label) {
-        self.push(Inst::Jump(to.unlinked()), Type::VOID);
+        self.terminate(Inst::Jump(to.unlinked()));
     }
 
     #[inline]
@@ -72,7 +75,7 @@ impl Translator<'_> {
             Some((expected, probability)) if expected == cond => Odds::new(probability),
             _ => Odds::UNKNOWN,
         };
-        self.push(Inst::Branch { odds, cond, yes: yes.unlinked(), no: no.unlinked() }, Type::VOID);
+        self.terminate(Inst::Branch { odds, cond, yes: yes.unlinked(), no: no.unlinked() });
         Ok(())
     }
 
@@ -121,7 +124,7 @@ impl Translator<'_> {
         if self.state.scratch.windows(2).any(|pair| number(&pair[0]) == number(&pair[1])) {
             return Err(Error::invalid("a switch has two cases for one value"));
         }
-        self.push(Inst::Switch { value, cases: self.function.cases.since(first) }, Type::VOID);
+        self.terminate(Inst::Switch { value, cases: self.function.cases.since(first) });
         Ok(())
     }
 
@@ -131,25 +134,26 @@ impl Translator<'_> {
         let is_dead_end = targets.is_empty();
         let inst =
             if is_dead_end { Inst::Unreachable } else { Inst::IndirectJump { address, targets } };
-        self.push(inst, Type::VOID);
+        self.terminate(inst);
         Ok(())
     }
 
     /// Ends a block whose last instruction was an `invoke`'s call.
     pub fn end_invoke(&mut self, normal: Label, pad: Label) -> Result<()> {
         self.require_personality()?;
-        self.push(Inst::Invoke { normal: normal.unlinked(), pad: pad.unlinked() }, Type::VOID);
+        self.terminate(Inst::Invoke { normal: normal.unlinked(), pad: pad.unlinked() });
         Ok(())
     }
 
     /// Ends a block whose last instruction was a `callbr`'s call. It falls through to the first target.
     pub fn end_asm_goto(&mut self, targets: &[Label]) -> Result<()> {
-        let last = self.function.body(self.function.open_block()).last();
+        let last =
+            self.function.schedule.last().filter(|_| self.phis_end < self.function.schedule.len());
         if !last.is_some_and(|&last| matches!(self.function[last], Inst::Asm { .. })) {
             return Err(Error::unsupported("a callbr of something other than inline assembly"));
         }
         let targets = self.function.cases.add(targets.iter().copied().map(unkeyed));
-        self.push(Inst::AsmJump { targets }, Type::VOID);
+        self.terminate(Inst::AsmJump { targets });
         Ok(())
     }
 
@@ -161,12 +165,12 @@ impl Translator<'_> {
             _ => return Err(Error::invalid("a `ret` does not suit the function's result type")),
         }
         let parts = self.function.lists.add(self.state.scratch.iter().copied());
-        self.push(Inst::Return(parts), Type::VOID);
+        self.terminate(Inst::Return(parts));
         Ok(())
     }
 
     pub fn unreachable(&mut self) {
-        self.push(Inst::Unreachable, Type::VOID);
+        self.terminate(Inst::Unreachable);
     }
 
     fn require_personality(&self) -> Result<&[u8]> {

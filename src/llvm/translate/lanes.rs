@@ -3,7 +3,7 @@
 use super::intrinsic::Lowered;
 use super::{Entry, Translator};
 use crate::error::{Error, Result};
-use crate::ir::{Access, Align, BinaryOp, Inst, IntCond, Type, Value};
+use crate::ir::{Access, Align, BinaryOp, CastOp, Inst, IntCond, Type, UnaryOp, Value};
 use crate::llvm::builtin::{Lanes, Masked};
 use crate::llvm::types::Ty;
 
@@ -107,6 +107,18 @@ impl Translator<'_> {
                 self.test(IntCond::Ult, positions, end)
             }
             _ if !ty.is_vector() => return Ok(None),
+            (Lanes::TrailingZeros, &[mut a, _], None) if ty.lane().is_int() => {
+                let Some(to) = result.as_single().filter(|to| to.is_int()) else { return Ok(None) };
+                if ty.lane() != Type::I1 {
+                    let zero = self.number(ty, 0);
+                    a = self.test(IntCond::Ne, a, zero);
+                }
+                let is_reversed = self.function.attributes.target.is_big_endian();
+                let op = if is_reversed { UnaryOp::LeadingZeros } else { UnaryOp::TrailingZeros };
+                let bits = self.push(Inst::cast(CastOp::Bits, a), Type::int(lanes));
+                let count = self.push(Inst::unary(op, bits), Type::int(lanes));
+                self.resize(count, to, CastOp::ZExt)
+            }
             (Lanes::Reverse, &[a], _) => self.pick(a, a, lanes, |lane| lanes - 1 - lane)?,
             (Lanes::Interleave, &[a, b], Some(to))
                 if self.ty(b) == ty && to.lanes() == 2 * lanes =>

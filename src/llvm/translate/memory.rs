@@ -67,7 +67,7 @@ impl Translator<'_> {
         self.displace_with(address, by, Flags::NONE)
     }
 
-    #[inline]
+    #[inline(always)]
     fn displace_with(&mut self, address: Value, by: u32, flags: Flags) -> Value {
         let ty = self.ty(address);
         match self.function[address] {
@@ -124,6 +124,7 @@ impl Translator<'_> {
     }
 
     /// Moves `address` by `index` elements. Within a struct, gives the field that `index` names.
+    #[inline(never)]
     fn variable_step(
         &mut self,
         address: &mut Value,

@@ -188,9 +188,18 @@ impl<'a> Translator<'a> {
         Ok(())
     }
 
+    /// Adds to the open block, whose extent catches up in [`Self::terminate`].
     #[inline(always)]
     fn push(&mut self, inst: Inst, ty: Type) -> Value {
-        self.function.push(inst, ty)
+        let value = self.function.make(inst, ty);
+        self.function.schedule.push(value);
+        value
+    }
+
+    #[inline(always)]
+    fn terminate(&mut self, inst: Inst) {
+        let value = self.function.make(inst, Type::VOID);
+        self.function.append(value);
     }
 
     #[inline(always)]

@@ -67,7 +67,7 @@ impl Translator<'_> {
         }
         self.find_predecessors();
         // A constant that takes instructions to make gets them at the very start of the function.
-        let entry = self.function.reopen(Block::ENTRY);
+        let (entry, scheduled) = (self.function.reopen(Block::ENTRY), self.function.schedule.len());
         let mut block = Block::NONE;
         for index in 0..self.state.phis.pending.len() {
             let phi = self.state.phis.pending[index];
@@ -80,7 +80,7 @@ impl Translator<'_> {
             }
             self.resolve_phi(phi)?;
         }
-        if self.function.body(Block::ENTRY).is_empty() {
+        if self.function.schedule.len() == scheduled {
             self.function.blocks[Block::ENTRY] = Run::new(entry);
         } else {
             entry.for_each(|at| self.function.append(self.function.schedule[at]));

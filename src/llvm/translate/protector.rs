@@ -100,6 +100,6 @@ impl Translator<'_> {
             self.push(Inst::Load { access: GUARD_ACCESS, address: copy, offset: 0 }, Type::I32);
         let cond = self.test(IntCond::Eq, guard, kept);
         let exit = self.function.blocks.add(Run::new(split..body.end));
-        self.push(Inst::Branch { odds: Odds::new(1.0), cond, yes: exit, no: failure }, Type::VOID);
+        self.terminate(Inst::Branch { odds: Odds::new(1.0), cond, yes: exit, no: failure });
     }
 }
