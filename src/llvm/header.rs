@@ -154,6 +154,11 @@ impl Default for Header {
 }
 
 impl Header {
+    /// Whether a call of `callee` is how LLVM before version 19 says where a variable lives.
+    pub fn declares_variable(&self, callee: Operand) -> bool {
+        self.global(callee).is_some_and(|global| self.names[global.name] == *b"llvm.dbg.declare")
+    }
+
     pub fn wants_debug_info(&self) -> bool {
         cfg!(feature = "dwarf") && self.flags.debug_version == 3
     }

@@ -213,10 +213,7 @@ fn classes(build: Build, folder: &Path) -> Result<()> {
             ("continue", &["zoo::Dog<short, 2>::speak (this=0x"]),
             (
                 "print *this",
-                &[
-                    "static LEGS = 4, static count = 12, age = 3",
-                    "tag = 9, mood = zoo::Mood::Wild}",
-                ],
+                &["static LEGS = 4, static count = 12, age = 3", "tag = 9, mood = zoo::Mood::Wild"],
             ),
             ("print age", &["= 3\n"]),
             ("ptype zoo::Animal", &["virtual int speak(void) const;"]),

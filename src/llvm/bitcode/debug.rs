@@ -122,9 +122,8 @@ impl Reader<'_, '_> {
 
     /// A call with metadata for arguments. Before version 19, LLVM declared variables by one.
     pub(super) fn declaring_call(&mut self, callee: Operand, arguments: &[u64]) {
-        let header = self.translator.header;
         if let [address, variable, expression] = *arguments
-            && header.global(callee).is_some_and(|it| header.names[it.name] == *b"llvm.dbg.declare")
+            && self.translator.header.declares_variable(callee)
         {
             let node = |distance: u64| NodeId(self.next.wrapping_sub(distance as u32));
             self.declare([address, variable, expression].map(node), None);

@@ -63,7 +63,7 @@ impl Default for Keywords {
 }
 
 /// The id of each numbered node.
-pub type Numbers = HashMap<u32, NodeId>;
+pub type Numbers = HashMap<u64, NodeId>;
 
 /// Where new nodes go.
 pub enum Numbering<'a> {
@@ -91,7 +91,7 @@ fn integer(text: &[u8]) -> Option<u64> {
 
 impl<'t> Parser<'_, 't> {
     /// Reads what follows `!number =`.
-    pub fn define(&mut self, number: u32) -> Option<()> {
+    pub fn define(&mut self, number: u64) -> Option<()> {
         let id = self.numbered(number);
         self.eat(b"distinct");
         self.expect(b"!")?;
@@ -104,7 +104,7 @@ impl<'t> Parser<'_, 't> {
         self.nested(0)
     }
 
-    pub fn numbered(&mut self, number: u32) -> NodeId {
+    fn numbered(&mut self, number: u64) -> NodeId {
         match &mut self.numbering {
             Numbering::Closed(numbers, _) => numbers.get(&number).copied().unwrap_or(NodeId::NONE),
             Numbering::Open(numbers) => *numbers.entry(number).or_insert_with(|| {
@@ -135,7 +135,7 @@ impl<'t> Parser<'_, 't> {
         self.rest.strip_prefix(token).map(|rest| self.rest = rest).is_some()
     }
 
-    pub fn expect(&mut self, token: &[u8]) -> Option<()> {
+    fn expect(&mut self, token: &[u8]) -> Option<()> {
         self.eat(token).then_some(())
     }
 
@@ -199,7 +199,7 @@ impl<'t> Parser<'_, 't> {
         let head = match self.peek()? {
             b'"' => self.string()?,
             b'0'..=b'9' if is_marked => {
-                let number = integer(self.word())?.try_into().ok()?;
+                let number = integer(self.word())?;
                 return Some(self.numbered(number));
             }
             _ if is_marked => self.body(depth)?,

@@ -99,7 +99,10 @@ impl Text<'_> {
             next_number: 0,
             dense_numbers: (body.end - heading.params) as u64,
         };
-        let read = reader.parameters(heading.result).and_then(|()| reader.blocks(body.start));
+        let read = reader
+            .parameters(heading.result)
+            .and_then(|()| reader.subprogram(heading.params, body.start));
+        let read = read.and_then(|()| reader.blocks(body.start));
         let Parser { lexer, store: translator, .. } = reader.parser;
         read.and_then(|()| translator.finish()).map_err(|error| lexer.locate(heading.params, error))
     }
@@ -133,7 +136,16 @@ impl<'a> Reader<'a, '_, '_> {
         Ok(*place)
     }
 
-    /// The same, for a definition, which moves the numbering on.
+    /// The value of a name that has been met. Unlike a use, this leaves no trace.
+    pub fn known_operand(&self, name: &[u8]) -> Option<Operand> {
+        let place = match decimal(name) {
+            Some(number) => self.lists.numbered.get(number as usize).or(self.sparse.get(&number)),
+            None => self.named.get(name),
+        };
+        Some(self.lists.locals.get(*place? as usize)?.operand)
+    }
+
+    /// The place of a definition, which moves the numbering on.
     #[inline]
     fn defined_local(&mut self, name: Option<&'a [u8]>, is_label: bool) -> Result<u32> {
         let place = self.local(name, is_label)?;
@@ -237,13 +249,17 @@ impl<'a> Reader<'a, '_, '_> {
     #[inline]
     fn statement(&mut self) -> Result<()> {
         // A debug record, such as `#dbg_value(...)`.
-        if self.take_name(Kind::Hash).is_some() {
+        if let Some(record) = self.take_name(Kind::Hash) {
+            if record == b"dbg_declare" && self.parser.lexer.kind == Kind::Mark(b'(') {
+                self.declare(self.parser.lexer.start + 1)?;
+            }
             return self.parser.lexer.skip_arguments();
         }
         let name = self.take_name(Kind::Local);
         if name.is_some() {
             self.parser.lexer.expect(b'=')?;
         }
+        let first_value = self.parser.store.function.insts.next_id();
         let outcome = self.instruction()?;
         self.define(name, outcome)?;
         while self.parser.lexer.eat(b',') {
@@ -257,6 +273,9 @@ impl<'a> Reader<'a, '_, '_> {
             {
                 let weights = self.file.weights_at(lexer.start + "!prof".len());
                 translator.weigh(translator.function.open_block(), &weights);
+            }
+            if lexer.text == b"dbg" {
+                self.locate(first_value, self.parser.lexer.start + "!dbg".len())?;
             }
             self.parser.skip_attachment()?;
         }

@@ -29,6 +29,11 @@ impl Reader<'_, '_, '_> {
             self.operand(Ty::POINTER)?
         };
         let first_metadata = self.arguments()?;
+        if let Some(position) = first_metadata
+            && self.parser.store.header.declares_variable(callee)
+        {
+            self.declare(position)?;
+        }
         let builtin = self.parser.store.header.global(callee).and_then(|global| global.builtin);
         let metadata = match first_metadata.zip(builtin) {
             Some((position, builtin)) if builtin.reads_metadata() => self.file.string_at(position),

@@ -6,6 +6,7 @@
 mod attributes;
 mod body;
 mod call;
+mod debug;
 mod globals;
 mod instruction;
 mod lexer;
@@ -39,6 +40,8 @@ pub struct Text<'a> {
     names: Names<'a>,
     /// Where each node such as `!llvm.module.flags` begins, after its `=`.
     named_nodes: Vec<(&'a [u8], usize)>,
+    /// Present if the module's debug information is read.
+    dictionary: Option<debug::Dictionary>,
     /// One for each of the module's bodies.
     bodies: Vec<(Heading, Range<usize>)>,
 }
@@ -57,7 +60,13 @@ impl<'a> Text<'a> {
             nodes,
             named_nodes,
         } = Outline::scan(input, header)?;
-        let mut text = Self { input, names: Names::default(), named_nodes, bodies: Vec::new() };
+        let mut text = Self {
+            input,
+            names: Names::default(),
+            named_nodes,
+            dictionary: None,
+            bodies: Vec::new(),
+        };
         text.names.nodes.extend(nodes);
         let by_name: HashMap<_, _> = types.iter().map(|item| (item.name, item)).collect();
         types.iter().try_for_each(|item| text.define_type(item, &by_name, header, 0))?;
@@ -93,6 +102,7 @@ impl<'a> Text<'a> {
             header.globals.push(global);
         }
         text.read_flags(header);
+        text.read_debug_info(&globals[..function_ids.start], header)?;
         Ok(text)
     }
 

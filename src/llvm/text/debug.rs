@@ -1,0 +1,160 @@
+//! Where debug information lies in text.
+
+use super::Text;
+use super::body::Reader;
+use super::lexer::{Kind, Lexer};
+use super::outline::Item;
+use crate::error::{Error, Result};
+use crate::ir::{SymbolId, Value};
+use crate::llvm::debug::text::{Keywords, Numbering, Numbers, Parser};
+use crate::llvm::debug::{self, Field, Graph, Location, ModuleInfo, NodeId};
+use crate::llvm::header::Header;
+
+/// What it takes to read the metadata in a function.
+#[derive(Default)]
+pub struct Dictionary {
+    numbers: Numbers,
+    keywords: Keywords,
+}
+
+/// The position after each `!dbg` in `input[start..]`.
+fn attachments(input: &[u8], start: usize) -> impl Iterator<Item = usize> {
+    let mut lexer = Lexer::new(input, start);
+    std::iter::from_fn(move || {
+        while lexer.kind != Kind::End {
+            if (lexer.kind, lexer.advance()) == (Kind::Metadata, b"dbg") {
+                return Some(lexer.start);
+            }
+        }
+        None
+    })
+}
+
+/// Runs `read` on the text at `position`.
+fn parse<'t, T>(
+    input: &'t [u8],
+    position: usize,
+    parser: &mut Parser<'_, 't>,
+    read: impl FnOnce(&mut Parser<'_, 't>) -> Option<T>,
+) -> Result<T> {
+    parser.rest = &input[position..];
+    read(parser).ok_or_else(|| {
+        let place = Lexer::new(input, input.len() - parser.rest.len());
+        place.error(Error::invalid("malformed debug metadata"))
+    })
+}
+
+impl Text<'_> {
+    /// Reads the module's debug metadata, if it has a compile unit.
+    pub(super) fn read_debug_info(
+        &mut self,
+        variables: &[Item],
+        header: &mut Header,
+    ) -> Result<()> {
+        let units = self.named_nodes.iter().find(|(name, _)| name == b"llvm.dbg.cu");
+        let Some(&(_, units)) = units.filter(|_| header.wants_debug_info()) else { return Ok(()) };
+        let (input, mut info) = (self.input, ModuleInfo::new(header.flags.dwarf_version));
+        let Dictionary { numbers, keywords } = self.dictionary.insert(Dictionary::default());
+        let numbering = Numbering::Open(numbers);
+        let parser = &mut Parser { rest: &[], nodes: &mut info.nodes, numbering, keywords };
+
+        let mut nodes: Vec<_> =
+            self.names.nodes.iter().map(|(&number, &at)| (at, number)).collect();
+        nodes.sort_unstable();
+        for (position, number) in nodes {
+            parse(input, position, parser, |parser| parser.define(number))?;
+        }
+        for (item, symbol) in variables.iter().zip((0..).map(SymbolId)) {
+            for position in attachments(&input[..item.end], item.start) {
+                info.globals
+                    .push((symbol, parse(input, position, parser, |parser| parser.node())?));
+            }
+        }
+        let units = parse(input, units, parser, |parser| parser.node())?;
+        let graph = Graph::new(&info.nodes, &info.nodes, 0..0, 0);
+        let units = graph.get(units).map_or(&[][..], |units| units.words(debug::Kind::Tuple));
+        info.units = units.iter().map(|&word| NodeId::from_word(word)).collect();
+        header.debug = Some(info);
+        Ok(())
+    }
+}
+
+impl<'a> Reader<'a, '_, '_> {
+    /// Runs `read` on the text at `position`, if the module has debug information.
+    fn metadata<T>(
+        &mut self,
+        position: usize,
+        read: impl FnOnce(&mut Parser<'_, 'a>) -> Option<T>,
+    ) -> Result<Option<T>> {
+        let (Some(Dictionary { numbers, keywords }), Some(module)) =
+            (&self.file.dictionary, &self.parser.store.header.debug)
+        else {
+            return Ok(None);
+        };
+        let numbering = Numbering::Closed(numbers, module.nodes.len());
+        let nodes = &mut self.parser.store.state.debug.nodes;
+        parse(
+            self.file.input,
+            position,
+            &mut Parser { rest: &[], nodes, numbering, keywords },
+            read,
+        )
+        .map(Some)
+    }
+
+    /// Finds the function's subprogram in its heading, which ends at `end`.
+    pub(super) fn subprogram(&mut self, start: usize, end: usize) -> Result<()> {
+        if self.file.dictionary.is_some()
+            && let Some(position) = attachments(&self.file.input[..end], start).next()
+            && let Some(node) = self.metadata(position, |parser| parser.node())?
+        {
+            self.parser.store.state.debug.subprogram = node;
+        }
+        Ok(())
+    }
+
+    /// Gives the location at `position` to the instruction whose values start at `first`.
+    pub(super) fn locate(&mut self, first: Value, position: usize) -> Result<()> {
+        let node = self.metadata(position, |parser| parser.node())?;
+        let translator = &mut self.parser.store;
+        let Some((node, module)) = node.zip(translator.header.debug.as_ref()) else {
+            return Ok(());
+        };
+        let graph = Graph::of_function(module, &translator.state.debug);
+        if let Some(node) = graph.get(node) {
+            let location = Location {
+                line: node.number(Field::Line) as u32,
+                column: node.number(Field::Column) as u16,
+                scope: node.link(Field::Scope),
+                inlined_at: node.link(Field::InlinedAt),
+            };
+            translator.locate(first, Some(location));
+        }
+        Ok(())
+    }
+
+    /// Reads the arguments of `#dbg_declare` or of a call of `llvm.dbg.declare`, from the first.
+    pub(super) fn declare(&mut self, position: usize) -> Result<()> {
+        let mut lexer = Lexer::new(self.file.input, position);
+        let mut address = None;
+        while lexer.kind != Kind::Mark(b',') {
+            address = (lexer.kind == Kind::Local).then_some(lexer.text);
+            lexer.skip_group()?;
+        }
+        let address = address.and_then(|name| self.known_operand(name));
+        let nodes = self.metadata(lexer.start, |parser| {
+            let mut nodes = [None; 3];
+            for node in &mut nodes {
+                if parser.eat(b",") {
+                    parser.eat(b"metadata");
+                    *node = Some(parser.node()?);
+                }
+            }
+            Some((nodes[0]?, nodes[1]?, nodes[2]))
+        })?;
+        if let Some((variable, expression, location)) = nodes {
+            self.parser.store.declare(address, variable, expression, location);
+        }
+        Ok(())
+    }
+}
