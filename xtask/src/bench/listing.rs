@@ -27,16 +27,7 @@ impl Block {
 
 /// The blocks that ran in each of the functions `names`, in the order of their addresses.
 pub fn blocks(profile: &Profile, names: &[&str]) -> Result<BTreeMap<String, Vec<Block>>> {
-    let mut objdump = llvm("llvm-objdump");
-    objdump.args([
-        "--no-show-raw-insn",
-        "--no-print-imm-hex",
-        "--mattr=+neon,+fp-armv8,+crypto,+crc,+hwdiv-arm",
-    ]);
-    let text = objdump
-        .arg(format!("--disassemble-symbols={}", names.join(",")))
-        .arg(&profile.executable)
-        .text()?;
+    let text = disassemble(profile, names)?;
     let lines = text.lines().filter_map(|line| {
         let (address, instruction) = line.trim_start().split_once(':')?;
         Some((u64::from_str_radix(address, 16).ok()?, instruction))
@@ -82,6 +73,25 @@ pub fn blocks(profile: &Profile, names: &[&str]) -> Result<BTreeMap<String, Vec<
         listings.insert(name.into(), blocks);
     }
     Ok(listings)
+}
+
+/// By address, because `--disassemble-symbols` stops at a function's first literal pool.
+fn disassemble(profile: &Profile, names: &[&str]) -> Result<String> {
+    /// Disassembling this many bytes costs about as much as starting the tool again.
+    const GAP: u64 = 32 << 10;
+    let mut ranges: Vec<_> =
+        names.iter().filter_map(|&name| Some(&profile.functions.get(name)?.addresses)).collect();
+    ranges.sort_by_key(|range| range.start);
+    let mut text = String::new();
+    for near in ranges.chunk_by(|a, b| b.start < a.end + GAP) {
+        let mut objdump = llvm("llvm-objdump");
+        objdump.args(["-dz", "--no-show-raw-insn", "--no-print-imm-hex"]);
+        objdump.arg("--mattr=+neon,+fp-armv8,+crypto,+crc,+hwdiv-arm");
+        objdump.arg(format!("--start-address={}", near[0].start));
+        objdump.arg(format!("--stop-address={}", near[near.len() - 1].end));
+        text += &objdump.arg(&profile.executable).text()?;
+    }
+    Ok(text)
 }
 
 fn ends_in_call(block: &Block) -> bool {
