@@ -90,7 +90,8 @@ impl Selector<'_> {
     }
 
     /// A sum that is in a register anyway is best read from there: its terms can then die.
-    fn may_fold_address(&self, sum: Value) -> bool {
+    #[inline]
+    pub(super) fn may_fold_address(&self, sum: Value) -> bool {
         self.is_near(sum) && !self.is_wanted(sum)
     }
 

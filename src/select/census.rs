@@ -3,7 +3,7 @@
 
 use crate::ir::{self, BinaryOp, Block, CastOp, Extension, Inst, Type, Value};
 use crate::machine::Reg;
-use crate::table::{Table, bit_set};
+use crate::table::{Id, Table, bit_set};
 
 bit_set! {
     Notes(u8);
@@ -29,7 +29,7 @@ pub struct ValueInfo {
     pub regs: [Reg; 2],
     /// `Block::NONE` for a floating value.
     pub block: Block,
-    /// Saturates.
+    /// Saturates. At `-O0` nothing is counted, and every value is taken to have many uses.
     pub uses: u8,
     pub notes: Notes,
 }
@@ -56,15 +56,21 @@ pub struct Census {
 
 impl Census {
     pub fn take(&mut self, function: &ir::Function, cfg: &ir::Cfg) {
+        let counts = function.attributes.optimizes();
+        let uses = if counts { 0 } else { u8::MAX };
         let unused =
-            ValueInfo { regs: [Reg::NONE; 2], block: Block::NONE, uses: 0, notes: Notes::NONE };
+            ValueInfo { regs: [Reg::NONE; 2], block: Block::NONE, uses, notes: Notes::NONE };
         self.values.reset(function.insts.len(), unused);
         self.first_input.reset(function.blocks.len(), NO_INPUT);
         self.inputs.clear();
         self.narrow_phis.clear();
         for &block in cfg.order.iter() {
-            for &value in function.body(block) {
-                self.values[value].block = block;
+            let body = function.body(block);
+            let values = self.values.as_mut_slice();
+            body.iter().for_each(|value| values[value.index()].block = block);
+            for &value in
+                body.iter().take_while(|&&value| counts || matches!(function[value], Inst::Phi(_)))
+            {
                 self.count(function, value);
             }
         }

@@ -212,20 +212,15 @@ impl Selector<'_> {
     }
 
     fn test_word_against(&mut self, cond: IntCond, a: Word, constant: u32) -> Test {
-        if cond.is_equality()
-            && constant == 0
-            && let Some((scaled, most)) = self.test_divisibility(a)
-        {
+        let may_fold = cond.is_equality() && constant == 0 && self.is_sole_use(a.value());
+        if may_fold && let Some((scaled, most)) = self.test_divisibility(a) {
             return self.test_against(
                 if cond == IntCond::Eq { IntCond::Ule } else { IntCond::Ugt },
                 scaled,
                 most,
             );
         }
-        if cond.is_equality()
-            && constant == 0
-            && let Some(inst) = self.test_for_zero(a)
-        {
+        if may_fold && let Some(inst) = self.test_for_zero(a) {
             return Test { inst, holds: after_compare(cond) };
         }
         let a = self.reg(a);

@@ -56,12 +56,21 @@ impl Selector<'_> {
             self.source.body(self.block).split_last().expect("a block has a terminator");
         (self.earlier, self.loc) = (earlier, self.source.loc(last));
         match self.source[last] {
+            ir::Inst::Jump(to) if self.context.census.first_input[self.block] == NO_INPUT => {
+                let (taken, frequency) =
+                    (Taken::When(Cond::Always), self.cfg.nodes[self.block].frequency);
+                self.set_edges(
+                    self.head(),
+                    [Edge { to: Block(to.0), taken, frequency, moves: Run::EMPTY }],
+                );
+            }
             ir::Inst::Invoke { normal, pad } => self.invoke(normal, pad),
             ir::Inst::AsmJump { targets } => self.asm_jump(targets),
             inst => self.chunk(|this| this.plain_terminator(inst)),
         }
     }
 
+    #[inline(never)]
     fn plain_terminator(&mut self, inst: ir::Inst) {
         self.prepare_exits();
         match inst {

@@ -154,7 +154,7 @@ impl Selector<'_> {
         let ir::Inst::Binary { op: BinaryOp::URem, a, b, .. } = self.source[value] else {
             return None;
         };
-        let applies = self.source.ty(value) == Type::I32 && self.is_sole_use(value);
+        let applies = self.source.ty(value) == Type::I32;
         let divisor = self.constant(b).filter(|&divisor| applies && divisor != 0)?;
         let (a, even) = (self.reg(a), divisor.trailing_zeros());
         let product = self.scale(a, inverse(divisor >> even));

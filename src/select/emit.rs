@@ -110,7 +110,7 @@ impl Selector<'_> {
         self.out.new_var(class).into()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn emit(&mut self, inst: Inst) {
         self.context.code.push(Inst { loc: self.loc, ..inst });
     }

@@ -20,6 +20,7 @@ mod bulk;
 mod calls;
 mod census;
 mod choice;
+mod common;
 mod conditions;
 mod constants;
 mod control;
@@ -152,7 +153,9 @@ impl<'a> Selector<'a> {
                 self.chunk(Self::receive_params);
             }
             self.close_block(self.head());
-            self.out.order.extend(self.context.side_blocks.drain(..).rev());
+            while let Some(side) = self.context.side_blocks.pop() {
+                self.out.order.push(side);
+            }
             self.out.order.push(self.head());
         }
         self.out.order.reverse();
@@ -163,26 +166,39 @@ impl<'a> Selector<'a> {
     fn instructions(&mut self) {
         while let Some((&value, earlier)) = self.earlier.split_last() {
             self.earlier = earlier;
-            let inst = &self.source[value];
-            if self.is_wanted(value)
-                || !inst.is_removable()
-                || self.overflow_is_wanted(value)
-                || self.list_is_wanted(value)
-            {
-                self.loc = self.source.loc(value);
-                let start = self.context.code.len();
+            self.loc = self.source.loc(value);
+            let (inst, start) = (&self.source[value], self.context.code.len());
+            if !self.common_access(value, inst) && self.is_needed(value, inst) {
                 self.instruction(value, inst);
-                self.end_chunk(start);
             }
+            self.end_chunk(start);
         }
     }
 
-    #[inline]
+    #[inline(always)]
+    fn is_needed(&self, value: Value, inst: &ir::Inst) -> bool {
+        self.is_wanted(value)
+            || !matches!(
+                inst,
+                ir::Inst::Binary { .. } | ir::Inst::Compare { .. } | ir::Inst::Cast { .. }
+            ) && (!inst.is_removable()
+                || self.overflow_is_wanted(value)
+                || self.list_is_wanted(value))
+    }
+
+    #[inline(never)]
     fn instruction(&mut self, value: Value, inst: &'a ir::Inst) {
-        if self.source.ty(value) == Type::I1 && !self.gives_boolean(value) {
-            self.masking_boolean(value, |this| this.dispatch(value, inst));
-        } else {
-            self.dispatch(value, inst);
+        match (self.source.ty(value), *inst) {
+            (
+                Type::I32,
+                ir::Inst::Binary { op: op @ (BinaryOp::Add | BinaryOp::Sub), a, b, .. },
+            ) if !self.optimizes => {
+                self.plain_sum(value, op, a, b);
+            }
+            (Type::I1, _) if !self.gives_boolean(value) => {
+                self.masking_boolean(value, |this| this.dispatch(value, inst))
+            }
+            _ => self.dispatch(value, inst),
         }
     }
 
@@ -192,7 +208,6 @@ impl<'a> Selector<'a> {
         let is_vector = |value| self.source.ty(value).is_vector();
         match *inst {
             Call { call, args } => self.call(value, call, args),
-
             Phi(_) | Lifetime { .. } | LandingPad(_) => {}
             Asm { asm, args } => self.asm(value, asm, args),
             Unary { op: UnaryOp::Freeze, a, .. } => self.copy_value(value, a),
@@ -292,7 +307,8 @@ impl<'a> Selector<'a> {
     }
 
     fn close_block(&mut self, block: Block) {
-        self.out.blocks[block].insts = self.out.insts.add(self.context.code.drain(..).rev());
+        self.out.blocks[block].insts = self.out.insts.add(self.context.code.iter().rev().copied());
+        self.context.code.clear();
     }
 
     /// The machine block that the current ir block starts in.

@@ -163,7 +163,7 @@ impl Selector<'_> {
     }
 
     /// The variable that holds a word, for a user to read.
-    #[inline]
+    #[inline(always)]
     pub(super) fn reg(&mut self, word: impl Into<Word>) -> Reg {
         let word = word.into();
         let reg = self.info(word.value()).regs[word.half()];
@@ -175,6 +175,20 @@ impl Selector<'_> {
     }
 
     fn first_use(&mut self, word: Word) -> Reg {
+        use BinaryOp::{Add, Mul, Sub};
+        let ty = self.source.ty(word.value());
+        match self.source[word.value()] {
+            Inst::Load { .. } | Inst::Call { .. } | Inst::Param(_) => {}
+            Inst::Binary { op: Add | Sub | Mul, .. } if ty == Type::I32 => {}
+            _ => return self.first_use_by_node(word),
+        }
+        let reg = self.temp_of(self.class_of(ty));
+        self.redirect(word, reg);
+        reg
+    }
+
+    #[inline(never)]
+    fn first_use_by_node(&mut self, word: Word) -> Reg {
         let mut at = word;
         for _ in 0..LONGEST_CHAIN {
             let reg = match self.node(at) {
@@ -198,10 +212,11 @@ impl Selector<'_> {
                 return reg;
             }
         }
-        let reg = if self.source[at.value()].is_constant() { self.reg(at) } else { self.want(at) };
-        if !self.source[at.value()].is_constant() {
-            self.lend(word, reg);
+        if self.source[at.value()].is_constant() {
+            return self.reg(at);
         }
+        let reg = self.want(at);
+        self.lend(word, reg);
         reg
     }
 
@@ -230,11 +245,15 @@ impl Selector<'_> {
     }
 
     /// The variable for a definition to write: a throwaway one, if nobody wants the word.
-    #[inline]
+    #[inline(always)]
     pub(super) fn def(&mut self, word: impl Into<Word>) -> Reg {
         let word = word.into();
-        self.wanted_reg(word)
-            .unwrap_or_else(|| self.temp_of(self.class_of(self.source.ty(word.value()))))
+        self.wanted_reg(word).unwrap_or_else(|| self.throwaway(word))
+    }
+
+    #[cold]
+    fn throwaway(&mut self, word: Word) -> Reg {
+        self.temp_of(self.class_of(self.source.ty(word.value())))
     }
 
     pub(super) fn def_pair(&mut self, value: Value) -> [Reg; 2] {
@@ -301,7 +320,9 @@ impl Selector<'_> {
     #[inline]
     pub(super) fn node(&self, word: Word) -> Node {
         match self.source[word.value()] {
-            Inst::Load { .. } | Inst::Call { .. } | Inst::SlotAddress { .. } => Node::Opaque,
+            Inst::Load { .. } | Inst::Call { .. } | Inst::Param(_) | Inst::SlotAddress { .. } => {
+                Node::Opaque
+            }
             _ => self.simplify(word, self.plain_node(word)),
         }
     }

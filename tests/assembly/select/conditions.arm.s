@@ -1,0 +1,173 @@
+	.section	.text,"ax",%progbits
+	.arm
+	.p2align	2, 0
+	.globl	bit
+	.type	bit, %function
+bit:
+.LF0_start:
+	.fnstart
+	.cantunwind
+.LF0_0:
+	tst	r0, #64
+	bxeq	lr
+	b	g
+.LF0_end:
+	.size	bit, .LF0_end-.LF0_start
+	.fnend
+
+	.arm
+	.p2align	2, 0
+	.globl	negative_constant
+	.type	negative_constant, %function
+negative_constant:
+.LF2_start:
+	.fnstart
+	.cantunwind
+.LF2_0:
+	cmn	r0, #5
+	beq	g
+	bx	lr
+.LF2_end:
+	.size	negative_constant, .LF2_end-.LF2_start
+	.fnend
+
+	.arm
+	.p2align	2, 0
+	.globl	float_zero
+	.type	float_zero, %function
+float_zero:
+.LF3_start:
+	.fnstart
+	.cantunwind
+.LF3_0:
+	vcmp.f64	d0, #0
+	vmrs	APSR_nzcv, fpscr
+	bgt	g
+	bx	lr
+.LF3_end:
+	.size	float_zero, .LF3_end-.LF3_start
+	.fnend
+
+	.arm
+	.p2align	2, 0
+	.globl	choose
+	.type	choose, %function
+choose:
+.LF4_start:
+	.fnstart
+	.cantunwind
+.LF4_0:
+	cmp	r0, r1
+	movge	r2, #7
+	mov	r0, r2
+	bx	lr
+.LF4_end:
+	.size	choose, .LF4_end-.LF4_start
+	.fnend
+
+	.arm
+	.p2align	2, 0
+	.globl	conditional_sum
+	.type	conditional_sum, %function
+conditional_sum:
+.LF5_start:
+	.fnstart
+	.cantunwind
+.LF5_0:
+	cmp	r0, r1
+	movle	r1, #0
+	add	r0, r1, r2
+	bx	lr
+.LF5_end:
+	.size	conditional_sum, .LF5_end-.LF5_start
+	.fnend
+
+	.arm
+	.p2align	2, 0
+	.globl	count_if
+	.type	count_if, %function
+count_if:
+.LF6_start:
+	.fnstart
+	.cantunwind
+.LF6_0:
+	cmp	r0, r1
+	addlt	r2, r2, #1
+	mov	r0, r2
+	bx	lr
+.LF6_end:
+	.size	count_if, .LF6_end-.LF6_start
+	.fnend
+
+	.arm
+	.p2align	2, 0
+	.globl	both_equal
+	.type	both_equal, %function
+both_equal:
+.LF7_start:
+	.fnstart
+	.cantunwind
+.LF7_0:
+	cmp	r0, #1
+	cmpeq	r1, #2
+	moveq	r3, r2
+	mov	r0, r3
+	bx	lr
+.LF7_end:
+	.size	both_equal, .LF7_end-.LF7_start
+	.fnend
+
+	.arm
+	.p2align	2, 0
+	.globl	magnitude
+	.type	magnitude, %function
+magnitude:
+.LF8_start:
+	.fnstart
+	.cantunwind
+.LF8_0:
+	cmp	r0, #0
+	rsbmi	r0, r0, #0
+	bx	lr
+.LF8_end:
+	.size	magnitude, .LF8_end-.LF8_start
+	.fnend
+
+	.arm
+	.p2align	2, 0
+	.globl	checked
+	.type	checked, %function
+checked:
+.LF9_start:
+	.fnstart
+	.cantunwind
+.LF9_0:
+	adds	r0, r0, r1
+	bxvc	lr
+	udf	#65006
+.LF9_end:
+	.size	checked, .LF9_end-.LF9_start
+	.fnend
+
+	.arm
+	.p2align	2, 0
+	.globl	one_of
+	.type	one_of, %function
+one_of:
+.LF12_start:
+	.fnstart
+	.cantunwind
+.LF12_0:
+	sub	r0, r0, #9
+	cmp	r0, #23
+	bxhi	lr
+	mov	r1, #1
+	lsl	r0, r1, r0
+	movw	r1, #19
+	movt	r1, #128
+	tst	r0, r1
+	bne	g
+	bx	lr
+.LF12_end:
+	.size	one_of, .LF12_end-.LF12_start
+	.fnend
