@@ -207,8 +207,12 @@ impl Default for AttributeList {
 /// A calling convention, from LLVM's number for it.
 #[inline]
 pub fn convention(number: u64) -> Result<Convention> {
+    if number == 0 { Ok(Convention::C) } else { other_convention(number) }
+}
+
+fn other_convention(number: u64) -> Result<Convention> {
     match number {
-        0 | 9 => Ok(Convention::C),
+        9 => Ok(Convention::C),
         8 | 17 => Ok(Convention::Fast),
         67 => Ok(Convention::Base),
         68 => Ok(Convention::Vfp),

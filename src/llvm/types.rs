@@ -115,6 +115,7 @@ impl Types {
         self.fields.truncate(extent.1);
     }
 
+    #[inline]
     pub fn aggregate(&self, ty: Ty) -> Option<&Aggregate> {
         if let Ty::Aggregate(id) = ty { Some(&self.aggregates[id]) } else { None }
     }
@@ -238,6 +239,14 @@ impl Types {
             }),
             _ => Err(Error::invalid(format!("the type has no member {index}"))),
         }
+    }
+
+    /// The offset of a field, if `ty` is a struct that has it.
+    #[inline(always)]
+    pub fn field_offset(&self, ty: Ty, index: u32) -> Option<u32> {
+        let Members::Struct(fields) = self.aggregate(ty)?.members else { return None };
+        ((index as usize) < fields.len())
+            .then(|| self.fields[fields.range().start + index as usize].offset)
     }
 
     /// What an index of a `getelementptr` steps over within `ty`, unless that is a struct.

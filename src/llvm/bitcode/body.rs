@@ -43,6 +43,8 @@ pub(super) struct Reader<'r, 't> {
     /// How many instructions have been read.
     pub instructions: u32,
     pub has_bundle: bool,
+    /// The constant 1, once an alloca has had it as its count.
+    pub one: Option<Operand>,
     /// The first value that the last instruction made.
     pub first_value: ir::Value,
     block_count: u64,
@@ -72,6 +74,7 @@ impl Bitcode<'_> {
             limit: 0,
             instructions: 0,
             has_bundle: false,
+            one: None,
             first_value: ir::Value::NONE,
             block_count: 0,
             is_open: false,

@@ -95,13 +95,14 @@ impl Reader<'_, '_> {
     /// leaves. `width` is that of an abbreviation's number.
     pub(super) fn express(&mut self, mut position: u64, end: u64, width: u8) -> Result<u64> {
         let (file, mut operands) = (self.file, [0; LONGEST]);
-        if width > 5 {
+        let has_positions = self.translator.header.debug.is_some();
+        if width > 5 || !self.is_open {
             return Ok(position);
         }
-        while position < end && self.is_open {
+        while position < end {
             let mut window = Window::at(file.bytes, position);
             let layout = file.layouts[window.fixed(width) as usize % 32];
-            if !matches!(layout, Layout::Unabbreviated | Layout::Other) {
+            if has_positions && !matches!(layout, Layout::Unabbreviated | Layout::Other) {
                 self.first_value = self.translator.function.insts.next_id();
             }
             let entry: Entry = match layout {
@@ -173,6 +174,9 @@ impl Reader<'_, '_> {
                     }
                     self.terminate()?;
                     position += window.used();
+                    if !self.is_open {
+                        break;
+                    }
                     continue;
                 }
                 Layout::Unabbreviated => {
@@ -183,6 +187,9 @@ impl Reader<'_, '_> {
                     position += window.used();
                     operands.fill_with(|| read_vbr6(file.bytes, &mut position));
                     self.record(code, operands)?;
+                    if !self.is_open {
+                        break;
+                    }
                     continue;
                 }
                 Layout::Other => break,

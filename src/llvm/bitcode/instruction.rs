@@ -4,7 +4,7 @@ use super::body::Reader;
 use super::codes::{self, Fields, fast_math, inst, signed, unknown};
 use super::stream::corrupt;
 use crate::error::{Error, Result};
-use crate::ir::{Access, Flags, FloatCond, Ordering, Tail, Value};
+use crate::ir::{Access, Flags, FloatCond, Ordering, Tail, Type, Value};
 use crate::llvm::attributes::convention;
 use crate::llvm::constant::Operand;
 use crate::llvm::translate::{Argument, CallSite, Entry, Label};
@@ -184,8 +184,16 @@ impl Reader<'_, '_> {
             (self.ty(&mut fields)?, fields.take()?, fields.take()?, fields.take()?);
         let align = codes::align(bits & 0x1f | bits >> 3 & 0xe0)?;
         let count = Operand(count as u32);
+        if Some(count) == self.one
+            && let Some(slot) = self.translator.plain_variable(ty, align)
+        {
+            return Ok(slot);
+        }
         if count.0 >= self.next {
             self.forward(count, count_ty)?;
+        }
+        if self.translator.peek(count) == Some((Type::I32, 1)) {
+            self.one = Some(count);
         }
         self.translator.alloca(ty, Some(count), align)
     }

@@ -84,6 +84,22 @@ impl Abbreviation {
     }
 }
 
+/// For any 12 bits: the number that they begin in chunks of six, above four bits for its width.
+/// The width is 0 if the number goes on.
+static TWO_CHUNKS: [u16; 1 << 12] = {
+    let (mut table, mut bits) = ([0; 1 << 12], 0u16);
+    while bits < 1 << 12 {
+        let (low, high) = (bits & 0x1f, bits >> 6 & 0x1f);
+        table[bits as usize] = match bits & 0x820 {
+            0x820 => (high << 5 | low) << 4,
+            0x020 => (high << 5 | low) << 4 | 12,
+            _ => low << 4 | 6,
+        };
+        bits += 1;
+    }
+    table
+};
+
 /// The bits that one load gives, from which a short record can be decoded whole.
 pub struct Window {
     bits: u64,
@@ -98,7 +114,7 @@ impl Window {
 
     #[inline(always)]
     pub fn fixed(&mut self, width: u8) -> u64 {
-        let value = self.bits & ((1 << width) - 1);
+        let value = self.bits & !(u64::MAX << width);
         self.bits >>= width;
         self.used += u32::from(width);
         value
@@ -108,10 +124,9 @@ impl Window {
     #[inline(always)]
     pub fn vbr6(&mut self) -> u64 {
         let bits = self.bits;
-        let has_second = (bits >> 5 & 1).wrapping_neg();
-        let (mut value, mut width) =
-            (bits & 0x1f | bits >> 1 & 0x3e0 & has_second, 6 + (6 & has_second as u32));
-        if bits & 0x820 == 0x820 {
+        let entry = TWO_CHUNKS[bits as usize % TWO_CHUNKS.len()];
+        let (mut value, mut width) = (u64::from(entry >> 4), u32::from(entry & 15));
+        if width == 0 {
             value |= bits >> 2 & 0x1f << 10;
             width = 18;
             while bits >> (width - 1) & 1 != 0 && width < 60 {
@@ -143,10 +158,14 @@ pub fn read_vbr6(bytes: &[u8], position: &mut u64) -> u64 {
     fn long(bytes: &[u8], mut position: u64) -> (u64, u64) {
         (read(bytes, &mut position, VBR6), position)
     }
-    let mut window = Window::at(bytes, *position);
-    let mut value = window.vbr6();
-    if window.held() {
-        *position += window.used();
+    let bits = peek(bytes, *position);
+    let entry = TWO_CHUNKS[bits as usize % TWO_CHUNKS.len()];
+    let (mut value, width) = (u64::from(entry >> 4), u64::from(entry & 15));
+    if width != 0 {
+        *position += width;
+    } else if bits & 0x20 << 12 == 0 {
+        value |= bits >> 2 & 0x1f << 10;
+        *position += 18;
     } else {
         (value, *position) = long(bytes, *position);
     }

@@ -7,7 +7,7 @@ use crate::llvm::constant::{Cast, Operand};
 use crate::llvm::types::Ty;
 
 impl Translator<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn binary(&mut self, op: BinaryOp, flags: Flags, a: Value, b: Operand) -> Result<Value> {
         let ty = self.ty(a);
         let b = self.typed(b, ty)?;
@@ -36,7 +36,7 @@ impl Translator<'_> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn compare(&mut self, cond: IntCond, a: Value, b: Operand) -> Result<Value> {
         let ty = self.ty(a);
         let b = self.typed(b, ty)?;

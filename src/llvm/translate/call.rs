@@ -36,7 +36,7 @@ pub struct CallSite<'a> {
 }
 
 impl Translator<'_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn shape(&mut self, ty: Ty, passing: Passing) -> Result<Shape> {
         match ty.as_single() {
             Some(ty) if ty.is_basic() && passing.by_value.is_none() => {
@@ -46,7 +46,7 @@ impl Translator<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn result_shape(&mut self, ty: Ty, passing: Passing) -> Result<Shape> {
         if ty == Ty::Void {
             Ok(Shape::VOID)
@@ -55,6 +55,7 @@ impl Translator<'_> {
         }
     }
 
+    #[inline(never)]
     fn compound_shape(&mut self, ty: Ty, passing: Passing) -> Result<Shape> {
         if let Some((size, natural)) = passing.by_value {
             super::require(ty.single()? == Type::PTR, "byval", ty.single()?)?;
@@ -112,6 +113,15 @@ impl Translator<'_> {
         let first_shape = self.function.shapes.len();
         for index in 0..self.state.arguments.len() {
             let Argument { operand, ty, passing } = self.state.arguments[index];
+            if let Some(Type::I32) = ty.as_single()
+                && passing.by_value.is_none()
+                && index >= declared.params.len()
+            {
+                let value = self.typed(operand, Type::I32)?;
+                self.state.scratch.push(value);
+                self.function.shapes.push(Shape { extension: passing.extension, ..Shape::SCALAR });
+                continue;
+            }
             let shape = self.shape(ty, passing.or(header.passing(declared, index)))?;
             self.function.shapes.push(shape);
             self.collect(operand, ty)?;
@@ -137,13 +147,17 @@ impl Translator<'_> {
                 && !traits.has(Traits::NO_BUILTIN),
         });
         let args = self.function.lists.add(self.state.scratch.iter().copied());
-        if site.result == Ty::Void {
-            self.push(Inst::Call { call, args }, Type::VOID);
-            return Ok(Entry::Nothing);
+        match site.result {
+            Ty::Void => {
+                self.push(Inst::Call { call, args }, Type::VOID);
+                Ok(Entry::Nothing)
+            }
+            Ty::Number(ty) | Ty::Pointer(ty) => Ok(self.push(Inst::Call { call, args }, ty).into()),
+            ty => self.push_results(Inst::Call { call, args }, ty),
         }
-        self.push_results(Inst::Call { call, args }, site.result)
     }
 
+    #[inline(never)]
     fn call_asm(&mut self, asm: AsmId, site: &CallSite) -> Result<Entry> {
         if site.invoked {
             return Err(Error::unsupported("inline assembly that unwinds"));

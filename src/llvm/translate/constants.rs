@@ -56,6 +56,7 @@ impl Translator<'_> {
         }
     }
 
+    #[inline(always)]
     pub(super) fn make_constant(&mut self, operand: Operand) -> Result<Entry> {
         let (constant, _) = self.unmade(operand).ok_or_else(aggregate_mismatch)?;
         let value = match (constant.form, constant.ty.as_single()) {
@@ -70,7 +71,7 @@ impl Translator<'_> {
             // These are made afresh for each use, as they must be from text.
             _ => return self.make_compound(operand, constant),
         };
-        if std::mem::replace(&mut self.state.entries[operand], value.into()) == Entry::Shared {
+        if let Entry::Shared = std::mem::replace(&mut self.state.entries[operand], value.into()) {
             self.state.borrowed.push(operand);
         }
         Ok(value.into())

@@ -68,7 +68,7 @@ impl Translator<'_> {
         self.terminate(Inst::Jump(to.unlinked()));
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn branch(&mut self, cond: Operand, yes: Label, no: Label) -> Result<()> {
         let cond = self.typed(cond, Type::I1)?;
         let odds = match self.expectation {

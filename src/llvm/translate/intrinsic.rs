@@ -26,6 +26,7 @@ impl Translator<'_> {
         Ok(())
     }
 
+    #[inline(never)]
     pub(super) fn intrinsic(
         &mut self,
         builtin: Builtin,

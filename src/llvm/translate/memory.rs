@@ -12,9 +12,19 @@ use crate::llvm::types::Ty;
 use crate::table::Run;
 
 impl Translator<'_> {
+    #[inline]
     pub(super) fn add_slot(&mut self, size: u32, align: Align) -> Value {
         let slot = self.function.slots.add(SlotData { size, align, is_guard: false });
         self.function.make(Inst::SlotAddress { slot, offset: 0 }, Type::PTR)
+    }
+
+    /// An alloca of one number or pointer, if it is in the entry block and so is simply a slot.
+    #[inline(always)]
+    pub fn plain_variable(&mut self, ty: Ty, align: Option<Align>) -> Option<Value> {
+        let ty = ty
+            .as_single()
+            .filter(|ty| ty.is_basic() && self.function.open_block() == Block::ENTRY)?;
+        Some(self.add_slot(ty.lane_bits().div_ceil(8), align?))
     }
 
     /// Without a `count`, there is one object.
@@ -89,15 +99,43 @@ impl Translator<'_> {
 
     /// `getelementptr`. The constant steps are summed and added last, where an access can absorb them.
     #[inline]
-    pub fn element_address(
+    pub fn element_address(&mut self, ty: Ty, operands: &[Operand], flags: Flags) -> Result<Value> {
+        let (&base, indices) = operands.split_first().ok_or_else(aggregate_mismatch)?;
+        let address = self.value(base)?;
+        require(self.ty(address).lane() == Type::PTR, "getelementptr", self.ty(address))?;
+        // Most are the address of a field, or a step by a constant.
+        let (step, field) = match *indices {
+            [index] => (self.peek_word(index), Some(0)),
+            [zero, index] if self.peek_word(zero) == Some(0) => (
+                Some(0),
+                self.peek_word(index).and_then(|index| self.state.types.field_offset(ty, index)),
+            ),
+            _ => (None, None),
+        };
+        if let Some((step, field)) = step.zip(field) {
+            let stride = if step == 0 { 0 } else { self.state.types.size(ty) as u32 };
+            return Ok(self.displace_with(
+                address,
+                step.wrapping_mul(stride).wrapping_add(field),
+                flags,
+            ));
+        }
+        self.walk(address, ty, indices, flags)
+    }
+
+    #[inline(always)]
+    fn peek_word(&self, operand: Operand) -> Option<u32> {
+        self.peek(operand).filter(|&(ty, _)| ty == Type::I32).map(|(_, bits)| bits as u32)
+    }
+
+    #[inline(never)]
+    fn walk(
         &mut self,
+        mut address: Value,
         mut ty: Ty,
-        operands: &[Operand],
+        indices: &[Operand],
         flags: Flags,
     ) -> Result<Value> {
-        let (&base, indices) = operands.split_first().ok_or_else(aggregate_mismatch)?;
-        let mut address = self.value(base)?;
-        require(self.ty(address).lane() == Type::PTR, "getelementptr", self.ty(address))?;
         let mut offset = 0u32;
         for (position, &index) in indices.iter().enumerate() {
             let element = if position == 0 { Some(ty) } else { self.state.types.element(ty) };

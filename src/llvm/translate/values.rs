@@ -125,6 +125,7 @@ impl Translator<'_> {
         self.number(Type::I32, bits.into())
     }
 
+    #[inline]
     pub(super) fn address(&mut self, symbol: SymbolRef, offset: i32) -> Value {
         let key = u64::from(symbol.id.0) << 32 | u64::from(offset as u32);
         let make = || self.function.make(Inst::Address { symbol, offset }, Type::PTR);
@@ -240,6 +241,11 @@ impl Translator<'_> {
 
     #[inline(never)]
     fn get_slowly(&mut self, operand: Operand) -> Result<Entry> {
+        self.realise(operand)
+    }
+
+    #[inline(always)]
+    fn realise(&mut self, operand: Operand) -> Result<Entry> {
         match self.entry(operand) {
             entry @ (Entry::Value(_) | Entry::Aggregate(_)) => Ok(entry),
             Entry::Shared | Entry::Constant(_) => self.make_constant(operand),
@@ -278,10 +284,10 @@ impl Translator<'_> {
 
     #[inline(never)]
     fn typed_slowly(&mut self, operand: Operand, ty: Type) -> Result<Value> {
-        if self.entry(operand) == Entry::Unset {
+        if matches!(self.entry(operand), Entry::Unset) {
             self.announce(operand, Ty::Number(ty))?;
         }
-        let value = self.value(operand)?;
+        let Entry::Value(value) = self.realise(operand)? else { return Err(aggregate_mismatch()) };
         if self.ty(value) == ty { Ok(value) } else { Err(mismatch(self.ty(value), ty)) }
     }
 }
