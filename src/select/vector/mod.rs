@@ -189,7 +189,7 @@ impl Selector<'_> {
             NeonOp::Join => return self.join(result, [operands[0], operands[1]]),
             NeonOp::Dup => return self.duplicate(result, value, element, operands[0]),
             // Of the three forms, take the one that overwrites an operand with no other use.
-            NeonOp::Bsl if !self.is_spare(operands[2]) => {
+            NeonOp::Bsl if !self.is_spare(operands[2]) || self.is_carried(operands[1]) => {
                 let [yes, no, mask] = operands;
                 if self.is_spare(no) {
                     (row, operands) = (Op::NeonBit, [yes, mask, no]);
@@ -230,6 +230,23 @@ impl Selector<'_> {
         !self.source[value].is_constant() && self.is_sole_use(value)
     }
 
+    /// Whether the value is spare, and in a register that its replacement will likely be wanted in.
+    fn is_carried(&self, value: Value) -> bool {
+        matches!(self.source[value], ir::Inst::Phi(_) | ir::Inst::Param(_)) && self.is_spare(value)
+    }
+
+    /// The D register `value`, among those that a factor of `bits` bits may come from.
+    fn in_factor_register(&mut self, value: Value, bits: u32) -> Reg {
+        let from = self.vector_reg(value);
+        let class = match (from.part(), bits) {
+            (Part::Whole, 16) => Class::DoubleLowest,
+            (Part::Whole, _) => Class::DoubleLow,
+            (_, 16) => Class::QuadLowest,
+            _ => Class::QuadLow,
+        };
+        self.make_of(class, copy(from.with_part(Part::Whole))).with_part(from.part())
+    }
+
     fn multiply_by_lane(
         &mut self,
         op: NeonOp,
@@ -246,12 +263,7 @@ impl Selector<'_> {
             // One that is made outside the loop is better left there.
             let holder = match spread.op {
                 _ if !self.is_near(factor) => return None,
-                NeonOp::DupLane => {
-                    let class =
-                        if element.bits() == 16 { Class::DoubleLowest } else { Class::DoubleLow };
-                    let from = self.vector_reg(from);
-                    self.make_of(class, copy(from))
-                }
+                NeonOp::DupLane => self.in_factor_register(from, element.bits()),
                 NeonOp::Dup if !self.is_in_core(from) => self.in_first_lane(from),
                 _ => return None,
             };

@@ -31,11 +31,10 @@ pub fn trials() -> Vec<Trial> {
 fn agrees_with_model(scratch: &Path, target: Linux, level: &str, seed: u64) -> Result<()> {
     let [module, object, program] = ["main.ll", "main.o", "main"].map(|name| scratch.join(name));
     std::fs::write(&module, generate::Generator::program(seed, CASES))?;
-    let bitcode = module.with_extension("bc");
-    testbed::llvm("llvm-as").arg(&module).arg("-o").arg(&bitcode).run()?;
+
     let mut command = armlet();
     command.args(target.llc_flags.split(' ')).args([level, "-relocation-model=pic"]);
-    command.arg(&bitcode).arg("-o").arg(&object).run()?;
+    command.arg(&module).arg("-o").arg(&object).run()?;
     target.link(&[&object], &program).run()?;
     let wrong = target.qemu(60).arg(&program).text()?;
     ensure!(wrong.is_empty(), "these functions of main.ll give wrong values: {wrong}");
