@@ -5,7 +5,7 @@ use crate::ir::BinaryOp::{self, *};
 use crate::ir::{IntCond, OverflowOp, Type, UnaryOp, Value};
 
 /// Long multiplication takes code in the square of the width. Past this, a loop does the work.
-const MAX_UNROLLED_PRODUCT_BITS: u32 = 1024;
+const MAX_UNROLLED_PRODUCT_BITS: u32 = 512;
 
 impl Legalizer<'_> {
     pub(super) fn wide_binary(&mut self, op: BinaryOp, a: Value, b: Value) -> Value {

@@ -143,9 +143,10 @@ impl Selector<'_> {
         } else if bytes <= 4 {
             return self.store_integer(reg, place, bytes);
         }
-        let mut inst = self.whole_access(is_load, bytes, place);
+        let is_last = len - at - bytes < 8;
+        let mut inst = self.whole_access(is_load, bytes, place, is_last);
         if let Detail::Structure { writeback, .. } = &mut inst.detail
-            && len - at - bytes >= 8
+            && !is_last
         {
             let base = cursor.stepped.unwrap_or_else(|| self.make(copy(inst.regs[1])));
             (cursor.stepped, inst.regs[1], *writeback) = (Some(base), base, true);

@@ -180,7 +180,10 @@ impl Selector<'_> {
     /// `a op constant` as one instruction, if there is one. It sets the flags as `op` would.
     #[inline]
     pub(super) fn with_immediate(&self, op: Op, a: Reg, constant: u32) -> Option<Inst> {
-        if let Some(imm) = self.imm(constant) {
+        // T32 can add all ones, but subtracting 1 has 16-bit forms, and is what assemblers choose.
+        if let Some(imm) =
+            self.imm(constant).filter(|_| constant != u32::MAX || !matches!(op, Op::Add | Op::Sub))
+        {
             return Some(binary(op, a, imm));
         }
         // Negation would change the flags only for 0 and `i32::MIN`, and both of those fit.

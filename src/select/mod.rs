@@ -131,7 +131,7 @@ struct Selector<'a> {
     block: ir::Block,
     /// The instructions of that block that come before the current one.
     earlier: &'a [Value],
-    /// Where in `code` the chunk of the current vector instruction starts.
+    /// Where in `code` the open chunk starts.
     chunk_start: usize,
     loc: SourceLoc,
     error: Option<Error>,
@@ -169,6 +169,7 @@ impl<'a> Selector<'a> {
             self.loc = self.source.loc(value);
             let (inst, start) = (&self.source[value], self.context.code.len());
             if !self.common_access(value, inst) && self.is_needed(value, inst) {
+                self.chunk_start = start;
                 self.instruction(value, inst);
             }
             self.end_chunk(start);
@@ -294,6 +295,7 @@ impl<'a> Selector<'a> {
     #[inline]
     fn chunk<T>(&mut self, emit: impl FnOnce(&mut Self) -> T) -> T {
         let start = self.context.code.len();
+        self.chunk_start = start;
         let result = emit(self);
         self.end_chunk(start);
         result

@@ -41,19 +41,30 @@ fn transfer(op: Op, members: u8, element: Element, list: List, place: Place) -> 
 }
 
 impl Selector<'_> {
-    /// One access to all of a D or Q register.
+    /// One access to all of a D or Q register. If it `may_step`, it may take over a later sum.
     pub(in super::super) fn whole_access(
         &mut self,
         is_load: bool,
         bytes: u32,
         place: Place,
+        may_step: bool,
     ) -> Inst {
         if bytes == 8 && place.align >= Align::WORD {
             return self.access_at(if is_load { Op::Vldr } else { Op::Vstr }, place);
         }
         // Whole bytes need no alignment on any core, and on little-endian are as good as any lanes.
         let op = if is_load { Op::NeonLd1 } else { Op::NeonSt1 };
-        self.single_transfer(op, Element::U8, list_of(bytes as u8 / 8, Spread::Whole), place)
+        let list = list_of(bytes as u8 / 8, Spread::Whole);
+        if may_step {
+            return self.single_transfer(op, Element::U8, list, place);
+        }
+        Base { reg: self.address_of(place), step: None }.apply(transfer(
+            op,
+            1,
+            Element::U8,
+            list,
+            place,
+        ))
     }
 
     /// A `vld1` or `vst1` of one variable, which is left open.
@@ -92,7 +103,7 @@ impl Selector<'_> {
     ) {
         let bytes = self.source.ty(value).bytes();
         let place = self.vector_place(address, offset, access, bytes);
-        let inst = self.whole_access(true, bytes, place);
+        let inst = self.whole_access(true, bytes, place, true);
         self.write(result, inst);
     }
 
@@ -106,7 +117,7 @@ impl Selector<'_> {
         let bytes = self.source.ty(value).bytes();
         let (from, place) =
             (self.vector_reg(value), self.vector_place(address, offset, access, bytes));
-        let inst = self.whole_access(false, bytes, place);
+        let inst = self.whole_access(false, bytes, place, true);
         self.put(from, inst);
     }
 
@@ -163,7 +174,6 @@ impl Selector<'_> {
         {
             return false;
         }
-        self.chunk_start = self.context.code.len();
         let (double, n) = in_double(self.vector_reg(vector), ty, self.lane_number(lane));
         let place = self.vector_place(address, offset, access, 0);
         let list = list_of(1, Spread::Lane(n as u8));

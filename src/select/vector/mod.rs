@@ -32,7 +32,6 @@ fn half(n: u32) -> Part {
 impl Selector<'_> {
     /// An instruction that has a vector for its result or an operand.
     pub(super) fn vector(&mut self, value: Value) {
-        self.chunk_start = self.context.code.len();
         match self.source[value] {
             ir::Inst::Store { access, address, offset, value } => {
                 self.store_vector(value, access, address, offset);

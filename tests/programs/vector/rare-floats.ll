@@ -61,10 +61,10 @@ define i32 @main() {
   %wide = load volatile i200, ptr @wide
   %infinity = uitofp i200 %wide to float
   call void @same_float(float %infinity, i32 u0x7F800000)
-  %huge = zext i200 %wide to i2000
-  %square = mul i2000 %huge, %huge
-  %top = lshr i2000 %square, 199
-  %top.word = trunc i2000 %top to i32
+  %huge = zext i200 %wide to i520
+  %square = mul i520 %huge, %huge
+  %top = lshr i520 %square, 199
+  %top.word = trunc i520 %top to i32
   call void @same(i32 %top.word, i32 -4)
 
   %old = atomicrmw fadd ptr @sum, float %three.single seq_cst
