@@ -101,7 +101,7 @@ impl Stream<'_> {
             ".inst" | ".inst.n" | ".inst.w" => {
                 return list.iter().try_for_each(|item| self.raw(item, word));
             }
-            ".unreq" => drop(self.shared.names.registers.remove(operands)),
+            ".unreq" => _ = self.shared.names.registers.remove(operands),
             ".arch" | ".cpu" | ".fpu" | ".arch_extension" => {
                 self.shared.cpu |=
                     added_features(word, &operands.to_ascii_lowercase()).ok_or("unknown name")?;

@@ -81,12 +81,8 @@ impl Stream<'_> {
             let register =
                 self.scan(register).whole(Scanner::register).ok_or("expected a register");
             register.map(|reg| {
-                drop(
-                    self.shared
-                        .names
-                        .registers
-                        .insert(split_word(&statement.text).0.to_owned(), reg),
-                )
+                let name = split_word(&statement.text).0.to_owned();
+                self.shared.names.registers.insert(name, reg);
             })
         } else if word.starts_with('.') {
             self.directive(&word, operands)

@@ -73,30 +73,52 @@ impl Walk<'_> {
         self.add_spot(Kind::Relative { inst, to, addend }, least, most);
     }
 
-    /// Writes `first` and `second` as one, if they are a pair that is better so.
+    /// Writes the first few of `insts` as one, if they are better so, and says how many it took.
     #[inline]
-    pub(super) fn fuse(&mut self, first: &Inst, second: Option<&Inst>) -> Result<bool> {
-        let Some(second) = second else { return Ok(false) };
-        match (first.op, first.detail, second.op, second.detail) {
-            (Op::Cmp, Detail::Imm(ModifiedImm::ZERO), Op::B, Detail::Label(to))
-                if self.is_thumb()
-                    && first.cond == Cond::Always
-                    && matches!(second.cond, Cond::Eq | Cond::Ne)
-                    && second.marks.has(Marks::FLAGS_DEAD)
-                    && is_low(first.regs[1])
-                    && !self.layout.is_placed(to) =>
+    pub(super) fn fuse(&mut self, insts: &[Inst]) -> Result<usize> {
+        match *insts {
+            [
+                Inst {
+                    op: Op::Cmp,
+                    cond: Cond::Always,
+                    detail: Detail::Imm(ModifiedImm::ZERO),
+                    regs: [_, reg, ..],
+                    ..
+                },
+                Inst {
+                    op: Op::B,
+                    cond: cond @ (Cond::Eq | Cond::Ne),
+                    detail: Detail::Label(to),
+                    marks,
+                    ..
+                },
+                ..,
+            ] if self.is_thumb()
+                && marks.has(Marks::FLAGS_DEAD)
+                && is_low(reg)
+                && !self.layout.is_placed(to) =>
             {
-                self.begin(first);
-                self.add_spot(Kind::OnZero { reg: first.regs[1], cond: second.cond, to }, 2, 8);
+                self.begin(&insts[0]);
+                self.add_spot(Kind::OnZero { reg, cond, to }, 2, 8);
+                Ok(2)
             }
-            (Op::B, Detail::Label(default), Op::JumpTable, Detail::Table(table))
-                if !self.is_thumb() && first.cond != Cond::Always =>
+            [
+                Inst { op: Op::B, cond, detail: Detail::Label(default), .. },
+                Inst { op: Op::Label, detail: Detail::Label(between), .. },
+                Inst {
+                    op: Op::JumpTable, detail: Detail::Table(table), regs: [_, index, ..], ..
+                },
+                ..,
+            ] if !self.is_thumb()
+                && cond != Cond::Always
+                && self.layout.has_one_entrance(self.function, between) =>
             {
-                self.jump_table(second.regs[1], table, Some((first.cond, default)))?;
+                self.place(between);
+                self.jump_table(index, table, Some((cond, default)))?;
+                Ok(3)
             }
-            _ => return Ok(false),
+            _ => Ok(0),
         }
-        Ok(true)
     }
 
     /// With a `guard`, goes to its label instead if its condition holds.

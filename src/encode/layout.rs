@@ -37,6 +37,10 @@ pub(super) struct Layout {
     pub slack: u32,
     /// Sorted by their number, once one is asked for.
     labelled_blocks: Vec<(u32, Label)>,
+    /// How many edges lead to each block, once that is asked for.
+    entrances: Vec<u32>,
+    /// The A32 branches that have no spot, by their loose offsets.
+    pub branches: Vec<(u32, Label)>,
 }
 
 impl Layout {
@@ -47,6 +51,8 @@ impl Layout {
         self.spots.clear();
         self.entries.clear();
         self.labelled_blocks.clear();
+        self.entrances.clear();
+        self.branches.clear();
         self.slack = 0;
     }
 
@@ -103,6 +109,19 @@ impl Layout {
             Ok(index) => self.labelled_blocks[index].1,
             Err(_) => Label(function.label_count),
         }
+    }
+
+    /// Whether `label` starts a block that only one edge leads to.
+    pub fn has_one_entrance(&mut self, function: &Function, label: Label) -> bool {
+        if self.entrances.is_empty() {
+            self.entrances.resize(function.blocks.len(), 0);
+            for &block in &function.order {
+                for edge in &function.edges[function.blocks[block].edges] {
+                    self.entrances[edge.to.0 as usize] += 1;
+                }
+            }
+        }
+        self.entrances.get(label.0 as usize) == Some(&1)
     }
 
     #[inline]
@@ -222,6 +241,28 @@ impl Layout {
             bytes.copy_within(copied.., copied - saved);
             let end = start + bytes.len() - saved;
             code.bytes.truncate(end);
+        }
+        Ok(())
+    }
+
+    /// Completes [`Self::branches`] in the bytes of the function, whose gaps are closed.
+    pub fn aim_branches(&mut self, bytes: &mut [u8], endian: Endian) -> Result<()> {
+        let mut branches = std::mem::take(&mut self.branches);
+        self.tighten(branches.iter_mut().map(|branch| &mut branch.0));
+        self.branches = branches;
+        for &(at, to) in &self.branches {
+            if !self.is_placed(to) {
+                return Err(Error::internal(format!("{to:?} is never placed")));
+            }
+            let distance = self.offset_of(to).wrapping_sub(at + 8);
+            if distance.wrapping_add(1 << 25) & !0x03ff_fffc != 0 {
+                return Err(Error::unsupported("a branch of more than 32 MB"));
+            }
+            let [low, middle, high, _] = (distance >> 2).to_le_bytes();
+            match endian {
+                Endian::Little => bytes[at as usize..][..3].copy_from_slice(&[low, middle, high]),
+                Endian::Big => bytes[at as usize + 1..][..3].copy_from_slice(&[high, middle, low]),
+            }
         }
         Ok(())
     }

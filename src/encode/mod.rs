@@ -16,6 +16,7 @@ mod jump;
 mod layout;
 mod pool;
 mod spot;
+mod straight;
 #[cfg(test)]
 pub(crate) mod tests;
 mod text;
@@ -85,6 +86,8 @@ fn run(
     layout.relax();
     layout.tighten(code.fixups.as_mut_slice()[fixups..].iter_mut().map(|fixup| &mut fixup.offset));
     layout.fill(code, bytes, function.attributes.target.endian)?;
+    layout
+        .aim_branches(&mut code.bytes.as_mut_slice()[bytes..], function.attributes.target.endian)?;
     context.offsets_are_loose = true;
 
     for &(number, edge) in &function.labelled_edges {

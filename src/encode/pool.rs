@@ -73,6 +73,12 @@ impl Literals {
         (self.alarm, self.wish) = (u32::MAX, u32::MAX);
     }
 
+    /// Before this offset, a barrier is no reason to think about the pool: another will very likely follow.
+    #[inline(always)]
+    pub fn calm_until(&self) -> u32 {
+        self.alarm.saturating_sub(2048).min(self.wish.saturating_sub(SHORT_REACH))
+    }
+
     #[inline(always)]
     pub fn are_pending(&self) -> bool {
         self.pending_bytes > 0

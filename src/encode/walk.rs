@@ -41,7 +41,7 @@ pub(super) struct Walk<'a> {
     pub code: &'a mut Code,
     pub layout: &'a mut Layout,
     pub literals: &'a mut Literals,
-    offsets: &'a mut Vec<u32>,
+    pub offsets: &'a mut Vec<u32>,
     trace: Option<&'a mut Vec<Line>>,
     pub cpu: Features,
     pub endian: Endian,
@@ -96,27 +96,31 @@ impl<'a> Walk<'a> {
         self.offsets.reserve(stream.len() + 1);
         self.switch_to(self.instructions());
         let mut index = 0;
-        while let Some(inst) = stream.get(index) {
-            self.offsets.push(self.here());
-            if self.here() >= self.literals.alarm && index >= self.unbroken_until {
+        loop {
+            if self.content == Content::A32 && !self.is_thumb() && self.trace.is_none() {
+                index = self.straight_run(index);
+            }
+            let Some(inst) = stream.get(index) else { break };
+            let start = self.here();
+            self.offsets.push(start);
+            if start >= self.literals.alarm && index >= self.unbroken_until {
                 self.jump_over_pool()?;
             }
             self.note(Line::Before(index));
-            let mut fused = false;
-            if matches!(inst.op, Op::Cmp | Op::B) && index >= self.unbroken_until {
-                fused = self.fuse(inst, stream.get(index + 1))?;
+            let may_fuse = matches!(inst.op, Op::Cmp | Op::B) && index >= self.unbroken_until;
+            let fused = if may_fuse { self.fuse(&stream[index..])? } else { 0 };
+            if fused == 0 && !self.try_plain(inst) {
+                self.special(inst, index)?;
             }
-            if fused {
+            for _ in 1..fused {
                 self.note(Line::After(index));
                 index += 1;
-                self.offsets.push(self.offsets[index - 1]);
+                self.offsets.push(start);
                 self.note(Line::Before(index));
-            } else if !self.try_plain(inst) {
-                self.special(inst, index)?;
             }
             self.note(Line::After(index));
             index += 1;
-            if self.literals.are_pending() && stream[index - 1].is_barrier() {
+            if self.here() >= self.literals.calm_until() && stream[index - 1].is_barrier() {
                 self.consider_pool(index)?;
             }
         }

@@ -56,8 +56,10 @@ pub(super) fn lay_out(module: &ir::Module, part: &Part, sites: &[Site]) -> Resul
     let (addresses, references, blocks, stubs, words, imports) = Default::default();
     let mut layout = Layout { module, flat, addresses, references, blocks, stubs, words, imports };
     layout.addresses.reset(module.symbols.len(), None);
-    if part.has_other_assembly() { return Err(needs_a_linker("inline assembly for other sections")); }
-layout.add_functions(part, sites)?;
+    if part.has_other_assembly() {
+        return Err(needs_a_linker("inline assembly for other sections"));
+    }
+    layout.add_functions(part, sites)?;
     layout.add_indirections()?;
     layout.add_data()?;
     layout.settle_references()?;

@@ -98,7 +98,7 @@ fn random_function(core: Core, seed: u64, labels: u32, rarity: u32) -> Function 
 
 #[test]
 fn random_streams_encode_as_llvm_assembles_their_text() {
-    for core in [A32, T32, CORES[3]] {
+    for core in [A32, T32, CORES[3], Core { triple: "armebv7a-none-eabi", ..A32 }] {
         for (seed, rarity) in [(1, 3), (2, 40), (3, 1000)] {
             core.check(&random_function(core, seed, 600, rarity));
         }

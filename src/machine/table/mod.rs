@@ -26,6 +26,7 @@ mod neon;
 mod pseudo;
 mod signal;
 mod system;
+mod usual;
 mod vfp;
 
 pub use fields::{expand_float, float_immediate};

@@ -284,7 +284,7 @@ impl<'a> Object<'a> {
                 symbol.name = versioned.as_bytes()
             }
             Fact::Version(ref versioned) => {
-                drop(self.symbols.table.add(Symbol { name: versioned.as_bytes(), ..symbol }))
+                self.symbols.table.push(Symbol { name: versioned.as_bytes(), ..symbol });
             }
             Fact::Distance(..) => {}
         }

@@ -23,7 +23,7 @@ NOINLINE static uint64_t load_pair(const uint64_t *from) {
 
 NOINLINE static uint64_t bits_of(double value) {
   uint64_t bits;
-  __asm__("" : "=r"(bits) : "0"(value));
+  __asm__("mov %Q0, %Q1; mov %R0, %R1" : "=&r"(bits) : "r"(value));
   return bits;
 }
 
