@@ -25,7 +25,7 @@ int main(void) {
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     for (int n = 0; programs[n]; n++) {
         if (fork() == 0) {
-            alarm(20);
+            setrlimit(RLIMIT_CPU, &(struct rlimit){1, 1});
             uint32_t state = 1, hash = 0;
             for (int round = 0; round < 3; round++) {
                 for (size_t at = 0; at < sizeof memory; at++) memory[at] = (state = state * 1664525 + 1013904223) >> 24;

@@ -1,9 +1,14 @@
 //! Makes a failing program small enough to read, by random cuts that keep it defined.
 
+use std::time::{Duration, Instant};
+
 use armlet::Binary;
 
 use super::generate::Random;
 use super::model::*;
+
+/// Programs that never end make each round slow.
+const PATIENCE: Duration = Duration::from_secs(30);
 
 /// `first_failure` gives the position of the first program that still fails.
 pub fn reduce(
@@ -12,7 +17,8 @@ pub fn reduce(
 ) -> Program {
     let (mut random, mut odds) = (Random(1), 3);
     let size = |program: &Program| format!("{program:?}").len();
-    while odds < 100 {
+    let start = Instant::now();
+    while odds < 100 && start.elapsed() < PATIENCE {
         let mut candidates = vec![program.clone(); 16];
         for candidate in &mut candidates {
             let function =
