@@ -49,7 +49,10 @@ fn capabilities(compiler: Command, folder: &Path, flags: &str) -> Result<BTreeMa
         "Advanced_SIMD_arch" => (tag, "present"),
         _ => (tag, value),
     });
-    let tags = tags.filter(|(tag, value)| *value == "present" || CAPABILITIES.contains(tag));
+    // Debian patches its llc to leave NEON out of ARMv7-A.
+    let is_v7a = listing.contains("CPU_arch: v7") && listing.contains("Application");
+    let tags =
+        tags.filter(|(tag, value)| *value == "present" && !is_v7a || CAPABILITIES.contains(tag));
     Ok(tags.map(|(tag, value)| (tag.into(), value.into())).collect())
 }
 

@@ -35,9 +35,15 @@ pub fn run(options: flags::Builds) -> Result<()> {
         [Generator::Armlet].into_iter().chain(options.compare.then_some(Generator::Llvm)).collect();
     let builds = Builds { path, generators };
 
+    let profiles: &[bool] = match options.profile.as_deref() {
+        None => &[false, true],
+        Some("debug") => &[false],
+        Some("release") => &[true],
+        Some(other) => bail!("no profile `{other}`: there are debug and release"),
+    };
     let all = ["zlib", "cmake", "rust"].map(String::from);
     for project in if options.projects.is_empty() { &all[..] } else { &options.projects } {
-        for is_optimised in [false, true] {
+        for &is_optimised in profiles {
             for &generator in &builds.generators {
                 let scratch = testbed::scratch()?;
                 let build =

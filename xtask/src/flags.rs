@@ -66,6 +66,8 @@ xflags::xflags! {
         cmd builds {
             /// Some of zlib, cmake and rust.
             repeated projects: String
+            /// Only debug, or only release.
+            optional --profile name: String
             /// Build each with plain clang or cargo too.
             optional --compare
             /// The binary to use, in place of a fresh release build.
