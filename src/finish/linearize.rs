@@ -10,7 +10,7 @@ use crate::machine::{
     Block, Callee, Cond, Detail, Edge, Function, Inst, Label, Landing, Marks, Op, Reg, SiteId,
     SiteKind, Taken,
 };
-use crate::table::Id;
+use crate::table::{Id, Run};
 
 pub fn linearize(context: &mut Context, function: &mut Function) {
     function.label_count = function.blocks.len() as u32;
@@ -20,8 +20,14 @@ pub fn linearize(context: &mut Context, function: &mut Function) {
         let block = function.order[at];
         let start = stream.len();
         stream.push(Inst::new(Op::Label, [], Detail::Label(Label(block.0))));
-        for at in function.blocks[block].insts.range() {
-            let inst = function.insts[at];
+        let mut rest = function.blocks[block].insts.range();
+        loop {
+            let insts = &function.insts[Run::new(rest.clone())];
+            let is_pseudo =
+                |inst: &Inst| matches!(inst.detail, Detail::Site(_)) || inst.op == Op::Alloca;
+            let count = insts.iter().position(is_pseudo).unwrap_or(insts.len());
+            stream.extend_from_slice(&insts[..count]);
+            let Some(inst) = rest.nth(count).map(|at| function.insts[at]) else { break };
             match (inst.op, inst.detail) {
                 (Op::Asm, _) => stream.push(inst),
                 (_, Detail::Site(site)) => {

@@ -14,13 +14,32 @@ pub struct Touch {
 }
 
 impl Touch {
-    #[inline]
+    #[inline(always)]
     pub fn of(inst: &Inst, function: &Function) -> Self {
+        let Some(defines) = inst.plain_shape().filter(|_| {
+            !matches!(inst.detail, Detail::CoreList { .. } | Detail::DoubleList { .. })
+        }) else {
+            return Self::of_any(inst, function);
+        };
+        let [first, second, third] = [0, 1, 2].map(|place| inst.regs[place].units());
+        let (read, writes) = if defines { (RegSet::EMPTY, first) } else { (first, RegSet::EMPTY) };
+        Self { reads: read | second | third, writes }.with_flags(inst)
+    }
+
+    #[inline(always)]
+    fn with_flags(mut self, inst: &Inst) -> Self {
+        self.reads.core = self.reads.core & !FLAGS.core | u16::from(inst.reads_flags()) << 15;
+        self.writes.core = self.writes.core & !FLAGS.core | u16::from(inst.writes_flags()) << 15;
+        self
+    }
+
+    fn of_any(inst: &Inst, function: &Function) -> Self {
         let mut touch = Self::default();
-        for (reg, role) in inst.regs.into_iter().zip(inst.roles()) {
-            if let Some(reg) = reg.as_physical() {
-                touch.add(reg.units(), role);
-            }
+        if !matches!(inst.detail, Detail::Site(_)) {
+            inst.regs
+                .into_iter()
+                .zip(inst.roles())
+                .for_each(|(reg, role)| touch.add(reg.units(), role));
         }
         let list_role = || match inst.op.effects().has(Effects::LOADS) {
             true if inst.cond == Cond::Always => Role::Def,
@@ -39,9 +58,7 @@ impl Touch {
             }
             _ => {}
         }
-        touch.reads.core = touch.reads.core & !FLAGS.core | u16::from(inst.reads_flags()) << 15;
-        touch.writes.core = touch.writes.core & !FLAGS.core | u16::from(inst.writes_flags()) << 15;
-        touch
+        touch.with_flags(inst)
     }
 
     fn add_site(&mut self, inst: &Inst, site: crate::machine::SiteId, function: &Function) {
@@ -49,7 +66,7 @@ impl Touch {
         self.reads |= PReg::SP.units();
         self.writes |= site.clobbers;
         for operand in &function.operands[site.operands] {
-            self.add(operand.reg.as_physical().map_or(RegSet::EMPTY, PReg::units), operand.role);
+            self.add(operand.reg.units(), operand.role);
         }
         if inst.cond != Cond::Always {
             self.reads |= self.writes;

@@ -65,6 +65,24 @@ fn written_registers(function: &Function) -> RegSet {
     written
 }
 
+#[inline(always)]
+fn is_lowered(op: Op) -> bool {
+    use Op::*;
+    matches!(
+        op,
+        Copy | Undefined
+            | Receive
+            | Constant
+            | SlotAddress
+            | FrameAddress
+            | Spill
+            | Reload
+            | Alloca
+            | Return
+            | TailCall
+    )
+}
+
 struct Lowerer<'a> {
     function: &'a mut Function,
     frame: &'a Frame,
@@ -85,15 +103,42 @@ impl Lowerer<'_> {
             (self.emitter.cond, self.emitter.loc) = (Cond::Always, SourceLoc::NONE);
             self.frame.prologue(self.function, &mut self.emitter);
         }
-        for (at, index) in self.function.blocks[block].insts.range().enumerate() {
-            let inst = self.function.insts[index];
+        let body = self.function.blocks[block].insts;
+        let mut at = 0;
+        loop {
+            at += self.copy_while_simple(Run::new(body.range().start + at..body.range().end));
+            let Some(&inst) = self.function.insts[body].get(at) else { break };
             (self.at, self.emitter.cond, self.emitter.loc) = (at, inst.cond, inst.loc);
             self.instruction(inst, framing);
+            at += 1;
         }
         self.function.blocks[block].insts = Run::new(start..self.emitter.out.len());
     }
 
+    /// Passes on real instructions, and accesses to slots within any access's reach. Returns how many.
     #[inline]
+    fn copy_while_simple(&mut self, insts: Run<Inst>) -> usize {
+        let (insts, out) = (&self.function.insts[insts], &mut *self.emitter.out);
+        for (count, &(mut inst)) in insts.iter().enumerate() {
+            if is_lowered(inst.op) || inst.regs[1] == Reg::SP {
+                return count;
+            }
+            if let Some(slot) = inst.regs[1].as_slot() {
+                let (base, start) = self.frame.places[slot];
+                let Detail::Offset { offset, .. } = &mut inst.detail else { return count };
+                *offset = offset.wrapping_add(start);
+                if *offset & !0xfc != 0
+                    && !inst.op.reaches(*offset, Indexing::Offset, &self.emitter.target)
+                {
+                    return count;
+                }
+                inst.regs[1] = base.into();
+            }
+            out.push(inst);
+        }
+        insts.len()
+    }
+
     fn instruction(&mut self, inst: Inst, framing: Framing) {
         let [to, from, ..] = inst.regs;
         match (inst.op, inst.detail) {

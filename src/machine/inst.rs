@@ -89,11 +89,27 @@ impl Inst {
         roles
     }
 
+    /// For an instruction of the commonest shape, whether it defines `regs[0]`. That shape is
+    /// unconditional, has no variable in `regs[3]`, and only reads its other registers.
+    #[inline(always)]
+    pub fn plain_shape(&self) -> Option<bool> {
+        let [first, second, third, _] = self.op.roles();
+        let is_plain = matches!(first, Role::Use | Role::Def)
+            & (second == Role::Use)
+            & (third == Role::Use)
+            & (self.regs[3] == Reg::NONE)
+            & (self.cond == Cond::Always)
+            & !self.marks.has(Marks::KEEPS_REST)
+            & !matches!(self.op, Op::Copy | Op::JumpTable | Op::Mul)
+            & !matches!(self.detail, Detail::Site(_));
+        (is_plain && !self.detail.writes_back()).then_some(first == Role::Def)
+    }
+
     #[inline]
     pub fn reads_flags(&self) -> bool {
         self.cond != Cond::Always
             || self.op.effects().has(Effects::READS_FLAGS)
-            || self.detail == Detail::Shifted(Shift::RRX)
+            || matches!(self.detail, Detail::Shifted(Shift::RRX))
     }
 
     #[inline]

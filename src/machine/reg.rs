@@ -109,12 +109,9 @@ impl PReg {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub const fn units(self) -> RegSet {
-        if self.is_core() {
-            return RegSet { core: 1 << self.0, vfp: 0 };
-        }
-        RegSet { core: 0, vfp: ((1 << self.kind().units()) - 1) << (self.first_unit() - 16) }
+        UNITS[self.0 as usize]
     }
 
     #[inline]
@@ -128,6 +125,21 @@ impl PReg {
         }
     }
 }
+
+/// The units of each register, by its number. A table spares the hot loops a branch on the kind.
+const UNITS: &[RegSet; 256] = &{
+    let mut table = [RegSet::EMPTY; 256];
+    let mut number = 0;
+    while number < 96 {
+        let reg = PReg(number);
+        table[number as usize] = match reg.kind() {
+            RegKind::Core => RegSet::core(1 << number),
+            kind => RegSet { core: 0, vfp: ((1 << kind.units()) - 1) << (reg.first_unit() - 16) },
+        };
+        number += 1;
+    }
+    table
+};
 
 impl fmt::Debug for PReg {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -342,6 +354,12 @@ impl Reg {
     #[inline]
     pub const fn as_physical(self) -> Option<PReg> {
         if self.0 < Self::NONE.0 { Some(PReg(self.0 as u8)) } else { None }
+    }
+
+    /// The units of a physical register, and none for any other operand.
+    #[inline(always)]
+    pub fn units(self) -> RegSet {
+        UNITS[self.0.min(Self::NONE.0) as usize]
     }
 
     #[inline]

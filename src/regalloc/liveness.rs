@@ -26,6 +26,13 @@ pub struct Life {
     last_far_use: u32,
 }
 
+impl Life {
+    #[inline(always)]
+    pub fn is_one_interval(&self) -> bool {
+        self.intervals.is_empty()
+    }
+}
+
 /// A use outside the block of the definition.
 #[derive(Clone, Copy)]
 struct FarUse {
@@ -48,6 +55,9 @@ pub struct Liveness {
     /// The positions at which calls write, in order.
     pub calls: Vec<Position>,
     pub intervals: Pool<Interval>,
+    /// The block that is being scanned.
+    rank: u32,
+    span: Interval,
     far_uses: Vec<FarUse>,
     far_vars: Vec<Var>,
     visits: Vec<Visit>,
@@ -107,37 +117,23 @@ impl Liveness {
     fn scan(&mut self, function: &Function, positions: &Positions, rank: usize) {
         let block = &function.blocks[function.order[rank]];
         let span = positions.span(rank);
-        let note = |this: &mut Self, var: Var, role: Role, at: Position| {
-            let life = &mut this.lives[var];
-            let end = match role {
-                Role::Def => return life.hull = Interval { start: at + 1, end: at + 2 },
-                Role::EarlyDef => return life.hull = Interval { start: at, end: at + 2 },
-                Role::Use => at + 1,
-                Role::Modify => at + 2,
-            };
-            if (span.start..span.end).contains(&life.hull.start) {
-                life.hull.end = life.hull.end.max(end);
-            } else if function.vars[var].recipe != RecipeId::NONE {
-                life.hull = life.hull.hull(Interval { start: at, end });
-            } else {
-                if life.last_far_use == NO_USE {
-                    this.far_vars.push(var);
-                }
-                let previous =
-                    std::mem::replace(&mut life.last_far_use, this.far_uses.len() as u32);
-                this.far_uses.push(FarUse { rank: rank as u32, end, previous });
-            }
-        };
-
+        (self.rank, self.span) = (rank as u32, span);
         let mut at = span.start;
         for inst in &function.insts[block.insts] {
-            if let Detail::Site(site) = inst.detail {
+            if let Some(defines) = inst.plain_shape() {
+                let [first, second, third] = [0, 1, 2].map(|place| inst.regs[place].as_var());
+                second.inspect(|&var| self.note(function, var, Role::Use, at));
+                third.inspect(|&var| self.note(function, var, Role::Use, at));
+                first.inspect(|&var| {
+                    self.note(function, var, if defines { Role::Def } else { Role::Use }, at)
+                });
+            } else if let Detail::Site(site) = inst.detail {
                 if inst.op == Op::Call {
                     self.calls.push(at + 1);
                 }
                 for operand in &function.operands[function.sites[site].operands] {
                     let Some(var) = operand.reg.as_var() else { continue };
-                    note(self, var, operand.role, at);
+                    self.note(function, var, operand.role, at);
                     let life = &mut self.lives[var];
                     life.hint = life.hint.or(operand.fixed);
                     if operand.fixed.is_some() && operand.role == Role::Def {
@@ -148,7 +144,7 @@ impl Liveness {
             } else {
                 for (reg, role) in inst.regs.into_iter().zip(roles(inst, function)) {
                     if let Some(var) = reg.as_var() {
-                        note(self, var, role, at);
+                        self.note(function, var, role, at);
                     }
                 }
                 if let (Op::Copy, Some(to), Some(from)) =
@@ -167,11 +163,39 @@ impl Liveness {
                     self.lives[step.to].hull = Interval { start, end: start + 1 };
                 }
                 if step.from != Var::NONE {
-                    note(self, step.from, Role::Use, span.end - 1);
+                    self.note(function, step.from, Role::Use, span.end - 1);
                     self.pair(step.to, step.from);
                 }
             }
         }
+    }
+
+    #[inline(always)]
+    fn note(&mut self, function: &Function, var: Var, role: Role, at: Position) {
+        let life = &mut self.lives[var];
+        let end = match role {
+            Role::Def => return life.hull = Interval { start: at + 1, end: at + 2 },
+            Role::EarlyDef => return life.hull = Interval { start: at, end: at + 2 },
+            Role::Use => at + 1,
+            Role::Modify => at + 2,
+        };
+        if life.hull.start.wrapping_sub(self.span.start) < self.span.end - self.span.start {
+            life.hull.end = life.hull.end.max(end);
+        } else {
+            self.note_far_use(function, var, Interval { start: at, end });
+        }
+    }
+
+    fn note_far_use(&mut self, function: &Function, var: Var, read: Interval) {
+        let life = &mut self.lives[var];
+        if function.vars[var].recipe != RecipeId::NONE {
+            return life.hull = life.hull.hull(read);
+        }
+        if life.last_far_use == NO_USE {
+            self.far_vars.push(var);
+        }
+        let previous = std::mem::replace(&mut life.last_far_use, self.far_uses.len() as u32);
+        self.far_uses.push(FarUse { rank: self.rank, end: read.end, previous });
     }
 
     fn pair(&mut self, to: Var, from: Var) {
@@ -306,7 +330,7 @@ impl Liveness {
     }
 
     /// Whether the value that is read at `position` is never needed again.
-    #[inline]
+    #[inline(always)]
     pub fn dies_at(&self, var: Var, position: Position) -> bool {
         let life = &self.lives[var];
         life.hull.end == position + 1

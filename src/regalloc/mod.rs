@@ -54,7 +54,7 @@ pub fn allocate(context: &mut Context, function: &mut Function, check: bool) -> 
         plan.make(function, positions, liveness, &mut preference);
     }
     walk.run(function, positions, liveness, plan, preference, check)?;
-    spills.place(function, liveness, &walk.output);
+    spills.place(function, liveness, &mut walk.output);
     match original {
         Some(original) => original.check(function, |var, block| {
             positions.start_of(block).is_none_or(|start| liveness.covers(webs.leader(var), start))

@@ -9,7 +9,7 @@ use crate::table::{Id, Table};
 pub type Position = u32;
 
 /// From `start` up to, and not including, `end`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Interval {
     pub start: Position,
     pub end: Position,

@@ -3,7 +3,7 @@
 use crate::machine::{Class, Function, PReg, RegKind, RegSet};
 
 const LOW: RegSet = RegSet::core(0x00ff);
-const ARGUMENTS: RegSet = RegSet::core(0x000f);
+pub const ARGUMENTS: RegSet = RegSet::core(0x000f);
 const UPPER_VFP: RegSet = RegSet { core: 0, vfp: !0xffff_ffff };
 
 #[derive(Clone, Copy)]

@@ -20,6 +20,8 @@ struct Spilled {
     slot: Slot,
     /// What it costs to store at definitions, less what it costs to store at evictions.
     balance: f32,
+    /// Its definitions offer stores at all.
+    has_choice: bool,
 }
 
 #[derive(Default)]
@@ -32,8 +34,14 @@ pub struct Spills {
 }
 
 impl Spills {
-    pub fn place(&mut self, function: &mut Function, liveness: &Liveness, output: &Output) {
+    pub fn place(&mut self, function: &mut Function, liveness: &Liveness, output: &mut Output) {
         self.assign_slots(function, liveness, output);
+        if self.lives.is_empty() && output.passages.is_empty() {
+            for (&block, region) in function.order.iter().zip(&output.blocks) {
+                function.blocks[block].insts = region.insts;
+            }
+            return std::mem::swap(&mut function.insts, &mut output.insts);
+        }
         if !self.lives.is_empty() {
             let static_cost =
                 if function.attributes.goal == Goal::Speed { STATIC_COST } else { 100.0 };
@@ -42,8 +50,10 @@ impl Spills {
             {
                 let cost = region.frequency + static_cost;
                 for store in &output.stores[region.stores] {
-                    self.vars[store.var].balance +=
-                        if store.occasion == Occasion::Definition { cost } else { -cost };
+                    let (spilled, is_definition) =
+                        (&mut self.vars[store.var], store.occasion == Occasion::Definition);
+                    spilled.balance += if is_definition { cost } else { -cost };
+                    spilled.has_choice |= is_definition;
                 }
             }
         }
@@ -89,7 +99,10 @@ impl Spills {
         if self.lives.is_empty() {
             return;
         }
-        self.vars.reset(output.vars.len(), Spilled { slot: Slot::NONE, balance: 0.0 });
+        self.vars.reset(
+            output.vars.len(),
+            Spilled { slot: Slot::NONE, balance: 0.0, has_choice: false },
+        );
         self.lives.sort_unstable();
         self.in_use.iter_mut().for_each(BinaryHeap::clear);
         let may_share = !function.attributes.calls_returns_twice;
@@ -133,8 +146,10 @@ impl Spills {
         };
         let mut done = region.insts.range().start;
         for store in &output.stores[region.stores] {
-            let Spilled { slot, balance } = self.vars[store.var];
-            if slot != Slot::NONE && (store.occasion == Occasion::Definition) == (balance <= 0.0) {
+            let Spilled { slot, balance, has_choice } = self.vars[store.var];
+            if slot != Slot::NONE
+                && (store.occasion == Occasion::Definition) == (has_choice && balance <= 0.0)
+            {
                 copy(insts, Run::new(done..store.before as usize));
                 done = store.before as usize;
                 let loc = insts.last().map_or(SourceLoc::NONE, |last| last.loc);

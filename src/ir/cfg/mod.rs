@@ -68,7 +68,7 @@ pub struct Successor {
     pub probability: f32,
 }
 
-/// Valid until a pass changes an edge.
+/// Valid until a pass changes an edge. At `-O0` no loops are sought, and every frequency is 1.
 #[derive(Default)]
 pub struct Cfg {
     /// The blocks that can be reached. Each comes after its dominators, and after its predecessors
@@ -97,8 +97,12 @@ impl Cfg {
         let has_cycle = self.search(function);
         self.list_predecessors();
         self.find_dominators();
-        self.find_loops(has_cycle);
-        self.estimate_frequencies(function);
+        let optimizes = function.attributes.optimizes();
+        self.find_loops(has_cycle && optimizes);
+        match optimizes {
+            true => self.estimate_frequencies(function),
+            false => self.nodes.iter_mut().for_each(|node| node.frequency = 1.0),
+        }
     }
 
     /// The distinct predecessors that can be reached.

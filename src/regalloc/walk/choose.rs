@@ -2,8 +2,9 @@
 
 use super::Walker;
 use crate::error::{Error, Result};
-use crate::machine::{Detail, Inst, PReg, RegKind, RegSet, Var};
+use crate::machine::{Class, Detail, Inst, PReg, RegKind, RegSet, Var};
 use crate::regalloc::positions::Position;
+use crate::regalloc::preference::ARGUMENTS;
 use crate::table::Id;
 
 /// How many instructions are searched for a variable's next use.
@@ -25,6 +26,24 @@ impl Locks {
 }
 
 impl Walker<'_> {
+    /// The core register that [`Self::choose`] would give a new value, where that takes no thought.
+    #[inline(always)]
+    pub(super) fn obvious_choice(&self, var: Var) -> Option<PReg> {
+        let life = &self.liveness.lives[var];
+        if self.function.vars[var].class != Class::Core || self.reg_of(var).is_some() {
+            return None;
+        }
+        let wanted = if self.plan.exists {
+            self.home(var).filter(|home| home.is_whole)?.reg.units().core
+        } else if self.next_call < life.hull.end || life.partner != Var::NONE {
+            return None;
+        } else {
+            life.hint.map_or(ARGUMENTS, PReg::units).core & ARGUMENTS.core
+        };
+        let free = wanted & !self.occupied.core;
+        (free != 0).then(|| PReg::r(free.trailing_zeros()))
+    }
+
     /// Returns a register for `var`, vacant from position `from` on.
     #[inline]
     pub(super) fn choose(&mut self, var: Var, from: Position, locks: Locks) -> Result<PReg> {
@@ -48,7 +67,7 @@ impl Walker<'_> {
     #[inline]
     fn choose_unplanned(&self, var: Var, free: RegSet, kind: RegKind) -> Option<PReg> {
         let life = &self.liveness.lives[var];
-        if self.liveness.calls.get(self.next_call).is_some_and(|&call| call < life.hull.end)
+        if self.next_call < life.hull.end
             && let Some(reg) = self.preference.pick(free & RegSet::CALLEE_SAVED, kind)
         {
             return Some(reg);

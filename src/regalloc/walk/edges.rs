@@ -16,8 +16,10 @@ impl Walker<'_> {
             self.position = self.positions.span(rank).end - 2;
             for at in self.function.blocks[self.function.order[rank]].edges.range() {
                 let edge = self.function.edges[at];
+                let target = self.positions.rank(edge.to);
+                let holds_nothing = exit.is_empty() && self.buffers.entries[target].is_empty();
                 if edge.moves.is_empty()
-                    && self.positions.arrivals(self.positions.rank(edge.to)).len() == 1
+                    && (holds_nothing || self.positions.arrivals(target).len() == 1)
                 {
                     continue;
                 }

@@ -9,7 +9,57 @@ use crate::regalloc::liveness::roles;
 use crate::regalloc::pieces::rebuild_cost;
 
 impl Walker<'_> {
-    #[inline]
+    /// The short way, for a [plain](Inst::plain_shape) instruction whose inputs are in core
+    /// registers already. Returns false, having changed nothing, if they are not.
+    #[inline(always)]
+    pub(super) fn plain(&mut self, at: usize, mut inst: Inst, defines: bool) -> Result<bool> {
+        let [first, second, third] = [0, 1, 2].map(|place| inst.regs[place].as_var());
+        let inputs = [first.filter(|_| !defines), second, third];
+        let mut read = 0;
+        for (place, var) in inputs.into_iter().enumerate() {
+            let Some(var) = var else { continue };
+            let Some(reg) = self.reg_of(var).filter(|reg| reg.is_core()) else { return Ok(false) };
+            inst.regs[place] = reg.into();
+            read |= 1 << reg.number();
+        }
+        for (place, var) in inputs.into_iter().enumerate() {
+            if let Some(var) = var.filter(|&var| self.liveness.dies_at(var, self.position)) {
+                self.buffers.output.vars[var].reg = None;
+                self.occupied.core &= !inst.regs[place].units().core;
+            }
+        }
+        let result = first.filter(|_| defines);
+        if let Some(var) = result {
+            let reg = match self.obvious_choice(var) {
+                Some(reg) => {
+                    self.bind(var, reg, true);
+                    reg
+                }
+                None => {
+                    let locks = Locks { barred: RegSet::EMPTY, read: RegSet::core(read) };
+                    self.define(var, Role::Def, locks)?.part(inst.regs[0].part())
+                }
+            };
+            inst.regs[0] = reg.into();
+        }
+        self.note(Note::Executes(at));
+        self.buffers.output.insts.push(inst);
+        if let Some(var) = result.filter(|&var| !self.is_temporary(var)) {
+            self.defined(var);
+        }
+        Ok(true)
+    }
+
+    /// Whether the variable is used, and only within this block. To store such a one when it is
+    /// evicted is never worse, so its definitions offer no stores.
+    #[inline(always)]
+    fn is_temporary(&self, var: Var) -> bool {
+        let life = &self.liveness.lives[var];
+        life.is_one_interval()
+            & (self.position + 2 < life.hull.end)
+            & (life.hull.end < self.block_end)
+    }
+
     pub(super) fn instruction(&mut self, at: usize, mut inst: Inst) -> Result<()> {
         let roles = roles(&inst, self.function);
         let vars = inst.regs.map(|reg| reg.as_var().unwrap_or(Var::NONE));
@@ -93,7 +143,9 @@ impl Walker<'_> {
         match self.reg_of(var) {
             Some(reg) if self.liveness.covers(var, self.position + 2) => {
                 self.dirty |= reg.units();
-                self.offer_store(var, reg, Occasion::Definition);
+                if !self.is_temporary(var) {
+                    self.offer_store(var, reg, Occasion::Definition);
+                }
             }
             _ => self.release(var),
         }

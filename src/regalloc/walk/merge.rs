@@ -69,10 +69,17 @@ impl Walker<'_> {
                 // Such an edge needs no code, so nothing asks for this state.
                 return self.buffers.entries.push(Default::default());
             }
+            _ if !self.plan.exists
+                && arrivals.iter().all(|arrival| self.brings_nothing(arrival)) => {}
             _ => self.merge(arrivals),
         }
         let entry = self.snapshot();
         self.buffers.entries.push(entry);
+    }
+
+    fn brings_nothing(&self, arrival: &Arrival) -> bool {
+        let exit = self.buffers.exits.get(arrival.from as usize);
+        exit.is_none_or(|exit| exit.is_empty()) && self.function.edge(arrival.edge).moves.is_empty()
     }
 
     fn merge(&mut self, arrivals: &[Arrival]) {
@@ -147,12 +154,7 @@ impl Walker<'_> {
                     self.liveness.live_until(var, self.position)?,
                 )
                 .0;
-        } else if self
-            .liveness
-            .calls
-            .get(self.next_call)
-            .is_some_and(|&call| call < self.liveness.lives[var].hull.end)
-        {
+        } else if self.next_call < self.liveness.lives[var].hull.end {
             free &= RegSet::CALLEE_SAVED;
         }
         self.preference.pick(free, kind)
@@ -161,8 +163,7 @@ impl Walker<'_> {
     /// Whether a call in the loop that starts here overwrites `reg`.
     fn is_doomed(&self, reg: PReg, arrivals: &[Arrival]) -> bool {
         let end = arrivals.last().map_or(0, |last| self.positions.span(last.from as usize).end);
-        RegSet::CALLER_SAVED.overlaps(reg)
-            && self.liveness.calls.get(self.next_call).is_some_and(|&call| call < end)
+        RegSet::CALLER_SAVED.overlaps(reg) && self.next_call < end
     }
 
     /// Counts the votes of one edge, and returns its frequency.

@@ -121,12 +121,14 @@ struct Walker<'a> {
 
     rank: usize,
     in_loop: Loop,
+    block_end: Position,
     /// Where the current instruction reads.
     position: Position,
     /// The instructions of the block that come after it.
     ahead: Range<usize>,
-    /// The first of `Liveness::calls` that has not been passed.
-    next_call: usize,
+    /// Where the next call writes, and those after it.
+    next_call: Position,
+    later_calls: std::slice::Iter<'a, Position>,
     loc: SourceLoc,
 }
 
@@ -168,11 +170,14 @@ impl Buffers {
             dirty: RegSet::EMPTY,
             rank: 0,
             in_loop: Loop::ROOT,
+            block_end: 0,
             position: 0,
             ahead: 0..0,
             next_call: 0,
+            later_calls: liveness.calls.iter(),
             loc: SourceLoc::NONE,
         };
+        walker.pass_call();
         walker.find_early_exits();
         (0..walker.function.order.len()).try_for_each(|rank| walker.block(rank))?;
         walker.reconcile_edges();
@@ -187,15 +192,19 @@ impl Walker<'_> {
         let block = self.function.blocks[id];
         (self.rank, self.in_loop, self.ahead) = (rank, block.in_loop, block.insts.range());
         (self.position, self.loc) = (self.positions.span(rank).start, SourceLoc::NONE);
+        self.block_end = self.positions.span(rank).end;
         let mark = self.mark();
         self.enter_block();
         self.function.live_in[id] = self.occupied;
-        self.leave_early_exits();
+        if self.plan.exists {
+            self.leave_early_exits();
+        }
         while let Some(at) = self.ahead.next() {
             let inst = self.function.insts[at];
             self.loc = inst.loc;
-            match inst.detail {
-                Detail::Site(site) => self.site(at, inst, site)?,
+            match (inst.plain_shape(), inst.detail) {
+                (Some(defines), _) if self.plain(at, inst, defines)? => {}
+                (_, Detail::Site(site)) => self.site(at, inst, site)?,
                 _ if inst.op == Op::Copy => self.copy(at, inst)?,
                 _ => self.instruction(at, inst)?,
             }
@@ -207,6 +216,10 @@ impl Walker<'_> {
         self.buffers.exits.push(exit);
         self.release_all(exit);
         Ok(())
+    }
+
+    fn pass_call(&mut self) {
+        self.next_call = self.later_calls.next().copied().unwrap_or(Position::MAX);
     }
 
     /// Parameters stay where they arrive while the function may still return without a call, so
@@ -380,8 +393,15 @@ impl Walker<'_> {
         Region { insts: output.insts.since(insts), stores: output.stores.since(stores), frequency }
     }
 
+    #[inline]
     fn snapshot(&mut self) -> Run<Held> {
         let (start, mut rest) = (self.buffers.held.len(), self.occupied);
+        while rest.core != 0 {
+            let reg = PReg::r(rest.core.trailing_zeros());
+            rest.core &= rest.core - 1;
+            let var = self.holders[reg.number() as usize];
+            self.buffers.held.push(Held { var, reg, is_dirty: self.dirty.overlaps(reg) });
+        }
         while let Some((var, reg)) = self.next_holder(&mut rest) {
             self.buffers.held.push(Held { var, reg, is_dirty: self.dirty.overlaps(reg) });
         }

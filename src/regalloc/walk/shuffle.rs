@@ -28,10 +28,17 @@ impl Walker<'_> {
     /// Emits the waiting transfers. Afterwards only the registers in `live` matter.
     #[inline]
     pub(super) fn shuffle(&mut self, live: RegSet) {
-        if !self.buffers.transfers.is_empty() {
-            let mut transfers = std::mem::take(&mut self.buffers.transfers);
-            self.sequence(&mut transfers, live);
-            self.buffers.transfers = transfers;
+        match self.buffers.transfers[..] {
+            [] => {}
+            [only] if only.to != only.from => {
+                self.buffers.transfers.clear();
+                self.transfer(only, live);
+            }
+            _ => {
+                let mut transfers = std::mem::take(&mut self.buffers.transfers);
+                self.sequence(&mut transfers, live);
+                self.buffers.transfers = transfers;
+            }
         }
     }
 

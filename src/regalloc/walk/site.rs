@@ -19,17 +19,20 @@ impl Walker<'_> {
     pub(super) fn site(&mut self, at: usize, inst: Inst, site: SiteId) -> Result<()> {
         let Site { operands, clobbers, .. } = self.function.sites[site];
         let mut fixed = Fixed::default();
-        let mut has_floating = false;
+        let (mut has_floating, mut is_in_place) = (false, true);
         for operand in &self.function.operands[operands] {
-            let Some(reg) = operand.fixed else {
+            let (Some(reg), Some(var)) = (operand.fixed, operand.reg.as_var()) else {
                 has_floating = true;
                 continue;
             };
-            if matches!(operand.role, Role::Use | Role::Modify) {
+            if operand.role == Role::Use {
                 fixed.read |= reg.units();
-            }
-            if operand.role != Role::Use {
+                is_in_place &= self.reg_of(var) == Some(reg);
+            } else {
                 fixed.written |= reg.units();
+                if operand.role == Role::Modify {
+                    (fixed.read, is_in_place) = (fixed.read | reg.units(), false);
+                }
             }
         }
         let overwritten = clobbers | fixed.written;
@@ -41,9 +44,11 @@ impl Walker<'_> {
             let barred = if is_call { fixed.read } else { fixed.read | overwritten };
             self.fetch_floating(operands, barred, &mut locks)?;
         }
-        self.load_fixed(operands, overwritten, fixed, locks.read);
+        let in_place = if is_in_place { fixed.read } else { self.request_inputs(operands) };
+        self.load_fixed(operands, overwritten | fixed.read & !in_place, overwritten, locks.read);
 
-        for at in operands.range() {
+        let has_results = has_floating || !fixed.written.is_empty();
+        for at in operands.range().take_while(|_| has_results) {
             let Some((var, Operand { role, fixed, .. })) = self.operand(at) else { continue };
             if matches!(role, Role::Def | Role::EarlyDef) && fixed.is_none() {
                 let reg = self.define(var, role, locks)?;
@@ -56,7 +61,9 @@ impl Walker<'_> {
         }
         self.note(Note::Executes(at));
         self.buffers.output.insts.push(inst);
-        self.next_call += usize::from(inst.op == Op::Call);
+        if inst.op == Op::Call {
+            self.pass_call();
+        }
 
         for at in operands.range() {
             let Some((var, Operand { role, fixed: Some(reg), .. })) = self.operand(at) else {
@@ -112,14 +119,8 @@ impl Walker<'_> {
         Ok(())
     }
 
-    /// Moves the inputs into their registers, and what must survive out of harm's way, all at once.
-    fn load_fixed(
-        &mut self,
-        operands: Run<Operand>,
-        overwritten: RegSet,
-        fixed: Fixed,
-        read: RegSet,
-    ) {
+    /// Queues a transfer for each input that is not in its register. Returns the registers of the others.
+    fn request_inputs(&mut self, operands: Run<Operand>) -> RegSet {
         let mut in_place = RegSet::EMPTY;
         for at in operands.range() {
             let Some((var, Operand { role: Role::Use | Role::Modify, fixed: Some(reg), .. })) =
@@ -138,6 +139,17 @@ impl Walker<'_> {
                 });
             }
         }
+        in_place
+    }
+
+    /// Moves the inputs into their registers, and what must survive out of `endangered`, all at once.
+    fn load_fixed(
+        &mut self,
+        operands: Run<Operand>,
+        mut endangered: RegSet,
+        overwritten: RegSet,
+        read: RegSet,
+    ) {
         for at in operands.range() {
             if let Some((var, Operand { role: role @ (Role::Use | Role::Modify), .. })) =
                 self.operand(at)
@@ -147,7 +159,6 @@ impl Walker<'_> {
             }
         }
 
-        let mut endangered = overwritten | fixed.read & !in_place;
         while let Some((var, reg)) = self.next_holder(&mut endangered) {
             match self.refuge(var, overwritten | read) {
                 Some(refuge) => self.relocate(var, reg, refuge),
