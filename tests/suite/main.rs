@@ -9,6 +9,7 @@ mod command;
 mod convention;
 mod debugging;
 mod header;
+mod input;
 mod layering;
 mod library;
 mod objects;
@@ -30,6 +31,7 @@ fn main() -> Result<ExitCode> {
     let mut trials = Vec::new();
     trials.extend(layering::trials());
     trials.extend(command::trials());
+    trials.extend(input::trials());
     trials.extend(targets::trials());
     trials.extend(scalar::trials());
     trials.extend(vectors::trials());
