@@ -232,6 +232,10 @@ impl<'a> Sections<'a> {
             (header.name, header.kind, header.flags) = (name.into(), kind, header.flags | flags);
         } else {
             header.name = [&header.name, &b"."[..], module.name(id)].concat().into();
+            if header.comdat.is_some() {
+                // Nothing else has this name in this group, and C++ makes thousands of them.
+                return self.headers.add(header);
+            }
         }
         self.find(header)
     }

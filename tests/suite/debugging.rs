@@ -29,7 +29,8 @@ pub fn trials() -> Vec<Trial> {
         ("classes", classes),
         ("code_is_unchanged", code_is_unchanged),
     ];
-    let mut trials = crate::trials![malformed_graphs_are_survived];
+    let mut trials =
+        crate::trials![rust_enums, declarations_by_call, malformed_graphs_are_survived];
     for (target, version, is_text) in [
         (Linux::ARM, 5, false),
         (Linux::THUMB, 4, false),
@@ -84,6 +85,7 @@ impl Build {
     fn debug(self, folder: &Path, script: &[(&str, &[&str])]) -> Result<()> {
         let (program, socket) = (folder.join("main"), folder.join("socket"));
         self.target.link(&[&folder.join("main.o")], &program).arg("-static").run()?;
+        _ = fs::remove_file(&socket);
         let mut qemu = self
             .target
             .qemu(120)
@@ -182,7 +184,6 @@ fn optimised_backtraces(build: Build, folder: &Path) -> Result<()> {
             (&format!("source {}", folder.join("walk").display()), &["$1 = 1\n"]),
         ],
     )?;
-    fs::remove_file(folder.join("socket")).ok();
     build.debug(
         folder,
         &[
@@ -292,6 +293,61 @@ fn malformed_graphs_are_survived(folder: &Path) -> Result<()> {
         }
         fs::write(folder.join("mutant.ll"), mutant)?;
         armlet().current_dir(folder).args(["mutant.ll", "-o", "mutant.o"]).run()?;
+    }
+    Ok(())
+}
+
+/// The metadata is the host's rustc's, for types that every target lays out alike.
+fn rust_enums(folder: &Path) -> Result<()> {
+    let source = "#![no_std]
+        pub enum Shape { Dot, Circle(u32), Rect { w: i16, h: u8 } }
+        #[no_mangle] pub static TAGGED: Shape = Shape::Rect { w: -3, h: 4 };
+        #[no_mangle] pub static NICHE: Option<Option<bool>> = Some(None);";
+    fs::write(folder.join("enums.rs"), source)?;
+    within(120, "rustc")
+        .current_dir(folder)
+        .args(["-g", "--crate-type=lib", "--emit=llvm-bc", "enums.rs"])
+        .run()?;
+    armlet().current_dir(folder).args([Linux::ARM.llc_flags, "enums.bc", "-o", "enums.o"]).run()?;
+    llvm("llvm-dwarfdump").args(VERIFY).arg(folder.join("enums.o")).run()?;
+    let mut gdb = within(120, "gdb-multiarch");
+    gdb.args([
+        "-batch",
+        "-nx",
+        "-ex",
+        "set language rust",
+        "-ex",
+        "p enums::TAGGED",
+        "-ex",
+        "p enums::NICHE",
+    ]);
+    let printed = gdb.arg(folder.join("enums.o")).text()?;
+    ensure!(
+        printed.contains("Shape::Rect{w: -3, h: 4}") && printed.contains("<bool>::None)"),
+        "{printed}"
+    );
+    Ok(())
+}
+
+/// Before version 19, LLVM declared variables by calls, and wrote the sizes of types as numbers.
+fn declarations_by_call(folder: &Path) -> Result<()> {
+    for (form, module) in [("-c", "main.bc"), ("-S", "main.ll")] {
+        let mut clang = within(120, "clang-15");
+        clang.arg(format!("--target={}", Linux::ARM.triple)).args(["-g", "-emit-llvm", form]);
+        clang.arg(source("shapes.c")).arg("-o").arg(folder.join(module)).run()?;
+        armlet().current_dir(folder).args(["-O0", module, "-o", "main.o"]).run()?;
+        Build { target: Linux::ARM, version: 5, is_text: false }.debug(
+            folder,
+            &[
+                ("break leaf", &[]),
+                ("continue", &["leaf (value=6)"]),
+                ("backtrace", &["inlined (value=5)", "with_array (count=5"]),
+                (
+                    "print unit",
+                    &["{kind = CIRCLE, centre = {x = 3, y = -4}, visible = 1, layer = 17"],
+                ),
+            ],
+        )?;
     }
     Ok(())
 }

@@ -18,7 +18,9 @@ pub fn trials() -> Vec<Trial> {
         assembly_text_runs,
         only_local_calls_are_resolved,
         attributes_are_those_that_gnu_as_derives,
+        execute_only_code_is_marked,
         a_fault_is_bisected,
+        an_explanation_traces_instructions_to_values,
     ]
 }
 
@@ -225,4 +227,33 @@ fn a_fault_is_bisected(folder: &Path) -> Result<()> {
     crate::expect_error(&mut bisect("true"), "the test passes")?;
     crate::expect_error(&mut bisect("false"), "at both -O0 and -O2")?;
     crate::expect_error(&mut bisect("./missing"), "cannot be run")
+}
+
+fn execute_only_code_is_marked(folder: &Path) -> Result<()> {
+    let module =
+        "$g = comdat any\ndefine void @f() { ret void }\ndefine weak void @g() comdat { ret void }";
+    fs::write(folder.join("in.ll"), module)?;
+    let flags = "in.ll -mtriple=thumbv7m-none-eabi -mattr=+execute-only";
+    armlet(folder, &format!("{flags} -o out.o")).run()?;
+    armlet(folder, &format!("{flags} -o out.s")).run()?;
+    Linux::ARM.gnu_tool("as").current_dir(folder).args(["out.s", "-o", "gnu.o"]).run()?;
+    for object in ["out.o", "gnu.o"] {
+        let sections = readelf(folder, &format!("-SW {object}"))?;
+        ensure!(sections.contains(" AXy ") && sections.contains(" AXGy "), "{sections}");
+    }
+    Ok(())
+}
+
+fn an_explanation_traces_instructions_to_values(folder: &Path) -> Result<()> {
+    let module = "define i32 @\"<f>\"(i32 %a, i32 %b) {\n%c = xor i32 %a, %b\nret i32 %c\n}";
+    fs::write(folder.join("in.ll"), module)?;
+    armlet(folder, "in.ll -o out.o --explain <f>").run()?;
+    let page = fs::read_to_string(folder.join("explain.html"))?;
+    ensure!(page.contains("<h1>&lt;f&gt;</h1>") && !page.contains("<f>"), "{page}");
+    ensure!(page.contains("v2: i32 = xor v0, v1"), "{page}");
+    ensure!(
+        page.lines().any(|line| line.contains("eor r0, r0, r1") && line.ends_with("; v2")),
+        "{page}"
+    );
+    Ok(())
 }

@@ -136,11 +136,15 @@ impl Case {
         let mut assembler = llvm("llvm-mc");
         assembler.args(["-filetype=obj", "-triple", self.target.triple]).arg(file("main.s"));
         assembler.arg("-o").arg(file("llvm.o")).run()?;
-        // An assembler resolves some references that an object leaves to the linker.
+        // An assembler resolves some references that an object leaves to the linker. It also orders
+        // sections and symbols its own way, which must not move the data or the slots of the GOT.
+        let script = "SECTIONS { . = 0x100000; .text : { *(.text*) } .rodata : { *(.rodata*) } }";
+        fs::write(file("script"), script)?;
         let linked = |object: &str| {
             let output = file(object).with_extension("elf");
             let mut linker = llvm("ld.lld");
-            linker.args(["--threads=1", "--unresolved-symbols=ignore-all", "-Ttext=0x100000"]);
+            linker.args(["--threads=1", "--unresolved-symbols=ignore-all", "--emit-relocs"]);
+            linker.arg("-T").arg(file("script"));
             linker.arg("--noinhibit-exec").arg(file(object)).arg("-o").arg(&output).run()?;
             code_bytes(&output)
         };
@@ -149,15 +153,30 @@ impl Case {
     }
 }
 
-/// The contents of the executable sections of an ELF file.
+/// The contents of the executable sections of an ELF file. A word that leads to a slot of the GOT
+/// counts by the slot's symbol.
 pub fn code_bytes(file: &Path) -> Result<Vec<u8>> {
-    use object::{Object, ObjectSection, SectionKind};
+    use object::elf::{R_ARM_GOT_PREL, R_ARM_TLS_GD32, R_ARM_TLS_IE32, R_ARM_TLS_LDM32};
+    use object::{
+        Object, ObjectSection, ObjectSymbol, RelocationFlags, RelocationTarget, SectionKind,
+    };
     let bytes = fs::read(file)?;
     let elf = object::read::elf::ElfFile32::<object::Endianness>::parse(&*bytes)?;
-    let mut code = Vec::new();
+    let (mut code, mut slots) = (Vec::new(), Vec::new());
     for section in elf.sections().filter(|section| section.kind() == SectionKind::Text) {
+        let start = code.len() as u64;
         code.extend(section.data()?);
+        for (address, relocation) in section.relocations() {
+            if let RelocationFlags::Elf { r_type } = relocation.flags()
+                && [R_ARM_GOT_PREL, R_ARM_TLS_GD32, R_ARM_TLS_LDM32, R_ARM_TLS_IE32]
+                    .contains(&r_type)
+                && let RelocationTarget::Symbol(symbol) = relocation.target()
+            {
+                code[(start + address - section.address()) as usize..][..4].fill(0);
+                slots.extend(elf.symbol_by_index(symbol)?.name_bytes()?);
+            }
+        }
     }
     ensure!(!code.is_empty(), "{} holds no code", file.display());
-    Ok(code)
+    Ok([code, slots].concat())
 }

@@ -87,6 +87,10 @@ pub fn write(mut object: Object, out: &mut dyn Write) -> Result<()> {
         headers: Vec::new(),
         end: encoder.file_header_size(),
     };
+    let section_names = object.sections.headers.iter().map(|it| it.name.len() + ".rel\0".len());
+    let symbol_names = object.symbols.table.iter().map(|it| it.name.len() + 1);
+    plan.strings.reserve(section_names.chain(symbol_names).sum());
+    plan.headers.reserve(3 * object.sections.headers.len());
     let symbol_table = plan.number_sections(&mut object);
     let local_count = plan.number_symbols(&object)?;
     plan.make_headers(&object, symbol_table, local_count)?;

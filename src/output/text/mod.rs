@@ -141,7 +141,15 @@ impl Text<'_> {
             (sections::TLS, "T"),
             (sections::RETAIN, "R"),
         ];
-        letters.iter().filter(|it| header.flags & it.0 != 0).for_each(|it| put!(out, it.1));
+        let is_pure = header.flags & sections::PURE_CODE != 0;
+        if is_pure {
+            // GNU as has no letter for this flag.
+            let grouped = if header.comdat.is_some() { elf::SHF_GROUP.0 as u32 } else { 0 };
+            put!(out, &*format!("{:#x}", header.flags | grouped));
+        } else {
+            letters.iter().filter(|it| header.flags & it.0 != 0).for_each(|it| put!(out, it.1));
+            put!(out, if header.comdat.is_some() { "G" } else { "" });
+        }
         let kind = match header.kind {
             elf::SHT_NOBITS => "nobits",
             elf::SHT_NOTE => "note",
@@ -150,7 +158,7 @@ impl Text<'_> {
             elf::SHT_PREINIT_ARRAY => "preinit_array",
             _ => "progbits",
         };
-        put!(out, if header.comdat.is_some() { "G" } else { "" }, "\",%", kind);
+        put!(out, "\",%", kind);
         if header.entry_size != 0 {
             put!(out, ",", header.entry_size);
         }
@@ -158,7 +166,8 @@ impl Text<'_> {
             put!(out, ",", section_name(&self.module.bytes[comdat.name]));
             put!(out, if comdat.deduplicated { ",comdat" } else { "" });
         }
-        put!(out, "\n");
+        // The `.text` that every file starts with cannot change its flags.
+        put!(out, if is_pure && *header.name == *b".text" { ",unique,0\n" } else { "\n" });
     }
 
     fn align(&mut self, bytes: u32) {
