@@ -5,6 +5,7 @@
 
 use super::Selector;
 use super::emit::*;
+use super::integer::run_of_ones;
 use super::words::{Field, Node, Word};
 use crate::ir::{self, BinaryOp, FloatCond, IntCond, Type, Value};
 use crate::machine::{Cond, Detail, Inst, Op, Reg};
@@ -49,6 +50,27 @@ fn against_neighbour(cond: IntCond, bits: u64, ty: Type) -> Option<(IntCond, u64
 struct Test {
     inst: Inst,
     holds: Cond,
+}
+
+impl Test {
+    /// T32 has no 16-bit `tst` or `cmn` with a constant. But a shift can test one bit, or all those
+    /// at one end, and a sum sets the flags as `cmn` does.
+    fn as_short_arithmetic(self) -> Option<Self> {
+        let (Detail::Imm(imm), a) = (self.inst.detail, self.inst.regs[1]) else { return None };
+        let (inst, holds) = match (self.inst.op, imm.value()) {
+            (Op::Cmn, ..8) => (binary(Op::Add, a, imm), self.holds),
+            (Op::Cmp, u32::MAX) => (binary(Op::Add, a, byte(1)), self.holds),
+            (Op::Tst, mask) => match run_of_ones(mask)? {
+                (0, width @ ..32) => (mov(lsl(a, 32 - width)), self.holds),
+                (lsb @ 1.., width) if lsb + width == 32 => (mov(lsr(a, lsb)), self.holds),
+                (bit, 1) if self.holds == Cond::Ne => (mov(lsl(a, 31 - bit)), Cond::Mi),
+                (bit, 1) => (mov(lsl(a, 31 - bit)), Cond::Pl),
+                _ => return None,
+            },
+            _ => return None,
+        };
+        Some(Self { inst, holds })
+    }
 }
 
 impl Selector<'_> {
@@ -99,8 +121,7 @@ impl Selector<'_> {
             Node::Same(a) => Some(self.condition_within(a, depth)),
             Node::Field(a, _) => {
                 let inst = self.test_bits(a, 1);
-                self.emit(inst);
-                Some(Cond::Ne)
+                Some(self.run_test(Test { inst, holds: Cond::Ne }))
             }
             Node::Binary(BinaryOp::Xor, a, b) if self.constant(b) == Some(1) => {
                 Some(self.condition_within(a, depth).inverse())
@@ -158,8 +179,17 @@ impl Selector<'_> {
             return self.wide_compare(cond, a, b);
         }
         let test = self.word_test(cond, a, b);
-        self.emit(test.inst);
-        test.holds
+        self.run_test(test)
+    }
+
+    #[inline]
+    fn run_test(&mut self, test: Test) -> Cond {
+        let shorter = if self.target.is_thumb() { test.as_short_arithmetic() } else { None };
+        match shorter {
+            Some(test) => _ = self.make(test.inst.setting_flags()),
+            None => self.emit(test.inst),
+        }
+        shorter.unwrap_or(test).holds
     }
 
     fn word_test(&mut self, cond: IntCond, a: Value, b: Value) -> Test {
@@ -300,8 +330,7 @@ impl Selector<'_> {
         };
         if let Some((cond, a, b)) = one_word {
             let test = self.test_words(cond, a, b);
-            self.emit(test.inst);
-            return test.holds;
+            return self.run_test(test);
         }
         if cond.is_equality() {
             if let Some(all @ (0 | u64::MAX)) = constant {
