@@ -27,6 +27,7 @@ pub const PASSES: &[Pass] = &[
 
     pass("overlay",        Optimizing, Ir,      |c, f| done(opt::overlay_slots(&mut c.opt.overlay, f, &c.cfg))),
     pass("branches",       Optimizing, Ir,      |c, f| done(opt::shape_branches(&mut c.opt.branches, &mut c.opt.census, f, &mut c.cfg))),
+    pass("far-fields",     Optimizing, Ir,      |c, f| done(opt::rebase_far_fields(f, &c.cfg))),
     pass("addresses",      Optimizing, Ir,      |c, f| done(opt::tidy_addresses(&mut c.opt.addresses, &mut c.opt.census, f, &c.cfg))),
     pass("induction",      Optimizing, Ir,      |c, f| done(opt::reduce_induction(&mut c.opt.induction, &mut c.opt.census, f, &c.cfg))),
     pass("sink",           Optimizing, Ir,      |c, f| done(opt::sink(&mut c.opt.sink, &mut c.opt.census, f, &c.cfg))),

@@ -130,6 +130,13 @@ impl Selector<'_> {
         };
         let mut has_idle_shift = false;
         for (base, index) in [(a, Word::low(b)), (b, Word::low(a))] {
+            if let Some((of, amount)) = self.as_negation(index) {
+                let shift = Shift::new(ShiftKind::Lsl, amount)?;
+                let is_direct = !is_thumb
+                    && (amount == 0 || takes_any_shift)
+                    && !matches!(self.origin(of).1, Node::Shift(..));
+                return is_direct.then(|| inst(self.reg(base), self.reg(of), shift, true));
+            }
             let (at, node) = self.origin(index);
             match node {
                 Node::Shift(kind, of, amount) if self.may_repeat_shift(at) => {
@@ -138,11 +145,6 @@ impl Selector<'_> {
                         return Some(inst(self.reg(base), self.reg(of), shift, false));
                     }
                     has_idle_shift = true;
-                }
-                Node::Binary(BinaryOp::Sub, zero, of)
-                    if !is_thumb && self.constant(zero) == Some(0) && self.is_near(at.value()) =>
-                {
-                    return Some(inst(self.reg(base), self.reg(of), Shift::NONE, true));
                 }
                 Node::Binary(BinaryOp::Mul, ..) if self.info(sum).uses > 1 => return None,
                 Node::Binary(BinaryOp::Mul, ..) => {

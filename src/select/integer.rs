@@ -133,6 +133,10 @@ impl Selector<'_> {
 
     fn sum(&mut self, a: Word, b: Word) -> Inst {
         for (a, b) in [(a, b), (b, a)] {
+            if let Some((of, amount)) = self.as_negation(b) {
+                let of = if amount == 0 { self.flexible(of) } else { lsl(self.reg(of), amount) };
+                return binary(Op::Sub, self.reg(a), of);
+            }
             let node = self.absorbable(b);
             if let Some((x, y)) = self.as_product(node) {
                 let addend = self.reg(a);
@@ -149,6 +153,24 @@ impl Selector<'_> {
             }
         }
         self.either_way(Op::Add, Op::Add, a, b)
+    }
+
+    /// A word that is `-of << amount`, as an index that counts backwards is.
+    pub(super) fn as_negation(&self, word: Word) -> Option<(Word, u32)> {
+        let (word, amount) = match self.origin(word) {
+            (at, Node::Shift(ShiftKind::Lsl, of, amount)) if self.may_repeat_shift(at) => {
+                (of, amount.into())
+            }
+            _ => (word, 0),
+        };
+        match self.origin(word) {
+            (at, Node::Binary(BinaryOp::Sub, zero, of))
+                if self.constant(zero) == Some(0) && self.may_repeat_shift(at) =>
+            {
+                Some((of, amount))
+            }
+            _ => None,
+        }
     }
 
     fn difference(&mut self, a: Word, b: Word) -> Inst {

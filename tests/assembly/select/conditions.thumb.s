@@ -8,9 +8,9 @@ bit:
 	.fnstart
 	.cantunwind
 .LF0_0:
-	tst	r0, #64
-	it	ne
-	bne.w	g
+	lsls	r0, r0, #25
+	it	mi
+	bmi.w	g
 	bx	lr
 .LF0_end:
 	.size	bit, .LF0_end-.LF0_start
@@ -25,7 +25,7 @@ negative_constant:
 	.fnstart
 	.cantunwind
 .LF2_0:
-	cmn	r0, #5
+	adds	r0, r0, #5
 	it	eq
 	beq.w	g
 	bx	lr

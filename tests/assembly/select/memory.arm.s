@@ -32,29 +32,13 @@ scaled_half:
 
 	.arm
 	.p2align	2, 0
-	.globl	far
-	.type	far, %function
-far:
+	.globl	fields
+	.type	fields, %function
+fields:
 .LF4_start:
 	.fnstart
 	.cantunwind
 .LF4_0:
-	movw	r1, #20000
-	ldr	r0, [r0, r1]
-	bx	lr
-.LF4_end:
-	.size	far, .LF4_end-.LF4_start
-	.fnend
-
-	.arm
-	.p2align	2, 0
-	.globl	fields
-	.type	fields, %function
-fields:
-.LF5_start:
-	.fnstart
-	.cantunwind
-.LF5_0:
 	movw	r2, #:lower16:(state.0)
 	movt	r2, #:upper16:(state.0)
 	ldr	r1, [r2]
@@ -66,8 +50,8 @@ fields:
 	add	r1, r0, #1
 	str	r1, [r2]
 	bx	lr
-.LF5_end:
-	.size	fields, .LF5_end-.LF5_start
+.LF4_end:
+	.size	fields, .LF4_end-.LF4_start
 	.fnend
 
 	.arm
@@ -75,16 +59,16 @@ fields:
 	.globl	unaligned
 	.type	unaligned, %function
 unaligned:
-.LF6_start:
+.LF5_start:
 	.fnstart
 	.cantunwind
-.LF6_0:
+.LF5_0:
 	ldr	r1, [r0, #1]
 	ldr	r0, [r0, #5]
 	vmov	d0, r1, r0
 	bx	lr
-.LF6_end:
-	.size	unaligned, .LF6_end-.LF6_start
+.LF5_end:
+	.size	unaligned, .LF5_end-.LF5_start
 	.fnend
 
 	.arm
@@ -92,15 +76,15 @@ unaligned:
 	.globl	from_memory
 	.type	from_memory, %function
 from_memory:
-.LF7_start:
+.LF6_start:
 	.fnstart
 	.cantunwind
-.LF7_0:
+.LF6_0:
 	vldr	s0, [r0]
 	vcvt.f32.s32	s0, s0
 	bx	lr
-.LF7_end:
-	.size	from_memory, .LF7_end-.LF7_start
+.LF6_end:
+	.size	from_memory, .LF6_end-.LF6_start
 	.fnend
 
 	.arm
@@ -108,15 +92,15 @@ from_memory:
 	.globl	to_memory
 	.type	to_memory, %function
 to_memory:
-.LF8_start:
+.LF7_start:
 	.fnstart
 	.cantunwind
-.LF8_0:
+.LF7_0:
 	vcvt.s32.f32	s0, s0
 	vstr	s0, [r0]
 	bx	lr
-.LF8_end:
-	.size	to_memory, .LF8_end-.LF8_start
+.LF7_end:
+	.size	to_memory, .LF7_end-.LF7_start
 	.fnend
 
 	.arm
@@ -124,15 +108,15 @@ to_memory:
 	.globl	move_float
 	.type	move_float, %function
 move_float:
-.LF9_start:
+.LF8_start:
 	.fnstart
 	.cantunwind
-.LF9_0:
+.LF8_0:
 	vldr	s0, [r1]
 	vstr	s0, [r0]
 	bx	lr
-.LF9_end:
-	.size	move_float, .LF9_end-.LF9_start
+.LF8_end:
+	.size	move_float, .LF8_end-.LF8_start
 	.fnend
 
 	.arm
@@ -140,17 +124,17 @@ move_float:
 	.globl	copy
 	.type	copy, %function
 copy:
-.LF10_start:
+.LF9_start:
 	.fnstart
 	.cantunwind
-.LF10_0:
+.LF9_0:
 	vldr	d16, [r1]
 	ldr	r1, [r1, #8]
 	vstr	d16, [r0]
 	str	r1, [r0, #8]
 	bx	lr
-.LF10_end:
-	.size	copy, .LF10_end-.LF10_start
+.LF9_end:
+	.size	copy, .LF9_end-.LF9_start
 	.fnend
 
 	.arm
@@ -158,17 +142,17 @@ copy:
 	.globl	copy_long
 	.type	copy_long, %function
 copy_long:
-.LF12_start:
+.LF11_start:
 	.fnstart
 	.cantunwind
-.LF12_0:
+.LF11_0:
 	vld1.8	{d16, d17}, [r1]!
 	vld1.8	{d18, d19}, [r1]
 	vst1.8	{d16, d17}, [r0]!
 	vst1.8	{d18, d19}, [r0]
 	bx	lr
-.LF12_end:
-	.size	copy_long, .LF12_end-.LF12_start
+.LF11_end:
+	.size	copy_long, .LF11_end-.LF11_start
 	.fnend
 
 	.arm
@@ -176,16 +160,16 @@ copy_long:
 	.globl	fill
 	.type	fill, %function
 fill:
-.LF13_start:
+.LF12_start:
 	.fnstart
 	.cantunwind
-.LF13_0:
+.LF12_0:
 	mov	r1, #0
 	str	r1, [r0]
 	str	r1, [r0, #3]
 	bx	lr
-.LF13_end:
-	.size	fill, .LF13_end-.LF13_start
+.LF12_end:
+	.size	fill, .LF12_end-.LF12_start
 	.fnend
 
 	.arm
@@ -193,17 +177,17 @@ fill:
 	.globl	fill_long
 	.type	fill_long, %function
 fill_long:
-.LF15_start:
+.LF14_start:
 	.fnstart
 	.cantunwind
-.LF15_0:
+.LF14_0:
 	vmov.i32	q8, #0x0
 	vst1.8	{d16, d17}, [r0]!
 	vst1.8	{d16, d17}, [r0]!
 	vst1.8	{d16, d17}, [r0]
 	bx	lr
-.LF15_end:
-	.size	fill_long, .LF15_end-.LF15_start
+.LF14_end:
+	.size	fill_long, .LF14_end-.LF14_start
 	.fnend
 
 	.arm
@@ -211,23 +195,23 @@ fill_long:
 	.globl	increment
 	.type	increment, %function
 increment:
-.LF16_start:
+.LF15_start:
 	.fnstart
 	.cantunwind
-.LF16_0:
+.LF15_0:
 	dmb	ish
 	mov	r12, #1
-.LF16_1:
+.LF15_1:
 	ldrex	r3, [r0]
 	add	r1, r3, r12
 	strex	r2, r1, [r0]
 	cmp	r2, #0
-	bne	.LF16_1
+	bne	.LF15_1
 	dmb	ish
 	mov	r0, r3
 	bx	lr
-.LF16_end:
-	.size	increment, .LF16_end-.LF16_start
+.LF15_end:
+	.size	increment, .LF15_end-.LF15_start
 	.fnend
 
 	.arm
@@ -235,15 +219,15 @@ increment:
 	.globl	set_fields
 	.type	set_fields, %function
 set_fields:
-.LF17_start:
+.LF16_start:
 	.fnstart
 	.cantunwind
-.LF17_0:
+.LF16_0:
 	movw	r1, #513
 	str	r1, [r0]
 	bx	lr
-.LF17_end:
-	.size	set_fields, .LF17_end-.LF17_start
+.LF16_end:
+	.size	set_fields, .LF16_end-.LF16_start
 	.fnend
 
 	.arm
@@ -251,15 +235,48 @@ set_fields:
 	.globl	put_big_endian
 	.type	put_big_endian, %function
 put_big_endian:
+.LF17_start:
+	.fnstart
+	.cantunwind
+.LF17_0:
+	rev	r1, r1
+	str	r1, [r0]
+	bx	lr
+.LF17_end:
+	.size	put_big_endian, .LF17_end-.LF17_start
+	.fnend
+
+	.arm
+	.p2align	2, 0
+	.globl	far_fields
+	.type	far_fields, %function
+far_fields:
 .LF18_start:
 	.fnstart
 	.cantunwind
 .LF18_0:
-	rev	r1, r1
-	str	r1, [r0]
+	add	r0, r0, #16384
+	ldr	r1, [r0, #3616]
+	ldr	r0, [r0, #3628]
+	add	r0, r0, r1
 	bx	lr
 .LF18_end:
-	.size	put_big_endian, .LF18_end-.LF18_start
+	.size	far_fields, .LF18_end-.LF18_start
+	.fnend
+
+	.arm
+	.p2align	2, 0
+	.globl	backwards
+	.type	backwards, %function
+backwards:
+.LF19_start:
+	.fnstart
+	.cantunwind
+.LF19_0:
+	ldr	r0, [r0, -r1, lsl #2]
+	bx	lr
+.LF19_end:
+	.size	backwards, .LF19_end-.LF19_start
 	.fnend
 
 	.section	.bss,"aw",%nobits

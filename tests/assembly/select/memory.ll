@@ -19,13 +19,6 @@ entry:
   ret i16 %0
 }
 
-define i32 @far(ptr %p) nounwind {
-entry:
-  %arrayidx = getelementptr inbounds nuw i8, ptr %p, i32 20000
-  %0 = load i32, ptr %arrayidx, align 4
-  ret i32 %0
-}
-
 define i32 @fields(i32 %x) nounwind {
 entry:
   %0 = load i32, ptr @state.0, align 4
@@ -126,4 +119,22 @@ entry:
   %arrayidx8 = getelementptr inbounds nuw i8, ptr %p, i32 3
   store i8 %conv7, ptr %arrayidx8, align 1
   ret void
+}
+
+define i32 @far_fields(ptr %p) nounwind {
+entry:
+  %arrayidx = getelementptr inbounds nuw i8, ptr %p, i32 20000
+  %0 = load i32, ptr %arrayidx, align 4
+  %arrayidx1 = getelementptr inbounds nuw i8, ptr %p, i32 20012
+  %1 = load i32, ptr %arrayidx1, align 4
+  %add = add nsw i32 %1, %0
+  ret i32 %add
+}
+
+define i32 @backwards(ptr %p, i32 %i) nounwind {
+entry:
+  %sub = sub nsw i32 0, %i
+  %arrayidx = getelementptr inbounds i32, ptr %p, i32 %sub
+  %0 = load i32, ptr %arrayidx, align 4
+  ret i32 %0
 }
