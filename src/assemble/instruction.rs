@@ -40,6 +40,10 @@ const SYNONYMS: &[(&str, &str)] = &[
 /// Mnemonics that stand for a form of another.
 const SHORTHANDS: [&str; 6] = ["lsl", "lsr", "asr", "ror", "rrx", "neg"];
 
+/// Comparisons that are others with their operands exchanged.
+const MIRRORS: [(&str, &str); 4] =
+    [("vclt", "vcgt"), ("vcle", "vcge"), ("vaclt", "vacgt"), ("vacle", "vacge")];
+
 /// An operation, another that gives the same result, and what that does to the constant.
 #[rustfmt::skip]
 const OPPOSITES: &[(&str, &str, &str)] = &[
@@ -73,8 +77,11 @@ fn readings(word: &str) -> Vec<(String, Marks, Cond)> {
         {
             let name =
                 name.map(|name| SYNONYMS.iter().find(|it| it.0 == name).map_or(name, |it| it.1));
-            let known =
-                name.filter(|name| BY_MNEMONIC.contains_key(name) || SHORTHANDS.contains(name));
+            let known = name.filter(|name| {
+                BY_MNEMONIC.contains_key(name)
+                    || SHORTHANDS.contains(name)
+                    || MIRRORS.iter().any(|it| it.0 == *name)
+            });
             found.extend(known.map(|name| (name.to_owned(), marks, *cond)));
         }
     }
@@ -151,25 +158,57 @@ impl Reader<'_> {
             (_, [to, from, by]) if SHORTHANDS.contains(&name) => {
                 Some(("mov", format!("{to}, {from}, {name} {by}")))
             }
+            ("bkpt", []) => Some(("bkpt", "#0".to_owned())),
             ("pkhtb", [to, top, bottom]) => Some(("pkhbt", format!("{to}, {bottom}, {top}"))),
             _ => None,
         };
         let inst = match rewritten {
             Some((name, operands)) => self.by_rows(name, &operands),
             // The result may be left out where it is the first operand too.
-            None => self.with_opposites(name, operands).or_else(|| {
-                let can_omit = !matches!(
-                    name,
-                    "cmp" | "cmn" | "tst" | "teq" | "mov" | "mvn" | "vmov" | "ldrd" | "strd"
-                );
-                let is_short = list.len() == 2
-                    || list.len() == 3
-                        && SHORTHANDS.iter().any(|it| list[2].to_ascii_lowercase().starts_with(it));
-                (can_omit && is_short)
-                    .then(|| self.with_opposites(name, &format!("{}, {operands}", list[0])))?
-            }),
+            None => self
+                .with_opposites(name, operands)
+                .or_else(|| self.stand_in(name, &list))
+                .or_else(|| {
+                    let can_omit = !matches!(
+                        name,
+                        "cmp" | "cmn" | "tst" | "teq" | "mov" | "mvn" | "vmov" | "ldrd" | "strd"
+                    );
+                    let is_short = list.len() == 2
+                        || list.len() == 3
+                            && SHORTHANDS
+                                .iter()
+                                .any(|it| list[2].to_ascii_lowercase().starts_with(it));
+                    (can_omit && is_short)
+                        .then(|| self.with_opposites(name, &format!("{}, {operands}", list[0])))?
+                }),
         };
         Some(Parsed { inst: inst?, address: None })
+    }
+
+    /// Another instruction that does the same, for operands that `name` has no row for.
+    fn stand_in(&self, name: &str, list: &[&str]) -> Option<Inst> {
+        match (name, list) {
+            ("vmov", [to, from]) => self.by_rows("vorr", &format!("{to}, {from}, {from}")),
+            // T32 has no list of one high register.
+            ("ldm" | "stm" | "ldmdb" | "stmdb", [base, only]) => {
+                let value =
+                    only.strip_prefix('{')?.strip_suffix('}').filter(|it| !it.contains(','))?;
+                let address = match (name.ends_with("db"), base.strip_suffix('!')) {
+                    (false, None) => format!("[{base}]"),
+                    (false, Some(base)) => format!("[{base}], #4"),
+                    (true, None) => format!("[{base}, #-4]"),
+                    (true, Some(base)) => format!("[{base}, #-4]!"),
+                };
+                self.by_rows(
+                    if name.starts_with("ld") { "ldr" } else { "str" },
+                    &format!("{value}, {address}"),
+                )
+            }
+            (_, [to, a, b]) => {
+                self.by_rows(MIRRORS.iter().find(|it| it.0 == name)?.1, &format!("{to}, {b}, {a}"))
+            }
+            _ => None,
+        }
     }
 
     fn with_opposites(&self, name: &str, operands: &str) -> Option<Inst> {

@@ -233,6 +233,9 @@ impl Stream<'_> {
         };
         let can_link = matches!(inst.op, Op::B | Op::Bl | Op::Blx);
         let term = match self.state.labels.get(name) {
+            Some(_) if inst.op == Op::Blx && !self.shared.public.contains(name) => {
+                return Err("give the label the type of a function, and call it with `bl`");
+            }
             Some(known)
                 if !can_link
                     || known.is_thumb == self.is_thumb() && !self.shared.public.contains(name) =>

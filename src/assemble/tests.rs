@@ -64,6 +64,7 @@ skip\@: nop
     ldrd r8, [sp, #8]
     vpush {d8, d9-d11}
     rrx r0, r1 ; asrs r0, r1 ; swi 0 ; dmb ; mrc p15, 0, r0, c13, c0, 3
+    bkpt ; vmov q0, q1 ; vclt.s8 d0, d1, d2 ; stmdb r0!, {r8}
     bne 1b
     b.w 1f
     ldr r0, =0x12345678 ; ldr r1, =255 ; ldr r8, 2f ; adr r3, 2f ; vldr d0, 2f + 4
@@ -104,6 +105,7 @@ fn a_mistake_is_reported_at_its_line() {
         (".if 1\nnop", "line 1 of the assembly: there is no `.endif`"),
         ("a:\na:", "line 2 of the assembly: this label is defined already"),
         ("b 1f", "line 1 of the assembly: there is no such label"),
+        ("1: blx 1b", "call it with `bl`"),
         (".byte 256", "the value does not fit"),
         (".word 1 / 0", "expected a constant"),
         (".incbin \"file\"", "unknown or unsupported directive"),

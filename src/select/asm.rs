@@ -110,6 +110,8 @@ impl Selector<'_> {
             (true, true) => u64::MAX,
         };
         let mut taken = clobbers | named(&list);
+        // What overwrites `lr` may well call, and a callee expects an aligned stack.
+        self.out.needs.makes_calls |= taken.overlaps(PReg::LR);
 
         let (mut args, mut results) =
             (source.lists[args].iter().copied(), 0..source.result_count(value));
@@ -188,7 +190,6 @@ impl Selector<'_> {
         index: usize,
     ) -> Result<AsmArgument> {
         if constraint.is_indirect {
-            // An empty template only needs to know where the value is.
             if !constraint.allows("mXg") && constraint.tied.is_none() {
                 return Err(Error::unsupported(
                     "inline assembly with an indirect operand in a register",

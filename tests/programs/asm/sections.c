@@ -3,6 +3,7 @@
 #include "check.h"
 
 int from_c(int value) { return 3 * value; }
+#pragma GCC visibility push(hidden)
 int thrice_plus_one(int value), alias_of_it(int value);
 extern const char greeting[];
 extern int counter;
@@ -18,7 +19,7 @@ __asm__(".macro function name\n .globl \\name; .type \\name, %function; .p2align
         ".section .rodata; .hidden greeting; .globl greeting\n"
         "greeting: .asciz \"hi; @you\"\n"
         ".popsection\n"
-        ".comm counter, 4, 4\n");
+        ".hidden counter, alias_of_it; .comm counter, 4, 4\n");
 
 __attribute__((naked, noinline)) static int difference(int a, int b) {
   __asm__("sub r0, r0, r1; bx lr");
@@ -30,6 +31,7 @@ struct entry {
   uint16_t size, tag;
 };
 extern const struct entry __start_entries[], __stop_entries[];
+#pragma GCC visibility pop
 
 #define MARKED(value, tag)                                                       \
   __asm__ volatile("1: bump %0\n2:\n"                                            \
