@@ -95,7 +95,11 @@ impl Stream<'_> {
                     return Err("padding can have no value but 0, and no limit");
                 }
                 self.state.align = self.state.align.max(bytes);
-                self.push(Op::Align, Detail::Number(bytes));
+                let wants_zeros = self.state.holds_data || optional(self, 1)?.is_some();
+                self.push(
+                    if wants_zeros { Op::AlignData } else { Op::Align },
+                    Detail::Number(bytes),
+                );
             }
             ".ltorg" | ".pool" => self.push(Op::Pool, Detail::None),
             ".inst" | ".inst.n" | ".inst.w" => {

@@ -88,6 +88,13 @@ pub fn module(text: &[u8], target: Target) -> Result<Assembly> {
         function.stream.push(Inst::new(Op::Unbroken, [], Detail::None));
     }
 
+    for (header, (_, state)) in tracker.others.iter().zip(streams.iter_mut().skip(1)) {
+        let name = name_of(header);
+        let is_code = name.starts_with(".text.") || matches!(name, ".init" | ".fini");
+        state.holds_data =
+            !is_code && !split_list(header).get(1).is_some_and(|flags| flags.contains('x'));
+    }
+
     let (public, prefix) = (public_names(statements.iter()), ".Lhere".to_owned());
     let mut shared =
         Shared { names: expander.names, cpu: target.features, public, prefix, made_up: 0 };

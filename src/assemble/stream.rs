@@ -44,6 +44,8 @@ pub struct State {
     cpu: Option<Features>,
     /// The largest that the source has asked for.
     pub align: u32,
+    /// It is a section that is not for code, so it is padded with zeros.
+    pub holds_data: bool,
     /// Data that holds the distance between two labels elsewhere: its own name, its size and its value.
     pub distances: Vec<(String, u8, Value)>,
 }

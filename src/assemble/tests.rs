@@ -70,6 +70,7 @@ skip\@: nop
     ldr r0, =0x12345678 ; ldr r1, =255 ; ldr r8, 2f ; adr r3, 2f ; vldr d0, 2f + 4
     movw r0, #:lower16:(2f - 1b)
     .inst.w 0xf3af8000
+    .align 2
     .ltorg
 1:  .p2align 3
 2:  .word 1b - ., elsewhere + 4, elsewhere - .
@@ -78,6 +79,7 @@ skip\@: nop
     .fill 2, 2, 0x1234
     .quad 1 << 40
     .float 1.5
+    .byte 1 ; .balign 4, 0
 "#;
 
 #[test]

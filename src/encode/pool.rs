@@ -185,7 +185,7 @@ impl Walk<'_> {
             (Op::JumpTable, Detail::Table(table)) => {
                 8 + 8 * self.function.tables[table].len() as u32
             }
-            (Op::Zeros | Op::Align, Detail::Number(bytes)) => bytes,
+            (Op::Zeros | Op::Align | Op::AlignData, Detail::Number(bytes)) => bytes,
             _ if inst.cond != Cond::Always && self.is_thumb() => 6,
             _ => 4,
         };

@@ -12,7 +12,7 @@ use super::walk::Line;
 use crate::error::Result;
 use crate::ir::{BlockLabel, Place, SymbolId};
 use crate::machine::{
-    Detail, Expression, Function, Inst, Label, Marks, Op, Operator, Reference, Reg, Term,
+    Detail, Expression, Function, Inst, Label, Marks, Op, Operator, Reference, Term,
 };
 use crate::target::Features;
 

@@ -294,8 +294,8 @@ impl<'a> Walk<'a> {
     pub fn pad_to(&mut self, align: u32) {
         self.end_block();
         self.align = self.align.max(align);
-        // Nothing but data can leave A32 code unaligned.
-        if align > 4 || self.content != Content::A32 {
+        // Instructions are aligned to their size already.
+        if align > [4, 2, 1][self.content as usize] {
             let most = align - if self.content == Content::Data { 1 } else { align.min(2) };
             self.add_spot(Kind::Padding { align, content: self.content }, 0, most);
         }
@@ -367,7 +367,18 @@ impl<'a> Walk<'a> {
                 self.note(Line::Plain(*inst, false));
                 self.covered = 4 - bits.trailing_zeros();
             }
-            (Op::Align, Detail::Number(align)) => self.pad_to(align),
+            (Op::Align, Detail::Number(align)) => {
+                let size = if self.is_thumb() { 2 } else { 4 };
+                self.pad_to(align.min(size));
+                if align > size {
+                    self.switch_to(self.instructions());
+                    self.pad_to(align);
+                }
+            }
+            (Op::AlignData, Detail::Number(align)) => {
+                self.switch_to(Content::Data);
+                self.pad_to(align);
+            }
             (Op::Pool, _) => self.place_pool()?,
             (Op::Unbroken, Detail::Number(count)) => {
                 let run = index + 1..index + 1 + count as usize;

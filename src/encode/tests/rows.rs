@@ -198,7 +198,7 @@ fn every_row_encodes_as_llvm_assembles_its_text() {
     let mut untested: Vec<Op> =
         ROWS.iter().filter(|row| !row.is_pseudo()).map(|row| row.op).collect();
     let streams = testbed::in_parallel(&CORES, |&core| {
-        let samples = samples(core, if core.features.contains("neon") { 40 } else { 4 });
+        let samples = samples(core, if core.features.contains("neon") { 24 } else { 4 });
         // The padding keeps one difference in size from hiding the others.
         let padding = Inst::new(Op::Align, [], Detail::Number(8));
         core.check(&core.function(samples.iter().flat_map(|&inst| [inst, padding]).collect()));

@@ -29,7 +29,7 @@ mod system;
 mod usual;
 mod vfp;
 
-pub use fields::{expand_float, float_immediate};
+pub use fields::float_immediate;
 pub(crate) use form::put;
 pub use form::{Field, Form, Source};
 pub use narrow::{Narrow, Short};

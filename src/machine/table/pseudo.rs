@@ -82,8 +82,10 @@ macro_rules! pseudo_rows {
             Zeros ".zero" BARE NONE NONE [];
             /// An instruction, given as a `Number`.
             Raw ".inst" BARE NONE NONE [];
-            /// Pads to a multiple of `Number` bytes.
+            /// Pads to a multiple of `Number` bytes, with `nop`s.
             Align ".balign" BARE NONE NONE [];
+            /// The same with zeros.
+            AlignData ".balign" BARE NONE NONE [];
             /// Places the pending literals here.
             Pool ".ltorg" BARE NONE NONE [];
             /// No literal pool may come within the next `Number` instructions of the stream.

@@ -145,7 +145,7 @@ impl Field for Shifted {
         match (self, shift.kind(), shift.amount()) {
             (Self::Rotated, ShiftKind::Lsl, 0) => Some(bits),
             (Self::Rotated, ShiftKind::Ror, amount @ (8 | 16 | 24)) => {
-                Some(bits | amount / 8 << if is_thumb(cpu) { 4 } else { 10 })
+                Some(bits | (amount / 8) << if is_thumb(cpu) { 4 } else { 10 })
             }
             (Self::Left, ShiftKind::Lsl, _) | (Self::Right, ShiftKind::Asr, _) => {
                 Some(bits | shift_bits(shift, cpu))
