@@ -27,9 +27,6 @@ pub trait Listing {
 
     /// May append whole lines before instruction `index` of the stream: `.loc`, say.
     fn before(&mut self, _index: usize, _out: &mut Vec<u8>) {}
-
-    /// May append whole lines after instruction `index` of the stream: `.save`, say.
-    fn after(&mut self, _index: usize, _out: &mut Vec<u8>) {}
 }
 
 /// Appends the body of `function` in GNU syntax: instructions, labels and pools. Its own symbol,
@@ -63,7 +60,6 @@ pub fn print(
     for &line in &context.trace {
         match line {
             Line::Before(index) => printer.listing.before(index, printer.out),
-            Line::After(index) => printer.listing.after(index, printer.out),
             Line::Label(label) => {
                 printer.define(label);
                 let first = function.exports.partition_point(|export| export.label < label);

@@ -7,7 +7,7 @@ use super::{Code, Content, Context};
 use crate::error::{Error, Result};
 use crate::ir::SymbolId;
 use crate::machine::{
-    Cond, Detail, Expression, Function, Inst, Label, Marks, Op, Reference, Reg, Term,
+    Cond, Detail, Expression, Function, Inst, Label, Marks, ModifiedImm, Op, Reference, Reg, Term,
 };
 use crate::target::{Endian, Features};
 
@@ -16,7 +16,6 @@ use crate::target::{Endian, Features};
 pub(super) enum Line {
     /// The start of this instruction of the stream.
     Before(usize),
-    After(usize),
     Label(Label),
     /// An instruction or a directive, and whether it is a 32-bit T32 instruction.
     Plain(Inst, bool),
@@ -113,12 +112,10 @@ impl<'a> Walk<'a> {
                 self.special(inst, index)?;
             }
             for _ in 1..fused {
-                self.note(Line::After(index));
                 index += 1;
                 self.offsets.push(start);
                 self.note(Line::Before(index));
             }
-            self.note(Line::After(index));
             index += 1;
             if self.here() >= self.literals.calm_until() && stream[index - 1].is_barrier() {
                 self.consider_pool(index)?;
@@ -184,8 +181,18 @@ impl<'a> Walk<'a> {
     }
 
     fn try_thumb(&mut self, inst: &Inst) -> bool {
-        if inst.op == Op::It {
-            return false;
+        match (inst.op, inst.detail) {
+            (Op::It, _) => return false,
+            // The opposite operation on 1 gives the same flags, and has 16-bit forms.
+            (Op::Add | Op::Sub, Detail::Imm(constant)) if constant.value() == u32::MAX => {
+                let op = if inst.op == Op::Add { Op::Sub } else { Op::Add };
+                return self.try_thumb(&Inst {
+                    op,
+                    detail: Detail::Imm(ModifiedImm::byte(1)),
+                    ..*inst
+                });
+            }
+            _ => {}
         }
         if let Some(short) = inst.encode_narrow(self.cpu) {
             self.begin(inst);

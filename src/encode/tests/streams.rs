@@ -139,6 +139,13 @@ fn a_jump_table_takes_the_smallest_form_that_reaches() {
 }
 
 #[test]
+fn adding_minus_one_is_a_short_subtraction() {
+    let minus_one = Detail::Imm(ModifiedImm::new(u32::MAX, crate::target::Isa::T32).unwrap());
+    let function = T32.function(vec![Inst::new(Op::Add, [r(4), r(4)], minus_one).setting_flags()]);
+    assert_eq!(T32.check(&function).0, "\tsubs\tr4, r4, #1\n");
+}
+
+#[test]
 fn a_pool_is_shared_and_marked_as_data() {
     let mut function = T32.function(Vec::new());
     let literal = Reference::Literal([0x1234_5678, 0]);
