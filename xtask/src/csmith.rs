@@ -4,6 +4,7 @@
 //! candidate. Reduction easily introduces undefined behaviour, so a candidate counts only while llc
 //! gives one answer for it at both levels.
 
+use std::fmt::Display;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
@@ -126,22 +127,15 @@ fn judge(armlet: &Compiler, target: Linux, module: &Path, references: &[&str]) -
 /// Writes a smaller module with the same kind of fault beside `module`, as text.
 pub fn reduce(armlet: &Compiler, level: &str, target: Linux, module: &Path) -> Result<()> {
     let compiler = armlet.with(&format!("-{level} -verify-machineinstrs -filetype=null"));
-    let quoted = |path: &Path| format!("'{}'", path.display().to_string().replace('\'', r"'\''"));
-    let program = quoted(&armlet.program);
-    let test = if compiler.command(module, "-".as_ref()).run().is_err() {
-        // The message must keep its kind: an internal error may not turn into a refusal.
-        let said = compiler.command(module, "-".as_ref()).output()?.stderr;
-        let kind = if String::from_utf8_lossy(&said).contains("internal error") {
-            "internal error"
-        } else {
-            "error"
-        };
-        format!(
-            "{program} {} -relocation-model=pic \"$1\" 2>&1 | grep -q '{kind}'",
-            compiler.flags.join(" ")
-        )
+    let quoted = |text: &dyn Display| format!("'{}'", text.to_string().replace('\'', r"'\''"));
+    let program = quoted(&armlet.program.display());
+    let attempt = compiler.command(module, "-".as_ref()).output()?;
+    let test = if !attempt.status.success() {
+        let cause = quoted(&cause(&String::from_utf8_lossy(&attempt.stderr)));
+        let flags = compiler.flags.join(" ");
+        format!("{program} {flags} -relocation-model=pic \"$1\" 2>&1 | grep -qF -- {cause}")
     } else {
-        let xtask = quoted(&std::env::current_exe()?);
+        let xtask = quoted(&std::env::current_exe()?.display());
         format!(
             "{xtask} is-miscompiled --armlet {program} --level {level} --target {} \"$1\"",
             target.name
@@ -166,6 +160,16 @@ pub fn reduce(armlet: &Compiler, level: &str, target: Linux, module: &Path) -> R
     fs::remove_file(reduced)?;
     println!("reduced to {}", text.display());
     Ok(())
+}
+
+/// The part of a message that must stay the same while its module shrinks: no place, and no number.
+fn cause(message: &str) -> &str {
+    let line = message.lines().next().unwrap_or_default();
+    let after_file = line.splitn(4, ": ").last().unwrap_or_default();
+    let after_function =
+        after_file.strip_prefix("in function `").and_then(|rest| rest.split_once("`: "));
+    let cause = after_function.map_or(after_file, |parts| parts.1);
+    cause.split(|letter: char| letter.is_ascii_digit()).next().unwrap_or_default()
 }
 
 pub fn reduce_module(options: flags::Reduce) -> Result<()> {
