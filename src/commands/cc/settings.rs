@@ -32,6 +32,7 @@ const REFUSED: &[(&str, &str)] = &[
     ("-fstack-size-section", "-fstack-size-section"),
     ("-fxray-instrument", "-fxray-instrument"),
     ("-mcmse", "-mcmse"),
+    ("-record-command-line", "-frecord-command-line"),
     ("-split-dwarf-file", "-gsplit-dwarf"),
 ];
 
