@@ -2,7 +2,8 @@
 
 use std::ffi::OsString;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
 use std::process::Command;
 
 use testbed::{Linux, Result, Run, bail, cache, ensure, files_under, root, rust};
@@ -185,27 +186,29 @@ impl Build<'_> {
         let printed = cargo("run")?.text()?;
         ensure!(printed == expected, "the program printed:\n{printed}");
 
-        let cached =
-            || -> Vec<PathBuf> { files_under(&self.folder.join("cache")).unwrap_or_default() };
-        let archives = || cached().iter().filter(|file| testbed::has_extension(file, "a")).count();
-        let before = archives();
         ensure!(cargo("test")?.text()?.contains("2 passed"));
-        if self.generator == Generator::Armlet {
-            // Only the test harness's own libraries are new.
-            ensure!(
-                before > 10 && archives() < before + 6,
-                "{before} libraries were cached, then {}",
-                archives()
-            );
-        }
+
         let executable = self.folder.join(rust::LINUX).join(if self.is_optimised {
             "release/sample"
         } else {
             "debug/sample"
         });
-        Ok(format!(
-            "{result}; executes {} instructions",
-            instructions_executed(Linux::ARM, &executable)?
-        ))
+        let instructions = instructions_executed(Linux::ARM, &executable)?;
+
+        if self.generator == Generator::Armlet {
+            // A library that is compiled again replaces its file in the cache.
+            let libraries = || -> Result<Vec<u64>> {
+                let mut files = files_under(&self.folder.join("cache"))?;
+                files.retain(|file| testbed::has_extension(file, "a"));
+                files.iter().map(|file| Ok(file.metadata()?.ino())).collect()
+            };
+            let before = libraries()?;
+            cargo("rustc")?.args(["--", "-Clink-arg=-s"]).run()?;
+            ensure!(
+                before.len() > 10 && libraries()? == before,
+                "a relink compiled libraries again"
+            );
+        }
+        Ok(format!("{result}; executes {instructions} instructions"))
     }
 }
