@@ -34,8 +34,6 @@ impl Walk<'_> {
             Access::Relative => (Operator::Plain, true, false),
             Access::Got => (Operator::GotPrel, true, true),
             Access::TlsGeneralDynamic => (Operator::TlsGd, true, false),
-            Access::TlsModule => (Operator::TlsLdm, true, false),
-            Access::TlsModuleOffset => (Operator::TlsLdo, false, false),
             Access::TlsInitialExec => (Operator::TlsIe, true, true),
             Access::TlsLocalExec => (Operator::TlsLe, false, false),
         };

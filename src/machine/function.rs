@@ -127,10 +127,6 @@ pub enum Access {
     Got,
     /// The address of the argument for `__tls_get_addr`.
     TlsGeneralDynamic,
-    /// The same, for the module's whole block.
-    TlsModule,
-    /// The offset within the module's block.
-    TlsModuleOffset,
     /// The offset from the thread pointer, loaded from the global offset table.
     TlsInitialExec,
     /// The offset from the thread pointer.
