@@ -54,6 +54,7 @@ impl Context {
         function: &mut ir::Function,
     ) -> Result<(Module, crate::output::Part)> {
         let source = read(input, &llvm::ReadOptions { level, ..Default::default() })?;
+        self.assemble.module_text.clone_from(&source.module().assembly);
         let (mut part, mut reader) = Default::default();
         for (index, body) in source.bodies().iter().enumerate() {
             self.step = inspect::Step::Read;
