@@ -6,6 +6,8 @@ use crate::ir::{
 };
 use crate::target::Os;
 
+type Family = fn(Width) -> Libcall;
+
 /// Who does an access that has no instruction.
 #[derive(Clone, Copy)]
 enum Helpers {
@@ -148,7 +150,7 @@ impl Legalizer<'_> {
             let old = self.emit(Inst::Atomic { op, access, address, value }, self.ty(value));
             return self.cast(CastOp::Bits, old, ty);
         }
-        let families: Option<[fn(Width) -> Libcall; 2]> = match op {
+        let families: Option<[Family; 2]> = match op {
             _ if !ty.is_int() => None,
             AtomicOp::Swap => Some([Libcall::SyncSwap, Libcall::AtomicSwap]),
             AtomicOp::Add => Some([Libcall::SyncAdd, Libcall::AtomicAdd]),

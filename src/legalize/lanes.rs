@@ -111,7 +111,7 @@ impl Legalizer<'_> {
     }
 
     fn is_indexed_in_memory(&self, ty: Type) -> bool {
-        ty.lane_bits() % 8 == 0 && (self.in_registers(ty) || ty.lanes() > 4)
+        ty.lane_bits().is_multiple_of(8) && (self.in_registers(ty) || ty.lanes() > 4)
     }
 
     /// An index out of range may give any result, but must not lead outside the copy.

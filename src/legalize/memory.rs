@@ -42,7 +42,7 @@ impl Legalizer<'_> {
             }
             return self.concatenate(&fields, ty);
         }
-        if !ty.is_vector() || ty.lane_bits() % 8 != 0 {
+        if !ty.is_vector() || !ty.lane_bits().is_multiple_of(8) {
             let Some(int) = as_integer(ty) else { return self.refuse_access(ty) };
             let bits = load(0, int);
             return self.cast(CastOp::Bits, bits, ty);
@@ -77,7 +77,7 @@ impl Legalizer<'_> {
                 (at, self.field(&limbs, 8 * start, piece))
             };
             pieces(ty.bytes()).map(piece).collect()
-        } else if !ty.is_vector() || ty.lane_bits() % 8 != 0 {
+        } else if !ty.is_vector() || !ty.lane_bits().is_multiple_of(8) {
             let Some(int) = as_integer(ty) else {
                 self.refuse_access(ty);
                 return;

@@ -166,7 +166,7 @@ impl Legalizer<'_> {
                     let words = self.function.words[words].iter().skip(n % each * 2).take(2);
                     words.rev().fold(0, |bits, &word| bits << 32 | u64::from(word))
                 }
-                Some(Inst::Const(bits)) if n % each == 0 => bits,
+                Some(Inst::Const(bits)) if n.is_multiple_of(each) => bits,
                 Some(_) => 0,
             };
             self.constant(part, bits)

@@ -25,7 +25,7 @@ fn progression(picks: impl Iterator<Item = Option<u32>>, stride: u32) -> Option<
 
 /// Whether structure accesses can move a member of this type.
 fn is_member(ty: Type) -> bool {
-    (8..=32).contains(&ty.lane_bits()) && (ty.bits() == 64 || ty.bits() % 128 == 0)
+    (8..=32).contains(&ty.lane_bits()) && (ty.bits() == 64 || ty.bits().is_multiple_of(128))
 }
 
 impl Legalizer<'_> {
@@ -107,7 +107,7 @@ impl Legalizer<'_> {
     }
 
     fn fits_registers(&self, access: Access, ty: Type) -> bool {
-        self.in_registers(ty) && (access.is_plain() || ty.bits() % 64 == 0)
+        self.in_registers(ty) && (access.is_plain() || ty.bits().is_multiple_of(64))
     }
 
     pub(in super::super) fn load_registers(

@@ -192,7 +192,7 @@ impl Legalizer<'_> {
         for table in sources(picks).chunks(2) {
             let index =
                 |byte: u32| {
-                    let Some((register, lane)) = picks[(byte / size) as usize] else { return None };
+                    let (register, lane) = picks[(byte / size) as usize]?;
                     let place = table.iter().position(|&source| source == register);
                     Some(place.map_or(0xff, |place| {
                         u64::from(8 * place as u32 + lane * size + byte % size)

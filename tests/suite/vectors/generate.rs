@@ -139,8 +139,15 @@ fn model(op: &str, ty: Type, a: u128, b: u128) -> u128 {
     result & ty.mask()
 }
 
+/// Two modules. Together they print the number of each case that goes wrong.
+pub struct Program {
+    pub main: String,
+    pub callees: String,
+}
+
 #[derive(Default)]
 pub struct Generator {
+    callees: String,
     state: u64,
     count: usize,
     /// Globals, helpers and declarations.
@@ -149,8 +156,7 @@ pub struct Generator {
 }
 
 impl Generator {
-    /// A program that prints the number of each case that goes wrong.
-    pub fn program(seed: u64, cases: usize) -> String {
+    pub fn program(seed: u64, cases: usize) -> Program {
         let mut this = Self { state: seed, ..Self::default() };
         let mut main = String::new();
         for case in 0..cases {
@@ -172,11 +178,12 @@ impl Generator {
             );
         }
         let module: Vec<_> = this.module.into_iter().collect();
-        format!(
+        let main = format!(
             "{}\n{}\ndefine i32 @main() {{\n{main}  ret i32 0\n}}\n",
             include_str!("check.ll"),
             module.join("\n")
-        )
+        );
+        Program { main, callees: this.callees }
     }
 
     /// SplitMix64.
@@ -344,12 +351,17 @@ impl Generator {
                 )
             }
             15 => {
-                let (a, name) = (self.value(ty, depth), format!("@pass{}", self.count));
-                self.module.insert(
-                    include_str!("pass.ll")
-                        .replace("TYPE", &ty.to_string())
-                        .replace("@pass", &name),
-                );
+                let a = self.value(ty, depth);
+                let name = format!("@pass{}", self.count);
+                let callee = include_str!("pass.ll")
+                    .replace("TYPE", &ty.to_string())
+                    .replace("@pass", &name);
+                // llc packs odd lanes when it returns them in memory, and no ABI says how.
+                if ty.length > 0 && !(ty.bits >= 8 && ty.bits.is_power_of_two()) {
+                    self.module.insert(callee);
+                } else if self.module.insert(format!("declare {ty} {name}(i32, {ty})")) {
+                    self.callees += &callee;
+                }
                 self.emit(ty, format!("call {ty} {name}(i32 3, {a})"), a.lanes)
             }
             _ if ty.length == 0 => self.out_of_vector(ty, depth),

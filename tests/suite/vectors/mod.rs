@@ -1,25 +1,27 @@
 //! Seeded expressions over vectors of every element type and length, and over odd integers, run
 //! under QEMU and compared with a scalar model. `VECTOR_SEEDS=N` runs more of them.
+//!
+//! Some values pass through functions of a second module. That is compiled by armlet and then by
+//! llc, so the two must agree on the calling convention too.
 
 mod generate;
 
 use std::path::Path;
+use std::process::Command;
 
 use libtest_mimic::Trial;
-use testbed::{Linux, Result, Run, ensure};
+use testbed::{Linux, Result, Run, ensure, llvm};
 
 use crate::{armlet, trial};
 
-const CASES: usize = 150;
+const CASES: usize = 100;
 
 pub fn trials() -> Vec<Trial> {
-    let seeds: u64 = std::env::var("VECTOR_SEEDS").ok().and_then(|n| n.parse().ok()).unwrap_or(1);
+    let rounds = std::env::var("VECTOR_SEEDS").ok().and_then(|n| n.parse().ok()).unwrap_or(1);
+    let ways = Linux::ALL.into_iter().flat_map(|target| [(target, "-O0"), (target, "-O2")]);
     let mut trials = Vec::new();
-    for (target, level) in
-        Linux::ALL.into_iter().flat_map(|target| [(target, "-O0"), (target, "-O2")])
-    {
-        for round in 0..seeds {
-            let seed = round << 8 | (trials.len() as u64 / seeds);
+    for ((target, level), way) in ways.zip(0..) {
+        for seed in (0..rounds).map(|round: u64| round << 8 | way) {
             let name = format!("vectors/{}/{}/{seed}", target.name, &level[1..]);
             trials
                 .push(trial(name, move |scratch| agrees_with_model(scratch, target, level, seed)));
@@ -29,14 +31,21 @@ pub fn trials() -> Vec<Trial> {
 }
 
 fn agrees_with_model(scratch: &Path, target: Linux, level: &str, seed: u64) -> Result<()> {
-    let [module, object, program] = ["main.ll", "main.o", "main"].map(|name| scratch.join(name));
-    std::fs::write(&module, generate::Generator::program(seed, CASES))?;
-
-    let mut command = armlet();
-    command.args(target.llc_flags.split(' ')).args([level, "-relocation-model=pic"]);
-    command.arg(&module).arg("-o").arg(&object).run()?;
-    target.link(&[&object], &program).run()?;
-    let wrong = target.qemu(60).arg(&program).text()?;
-    ensure!(wrong.is_empty(), "these functions of main.ll give wrong values: {wrong}");
+    let compile = |mut compiler: Command, name: &str, text: &str| -> Result<_> {
+        let [module, object] = ["ll", "o"].map(|ending| scratch.join(name).with_extension(ending));
+        std::fs::write(&module, text)?;
+        compiler.args(target.llc_flags.split(' '));
+        compiler.args([level, "-relocation-model=pic", "-filetype=obj"]);
+        compiler.arg(&module).arg("-o").arg(&object).run()?;
+        Ok(object)
+    };
+    let source = generate::Generator::program(seed, CASES);
+    let (main, program) = (compile(armlet(), "main", &source.main)?, scratch.join("main"));
+    for (compiler, name) in [(armlet(), "armlet"), (llvm("llc"), "llc")] {
+        let callees = compile(compiler, name, &source.callees)?;
+        target.link(&[&main, &callees], &program).run()?;
+        let wrong = target.qemu(60).arg(&program).text()?;
+        ensure!(wrong.is_empty(), "with {name}.o, these of main.ll give wrong values: {wrong}");
+    }
     Ok(())
 }

@@ -219,9 +219,9 @@ impl Field for Lane {
                 require(reg.number() < registers)?;
                 Position::M.bits(PReg::d(reg.number() + index * registers), cpu | Features::D32)?
             }
-            Self::Duplicated => Position::M.bits(reg, cpu)? | (2 * index + 1) * bytes << 16,
+            Self::Duplicated => Position::M.bits(reg, cpu)? | ((2 * index + 1) * bytes) << 16,
             Self::Moved(_) => {
-                let code = index * bytes | [8, 1, 0].get(bytes.ilog2() as usize)?;
+                let code = (index * bytes) | [8, 1, 0].get(bytes.ilog2() as usize)?;
                 Position::N.bits(reg, cpu)? | code >> 2 << 21 | (code & 3) << 5
             }
         };
@@ -272,7 +272,7 @@ impl Field for Amount {
             Self::Start => {
                 let byte = number.checked_mul(size / 8)?;
                 return (byte < inst.regs[0].as_physical()?.kind().bytes())
-                    .then(|| bits | byte << 8);
+                    .then_some(bits | byte << 8);
             }
         }?;
         Some(bits | (code & 63) << 16 | code >> 6 << 7)
