@@ -36,6 +36,9 @@ xflags::xflags! {
             optional --flags flags: String
         }
 
+        /// Build armlet for ARM, and test it there: the JIT, the examples and the C interface.
+        cmd on-arm {}
+
         /// Time the builder beside Cranelift's, which is built on first use.
         cmd cranelift {}
 

@@ -39,6 +39,9 @@ fn run() -> Result<()> {
         Task::Cranelift(_) => {
             cargo("run").args(["--release", "--manifest-path=compare/Cargo.toml"]).run_aloud()
         }
+        Task::OnArm(_) => {
+            cargo("test").args(["--test=suite", "--", "--ignored", "on_arm"]).run_aloud()
+        }
         Task::Footprint(_) => footprint::run(),
         Task::Hot(options) => bench::hot::run(options),
         Task::Test(test) => cargo("test").args(["--workspace", "--"]).args(test.filter).run_aloud(),

@@ -1,4 +1,6 @@
 //! armlet itself, built for ARM Linux and run under QEMU.
+//!
+//! That build takes minutes, so these run only by `cargo xtask on-arm`.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -9,13 +11,14 @@ use testbed::rust::{self, cargo_for_arm};
 use testbed::{Context, Linux, Result, Run, anyhow, ensure};
 
 pub fn trials() -> Vec<Trial> {
-    crate::trials![
+    let trials = crate::trials![
         the_jit_passes_its_tests,
         the_examples_run,
         pages_are_flushed_and_never_writable_code,
         the_c_interface_works,
         the_bytes_are_the_same_as_here,
-    ]
+    ];
+    trials.into_iter().map(|trial| trial.with_ignored_flag(true)).collect()
 }
 
 struct Built {
