@@ -11,6 +11,7 @@ use Stage::{Ir, Machine};
 use When::{Always, Folding, Optimizing, Raw, Read};
 
 #[rustfmt::skip]
+#[expect(clippy::unit_arg, reason = "`done` keeps each pass on one line")]
 pub const PASSES: &[Pass] = &[
     pass("cfg",            Read,       Ir,      |c, f| done(c.cfg.compute(f))),
     pass("dominance",      Always,     Ir,      |c, f| c.dominance.run(f, &c.cfg)),

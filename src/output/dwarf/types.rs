@@ -89,10 +89,10 @@ impl<'a> Describer<'a> {
 
     /// Gives the open entry `value`, if that is an integer, as a value of `ty`.
     fn constant(&mut self, name: DwAt, value: Option<Node>, ty: Option<Node>) {
-        match value.map_or(&[][..], |value| value.words(Kind::Integer)) {
-            &[value, 1..=64] if is_signed(ty) => self.out.signed(name, value as i64),
-            &[value, bits @ 1..=64] => self.out.unsigned(name, value & u64::MAX >> (64 - bits)),
-            &[value, _] => self.out.unsigned(name, value),
+        match *value.map_or(&[][..], |value| value.words(Kind::Integer)) {
+            [value, 1..=64] if is_signed(ty) => self.out.signed(name, value as i64),
+            [value, bits @ 1..=64] => self.out.unsigned(name, value & u64::MAX >> (64 - bits)),
+            [value, _] => self.out.unsigned(name, value),
             _ => {}
         }
     }
