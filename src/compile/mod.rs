@@ -4,6 +4,9 @@
 //! worker holds one body at a time, in buffers that stay warm. `workers` shares the functions among
 //! threads, and hands the results to `output` in module order.
 
+// Only a module that is read from LLVM IR has workers, listings and assembly text.
+#![cfg_attr(not(feature = "llvm"), allow(dead_code, unused_imports))]
+
 mod context;
 mod explain;
 mod inspect;

@@ -8,6 +8,9 @@
 //! Both writers take their decisions from the same places: `sections` says where a symbol goes,
 //! `unwind` and `lsda` what the exception tables hold, and `attributes` what the code needs.
 
+// Only a module that is read from LLVM IR has workers, listings and assembly text.
+#![cfg_attr(not(feature = "llvm"), allow(dead_code, unused_imports))]
+
 mod attributes;
 #[cfg(feature = "dwarf")]
 mod dwarf;

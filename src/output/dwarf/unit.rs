@@ -14,7 +14,6 @@ use super::lines::{self, Files};
 use super::{Blob, DebugSection, Dwarf, Link, Traced};
 use crate::ir::{Module, SymbolId};
 use crate::llvm::debug::{Field, Graph, Kind, ModuleInfo, Node, NodeId};
-use crate::table::Id;
 
 /// The unit's own entry.
 pub const ROOT: Entry = Entry(0);

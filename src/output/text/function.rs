@@ -1,10 +1,10 @@
 //! One function as text, from its label to the end of its unwind tables.
 
-use super::names::{Item, Names, put};
+use super::names::{Names, put};
 use crate::encode::{self, Listing};
 use crate::error::Result;
 use crate::ir::{self, BlockLabel, Place, SymbolId};
-use crate::machine::{self, EdgeId, FrameStep, Label, PReg};
+use crate::machine::{self, EdgeId, FrameStep, Label};
 use crate::output::lsda::{self, Lsda};
 use crate::output::{Context, unwind};
 

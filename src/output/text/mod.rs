@@ -8,16 +8,16 @@ pub(super) mod names;
 pub use function::function;
 pub use names::Names;
 
-use std::io::{BufWriter, Write};
+use std::io::Write;
 
 use object::elf;
 
-use super::sections::{self, Header, Section, Sections};
+use super::sections::{self, Section, Sections};
 use super::{Unit, WRITE_BUFFER, attributes, write_failed};
 use crate::error::Result;
-use crate::ir::{Data, Definition, Linkage, Module, Piece, Place, Reach, SymbolId, Visibility};
+use crate::ir::{Data, Definition, Linkage, Module, Piece, Place, SymbolId, Visibility};
 use crate::table::Table;
-use names::{Item, addend, put, section_name, string};
+use names::{addend, put, section_name, string};
 
 /// How many bytes of a string go on one line.
 const LINE: usize = 64;

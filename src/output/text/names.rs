@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::error::{Error, Result, printable};
 use crate::ir::{Definition, Libcall, Linkage, Module, Place, SymbolId};
-use crate::table::{Id, Pool, Run, Table};
+use crate::table::{Pool, Run, Table};
 
 /// Appends each of its arguments to a `Vec<u8>`.
 macro_rules! put {
