@@ -102,9 +102,9 @@ impl Context {
                     fold_offset(function, census, cfg, block, address, offset, function.ty(stored));
                 function[value] = Inst::Store { access, address, offset, value: stored };
             }
-            // A register holds some fixed value anyway, and a truth value is never half known.
+
             Inst::Unary { op: UnaryOp::Freeze, a, .. }
-                if matches!(function.ty(a), Type::I1 | Type::I32) && !function[a].is_constant() =>
+                if matches!(function.ty(a), Type::I1 | Type::I32) && has_one_value(function[a]) =>
             {
                 function.replace(value, a);
                 return false;
@@ -139,6 +139,13 @@ impl Context {
         }
         true
     }
+}
+
+/// Whether all users see one value even if it is poison. Arithmetic may be folded into each of them
+/// in a different way.
+fn has_one_value(inst: Inst) -> bool {
+    use Inst::*;
+    matches!(inst, Compare { .. } | Load { .. } | Phi(_) | Param(_) | Call { .. } | Select { .. })
 }
 
 fn hash(function: &Function, op: BinaryOp, a: Value, b: Value) -> usize {

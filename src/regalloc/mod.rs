@@ -22,6 +22,8 @@ mod plan;
 mod positions;
 mod preference;
 mod spills;
+#[cfg(test)]
+mod tests;
 mod walk;
 
 use crate::error::Result;
@@ -39,26 +41,35 @@ pub struct Context {
 
 /// With `check`, proves afterwards that each operand holds the value that it should.
 pub fn allocate(context: &mut Context, function: &mut Function, check: bool) -> Result<()> {
-    let Context { positions, liveness, webs, plan, walk, spills } = context;
     let original = check.then(|| check::Original::of(function));
-    let mut preference = preference::Preference::new(function);
-    positions.number(function);
-    liveness.compute(function, positions);
-    webs.clear();
-    plan.clear();
-    if function.attributes.optimizes() && liveness.is_exact {
-        // After a second return, a slot must still hold what it held at the first.
-        if !function.attributes.calls_returns_twice {
-            webs.coalesce(function, positions, liveness);
+    context.assign(function, check)?;
+    original.map_or(Ok(()), |original| context.check(&original, function))
+}
+
+impl Context {
+    fn assign(&mut self, function: &mut Function, leaves_notes: bool) -> Result<()> {
+        let Self { positions, liveness, webs, plan, walk, spills } = self;
+        let mut preference = preference::Preference::new(function);
+        positions.number(function);
+        liveness.compute(function, positions);
+        webs.clear();
+        plan.clear();
+        if function.attributes.optimizes() && liveness.is_exact {
+            // After a second return, a slot must still hold what it held at the first.
+            if !function.attributes.calls_returns_twice {
+                webs.coalesce(function, positions, liveness);
+            }
+            plan.make(function, positions, liveness, &mut preference);
         }
-        plan.make(function, positions, liveness, &mut preference);
+        walk.run(function, positions, liveness, plan, preference, leaves_notes)?;
+        spills.place(function, liveness, &mut walk.output);
+        Ok(())
     }
-    walk.run(function, positions, liveness, plan, preference, check)?;
-    spills.place(function, liveness, &mut walk.output);
-    match original {
-        Some(original) => original.check(function, |var, block| {
-            positions.start_of(block).is_none_or(|start| liveness.covers(webs.leader(var), start))
-        }),
-        None => Ok(()),
+
+    fn check(&self, original: &check::Original, function: &mut Function) -> Result<()> {
+        original.check(function, |var, block| {
+            let start = self.positions.start_of(block);
+            start.is_none_or(|start| self.liveness.covers(self.webs.leader(var), start))
+        })
     }
 }
