@@ -114,6 +114,7 @@ pub fn is_volatile(inst: &Inst) -> bool {
         Detail::Offset { volatile: true, .. }
             | Detail::Indexed { volatile: true, .. }
             | Detail::Structure { volatile: true, .. }
+            | Detail::Structure { volatile: true, .. }
     )
 }
 

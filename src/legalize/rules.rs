@@ -19,12 +19,12 @@ pub fn is_all_legal(function: &Function) -> bool {
     if has_illegal_type || !function.results.iter().all(|ty| ty.is_basic()) {
         return false;
     }
-    let mut all = function.insts.iter().zip(function.types.iter());
-    if has_floats {
-        all.all(|(inst, &ty)| has_operation(function, inst, ty))
-    } else {
-        all.all(|(inst, &ty)| !is_atomic(inst) || has_operation(function, inst, ty))
-    }
+    function.insts.iter().zip(function.types.iter()).all(|(inst, &ty)| {
+        let may_read_float =
+            matches!(inst, Inst::FloatCompare { .. } | Inst::Cast { .. } | Inst::Intrinsic { .. });
+        let is_doubtful = has_floats & (ty.is_float() | may_read_float);
+        !(is_doubtful || is_atomic(inst)) || has_operation(function, inst, ty)
+    })
 }
 
 #[inline(always)]

@@ -90,7 +90,7 @@ impl Inst {
     }
 
     /// For an instruction of the commonest shape, whether it defines `regs[0]`. That shape is
-    /// unconditional, has no variable in `regs[3]`, and only reads its other registers.
+    /// unconditional and not ordered, has nothing in `regs[3]`, and only reads its other registers.
     #[inline(always)]
     pub fn plain_shape(&self) -> Option<bool> {
         let [first, second, third, _] = self.op.roles();
@@ -100,8 +100,9 @@ impl Inst {
             & (self.regs[3] == Reg::NONE)
             & (self.cond == Cond::Always)
             & !self.marks.has(Marks::KEEPS_REST)
-            & !matches!(self.op, Op::Copy | Op::JumpTable | Op::Mul)
-            & !matches!(self.detail, Detail::Site(_));
+            & !self.op.effects().has(Effects::ORDERED)
+            & (self.op != Op::Copy)
+            & (self.op != Op::Mul);
         (is_plain && !self.detail.writes_back()).then_some(first == Role::Def)
     }
 
