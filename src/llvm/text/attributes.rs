@@ -57,7 +57,7 @@ impl<S: Store> Parser<'_, '_, S> {
         let mut passing = Passing::default();
         loop {
             match self.lexer.word() {
-                b"noundef" | b"nonnull" => drop(self.lexer.advance()),
+                b"noundef" | b"nonnull" => _ = self.lexer.advance(),
                 [] if self.lexer.kind == Kind::String => {
                     self.lexer.advance();
                     if self.lexer.eat(b'=') {

@@ -109,18 +109,24 @@ impl Text<'_> {
 }
 
 impl<'a> Reader<'a, '_, '_> {
-    /// The place among the locals of `name` or, without one, of the next number.
+    /// The place among the locals of the name that is the current token.
     #[inline]
-    fn local(&mut self, name: Option<&'a [u8]>, is_label: bool) -> Result<u32> {
-        let place = match (name.map_or(Some(self.next_number), decimal), name) {
-            (Some(number), _) if number < self.dense_numbers => {
+    fn local(&mut self, is_label: bool) -> Result<u32> {
+        let name = self.parser.lexer.text;
+        self.place(decimal(name), name, is_label)
+    }
+
+    #[inline(always)]
+    fn place(&mut self, number: Option<u64>, name: &'a [u8], is_label: bool) -> Result<u32> {
+        let place = match number {
+            Some(number) if number < self.dense_numbers => {
                 if self.lists.numbered.len() <= number as usize {
                     self.lists.numbered.resize(number as usize + 64, UNSEEN);
                 }
                 &mut self.lists.numbered[number as usize]
             }
-            (Some(number), _) => self.sparse.entry(number).or_insert(UNSEEN),
-            (None, name) => self.named.entry(name.unwrap_or_default()).or_insert(UNSEEN),
+            Some(number) => self.sparse.entry(number).or_insert(UNSEEN),
+            None => self.named.entry(name).or_insert(UNSEEN),
         };
         if *place == UNSEEN {
             *place = self.lists.locals.len() as u32;
@@ -148,11 +154,11 @@ impl<'a> Reader<'a, '_, '_> {
     /// The place of a definition, which moves the numbering on.
     #[inline]
     fn defined_local(&mut self, name: Option<&'a [u8]>, is_label: bool) -> Result<u32> {
-        let place = self.local(name, is_label)?;
-        if let Some(number) = name.map_or(Some(self.next_number), decimal) {
+        let number = name.map_or(Some(self.next_number), decimal);
+        if let Some(number) = number {
             self.next_number = number.saturating_add(1);
         }
-        Ok(place)
+        self.place(number, name.unwrap_or_default(), is_label)
     }
 
     #[inline]
@@ -183,7 +189,7 @@ impl<'a> Reader<'a, '_, '_> {
         if self.parser.lexer.kind != Kind::Local {
             return self.parser.constant(ty);
         }
-        let place = self.local(Some(self.parser.lexer.text), false)?;
+        let place = self.local(false)?;
         let operand = self.lists.locals[place as usize].operand;
         let checked = self.note_pointer(place, matches!(ty, Ty::Pointer(_)));
         let checked = checked.and_then(|()| self.parser.store.announce(operand, ty));
@@ -198,7 +204,7 @@ impl<'a> Reader<'a, '_, '_> {
         if self.parser.lexer.kind != Kind::Local {
             return Err(self.parser.lexer.expected("a block's name"));
         }
-        let place = self.local(Some(self.parser.lexer.text), true)?;
+        let place = self.local(true)?;
         self.parser.lexer.advance();
         Ok(Label(place))
     }

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::lexer::{Kind, unescape};
 use super::outline::Item;
-use super::parser::{FIXED_FUNCTION, Parser, Store};
+use super::parser::{ANY_FUNCTION, Parser, Store};
 use crate::error::{Error, Result};
 use crate::ir::{TlsModel, Visibility};
 use crate::llvm::attributes::{AttributeList, Group, Passing};
@@ -135,7 +135,7 @@ impl Parser<'_, '_, &mut Header> {
         global.kind = if let b"alias" | b"ifunc" = keyword {
             if self.lexer.kind == Kind::Mark(b'(') {
                 self.lexer.skip_group()?;
-                global.ty = FIXED_FUNCTION;
+                global.ty = ANY_FUNCTION;
             }
             self.lexer.expect(b',')?;
             // An expression here is written without its type.
@@ -220,6 +220,6 @@ impl Parser<'_, '_, &mut Header> {
         global.attributes = AttributeList { group, traits, result: result_passing, params };
         global.kind =
             GlobalKind::Function { is_defined: item.body.is_some(), convention, personality };
-        Ok((Global { ty: FIXED_FUNCTION, ..global }, heading))
+        Ok((Global { ty: ANY_FUNCTION, ..global }, heading))
     }
 }

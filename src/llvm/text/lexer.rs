@@ -37,6 +37,25 @@ const IS_NAME: [bool; 256] = {
     table
 };
 
+/// For each first byte: the kind of token, and where its name begins. `End` asks for a closer look.
+const OPENINGS: [(Kind, u8); 256] = {
+    let (mut table, mut byte) = ([(Kind::End, 0); 256], 0);
+    while byte < 256 {
+        table[byte] = match byte as u8 {
+            b'%' => (Kind::Local, 1),
+            b'@' => (Kind::Global, 1),
+            b'$' => (Kind::Comdat, 1),
+            b'#' => (Kind::Hash, 1),
+            b'!' => (Kind::Metadata, 1),
+            mark @ (b',' | b'=' | b'(' | b')' | b'[' | b']') => (Kind::Mark(mark), 1),
+            _ if IS_NAME[byte] => (Kind::Word, 0),
+            _ => (Kind::End, 0),
+        };
+        byte += 1;
+    }
+    table
+};
+
 #[derive(Clone)]
 pub struct Lexer<'a> {
     input: &'a [u8],
@@ -59,8 +78,32 @@ impl<'a> Lexer<'a> {
 
     /// Moves on, and gives the text of the token that is left behind.
     pub fn advance(&mut self) -> &'a [u8] {
+        let (passed, end) = (self.text, self.end);
+        self.previous_end = end;
+        // Most tokens are short and plain, and follow at most one space or one indented line break.
+        if let Some(ahead) = self.input.get(end..).and_then(<[u8]>::first_chunk::<32>) {
+            let blanks = if ahead.starts_with(b"\n  ") { 3 } else { usize::from(ahead[0] == b' ') };
+            let (kind, sigil) = OPENINGS[usize::from(ahead[blanks])];
+            let from = blanks + usize::from(sigil & 1);
+            let mut length = 0;
+            let is_plain = matches!(kind, Kind::Mark(_)) || {
+                while length < 24 && IS_NAME[usize::from(ahead[from + length])] {
+                    length += 1;
+                }
+                kind != Kind::End && (1..24).contains(&length) && ahead[from + length] != b':'
+            };
+            if is_plain {
+                (self.kind, self.text) = (kind, &ahead[from..from + length]);
+                (self.start, self.end) = (end + blanks, end + from + length);
+                return passed;
+            }
+        }
+        self.advance_carefully()
+    }
+
+    #[inline(never)]
+    fn advance_carefully(&mut self) -> &'a [u8] {
         let (input, passed, mut at) = (self.input, self.text, self.end);
-        self.previous_end = at;
         let first = loop {
             match input.get(at) {
                 Some(b' ' | b'\n' | b'\t' | b'\r') => at += 1,
@@ -77,15 +120,11 @@ impl<'a> Lexer<'a> {
             }
         };
         self.start = at;
-        let (kind, from) = match first {
-            b'%' => (Kind::Local, at + 1),
-            b'@' => (Kind::Global, at + 1),
-            b'$' => (Kind::Comdat, at + 1),
-            b'#' => (Kind::Hash, at + 1),
-            b'!' if input.get(at + 1) != Some(&b'"') => (Kind::Metadata, at + 1),
-            b'"' => (Kind::String, at),
-            _ if IS_NAME[usize::from(first)] => (Kind::Word, at),
-            _ => (Kind::Mark(first), input.len()),
+        let (kind, from) = match OPENINGS[usize::from(first)] {
+            _ if first == b'"' => (Kind::String, at),
+            (Kind::Metadata, _) if input.get(at + 1) == Some(&b'"') => (Kind::End, input.len()),
+            (Kind::End | Kind::Mark(_), _) => (Kind::End, input.len()),
+            (kind, sigil) => (kind, at + usize::from(sigil)),
         };
         let rest = &input[from..];
         let length = rest.iter().take_while(|&&byte| IS_NAME[usize::from(byte)]).count();
@@ -247,11 +286,14 @@ pub fn line_end(input: &[u8], position: usize) -> usize {
 
 #[inline]
 pub fn decimal(digits: &[u8]) -> Option<u64> {
-    let step = |number: u64, digit: &u8| {
-        let digit = digit.is_ascii_digit().then(|| u64::from(digit - b'0'))?;
-        number.checked_mul(10)?.checked_add(digit)
-    };
-    if digits.is_empty() { None } else { digits.iter().try_fold(0, step) }
+    let digit = |letter: u8| letter.is_ascii_digit().then(|| u64::from(letter - b'0'));
+    match digits.len() {
+        0 => None,
+        1..20 => digits.iter().try_fold(0, |number, &letter| Some(number * 10 + digit(letter)?)),
+        _ => digits
+            .iter()
+            .try_fold(0u64, |number, &letter| number.checked_mul(10)?.checked_add(digit(letter)?)),
+    }
 }
 
 /// The bytes that a string stands for: `\\` is a backslash, and `\0A` a byte.

@@ -40,7 +40,7 @@ pub struct Parser<'a, 'n, S> {
 }
 
 /// What [`Ty::Function`] holds here. A call spells out its arguments' types, so little else is needed.
-pub const FIXED_FUNCTION: Ty = Ty::Function(0);
+pub const ANY_FUNCTION: Ty = Ty::Function(0);
 
 pub fn starts_type(word: &[u8]) -> bool {
     plain_type(word).is_some()

@@ -8,7 +8,6 @@ use crate::error::{Error, Result};
 use crate::ir::{Flags, Inst, Reach, SymbolRef, Type, Value};
 use crate::llvm::constant::{Constant, Constants, Form, Operand, little_endian};
 use crate::llvm::limits::{MAX_NESTING, exceeded};
-use crate::llvm::types::Ty;
 
 /// One lane of a constant vector.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -140,8 +140,8 @@ impl Translator<'_> {
             (self.ones(ty, fraction..fraction + 1), self.ones(ty, fraction..sign));
         let quiet = self.ones(ty, fraction - 1..sign);
         use IntCond::{Eq, Uge, Ugt, Ult};
-        let tests: [(u32, u32, &[(IntCond, Value)]); 6] = [
-            (0, 0, &[(Ugt, infinity), (Ult, quiet)]),
+        let tests = [
+            (0, 0, &[(Ugt, infinity), (Ult, quiet)][..]),
             (1, 1, &[(Uge, quiet)]),
             (2, 9, &[(Eq, infinity)]),
             (3, 8, &[(Uge, normal), (Ult, infinity)]),
