@@ -191,7 +191,15 @@ impl Legalizer<'_> {
             shapes
                 .extend(types.chunks(together).map(|types| self.reshape(shape, types, signature)));
         }
-        let result = self.reshape(signature.result, results, signature);
+        let mut result = self.reshape(signature.result, results, signature);
+        // llc counts on a long vector's natural alignment when it returns one in memory.
+        if let [ty] = *results
+            && ty.is_vector()
+            && ty.bits() > 128
+        {
+            result.align =
+                Align::from_bytes(ty.bytes().next_power_of_two().into()).unwrap_or(result.align);
+        }
         Signature { params: self.function.shapes.add(shapes), result, ..signature }
     }
 

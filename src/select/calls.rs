@@ -76,7 +76,11 @@ impl<'a> Selector<'a> {
     pub(super) fn result_buffer(&mut self, call: Classified) -> Option<Place> {
         let Returned::InMemory(size) = call.returned else { return None };
         Some(Place::new(
-            Reg::slot(self.add_slot(size, Align::DOUBLE, SlotKind::Local)),
+            Reg::slot(self.add_slot(
+                size,
+                call.call.signature.result.align.max(Align::DOUBLE),
+                SlotKind::Local,
+            )),
             0,
             Align::DOUBLE,
         ))
