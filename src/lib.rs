@@ -47,7 +47,6 @@
 //! All are on by default.
 
 #![warn(missing_docs)]
-#![allow(dead_code, unused_imports)]
 
 mod error;
 

@@ -116,7 +116,7 @@ impl Selector<'_> {
         let (mut args, mut results) =
             (source.lists[args].iter().copied(), 0..source.result_count(value));
         let (mut arguments, mut outputs) = (Vec::new(), Vec::<(usize, Value, Held)>::new());
-        let mut labels = 0;
+        let (mut labels, mut addresses) = (0, Vec::new());
         for (index, constraint) in list.iter().enumerate() {
             let missing = || fault("the constraints do not match the operands", index);
             let argument = match (constraint.direction, exit) {
@@ -144,10 +144,19 @@ impl Selector<'_> {
                 }
                 _ => {
                     let input = args.next().ok_or_else(missing)?;
-                    match constraint
-                        .tied
-                        .filter(|&tied| !list.get(tied).is_some_and(|it| it.is_indirect))
-                    {
+                    if constraint.is_indirect {
+                        addresses.push((index, input));
+                    }
+                    let memory = addresses.iter().find(|it| Some(it.0) == constraint.tied);
+                    match constraint.tied {
+                        // The output is in memory, so that is where its input must be.
+                        Some(tied) if memory.is_some() => {
+                            if let Some(&(_, address)) = memory.filter(|_| !constraint.is_indirect)
+                            {
+                                self.store(input, ir::Access::plain(ir::Align::BYTE), address, 0);
+                            }
+                            *arguments.get(tied).ok_or_else(missing)?
+                        }
                         Some(tied) => {
                             let &(.., held) =
                                 outputs.iter().find(|it| it.0 == tied).ok_or_else(missing)?;
