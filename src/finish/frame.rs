@@ -58,7 +58,7 @@ impl Frame {
             (doubles.trailing_zeros() / 2, (64 - doubles.leading_zeros()).div_ceil(2));
         let count = end.saturating_sub(first);
         let pretend = function.needs.pretend_bytes;
-        let is_odd = (pretend + 4 * self.saved.count_ones() + used) % 8 != 0;
+        let is_odd = !(pretend + 4 * self.saved.count_ones() + used).is_multiple_of(8);
         let must_align =
             function.needs.makes_calls || function.needs.moves_sp || strictest > Align::WORD;
         self.locals = used;
@@ -154,7 +154,7 @@ impl Frame {
         let mut rest = self.saved;
         if let Some(reg) = self.pointers.frame {
             // The frame record needs the pointer right below `lr`.
-            let first = self.saved & (2 * bit(reg) - 1 | bit(PReg::LR));
+            let first = self.saved & ((2 * bit(reg) - 1) | bit(PReg::LR));
             let offset = 4 * (first.count_ones() - 2);
             rest &= !first;
             steps.extend([FrameStep::Push(first), FrameStep::SetPointer { reg, offset }]);

@@ -1,6 +1,6 @@
 //! Which physical registers, and whether the flags, are live.
 
-use crate::machine::{Block, Cond, Detail, Effects, Function, Inst, Op, PReg, RegSet, Role, Taken};
+use crate::machine::{Block, Cond, Detail, Effects, Function, Inst, PReg, RegSet, Role, Taken};
 use crate::table::Table;
 
 /// The flags take the bit of `pc`, which is never live.
@@ -113,7 +113,6 @@ pub fn is_volatile(inst: &Inst) -> bool {
         inst.detail,
         Detail::Offset { volatile: true, .. }
             | Detail::Indexed { volatile: true, .. }
-            | Detail::Structure { volatile: true, .. }
             | Detail::Structure { volatile: true, .. }
     )
 }

@@ -79,10 +79,10 @@ fn gather(window: &Window, first: &Inst, words: &mut [Word; REACH]) -> usize {
         let hazards = Effects::ORDERED | Effects::STORES | Effects::LOADS.when(!is_load);
         match word.filter(is_apart) {
             Some(word) => {
-                if !is_load
+                let may_move = !is_load
                     || !passed.all().overlaps(word.reg)
-                    || word.reg == base && !reads_base_otherwise(window, &words[..count], at, base)
-                {
+                    || word.reg == base && !reads_base_otherwise(window, &words[..count], at, base);
+                if may_move {
                     words[count] = word;
                     count += 1;
                     stored |= touch.reads;

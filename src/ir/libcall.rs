@@ -121,6 +121,7 @@ macro_rules! libcalls {
             }
 
             /// Every id is less than `FIRST_LIBCALL + ID_COUNT`.
+            #[cfg(test)]
             pub const ID_COUNT: u32 =
                 [$(Row::$single,)* $(Row::$soft,)* $(Row::$math,)* $(Row::$atomic,)*].len() as u32
                     * IDS_PER_ROW;
@@ -228,6 +229,7 @@ impl Libcall {
         SymbolRef { id: self.id(), reach: Reach::Direct, may_be_null: false, align: Align::BYTE }
     }
 
+    #[cfg(test)]
     pub fn all() -> impl Iterator<Item = Self> {
         (0..Self::ID_COUNT).filter_map(|n| Self::from_id(SymbolId(SymbolRef::FIRST_LIBCALL + n)))
     }

@@ -142,7 +142,6 @@ pub struct Align(u8);
 
 impl Align {
     pub const BYTE: Self = Self(0);
-    pub const HALF: Self = Self(1);
     pub const WORD: Self = Self(2);
     pub const DOUBLE: Self = Self(3);
     pub const QUAD: Self = Self(4);

@@ -40,7 +40,6 @@ impl PReg {
     pub const R0: Self = Self(0);
     pub const R1: Self = Self(1);
     pub const R2: Self = Self(2);
-    pub const R3: Self = Self(3);
     pub const IP: Self = Self(12);
     pub const SP: Self = Self(13);
     pub const LR: Self = Self(14);
@@ -57,16 +56,8 @@ impl PReg {
         Self::new(RegKind::Core, number)
     }
 
-    pub const fn s(number: u32) -> Self {
-        Self::new(RegKind::Single, number)
-    }
-
     pub const fn d(number: u32) -> Self {
         Self::new(RegKind::Double, number)
-    }
-
-    pub const fn q(number: u32) -> Self {
-        Self::new(RegKind::Quad, number)
     }
 
     #[inline]

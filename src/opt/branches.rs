@@ -90,9 +90,8 @@ impl Context {
             let terminator = function.terminator(from);
             let is_jump = matches!(function[terminator], Inst::Jump(_));
             let is_worth_a_block = phi.is_some() || cfg.nodes[from].rank < EARLY_BLOCKS;
-            if !is_jump
-                && !(is_worth_a_block && matches!(function[terminator], Inst::Branch { .. }))
-            {
+            let is_branch = matches!(function[terminator], Inst::Branch { .. });
+            if !(is_jump || is_branch && is_worth_a_block) {
                 continue;
             }
             let copy = match phi {

@@ -7,7 +7,7 @@
 use super::addresses::takes_index;
 use super::census::Census;
 use crate::ir::{BinaryOp, Block, Cfg, Function, Inst, Loop, Type, Value};
-use crate::table::{Id, Run, Table};
+use crate::table::{Run, Table};
 
 /// How far up the dominator tree a common block is sought.
 const MAX_CLIMB: usize = 12;

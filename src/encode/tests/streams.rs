@@ -57,7 +57,12 @@ fn random_function(core: Core, seed: u64, labels: u32, rarity: u32) -> Function 
             let inst = match rng.u32(..24) {
                 0 => load(&mut function, Op::LoadLiteral, reg, bits),
                 1 if rng.bool() => load(&mut function, Op::LoadLiteral, PReg::d(3).into(), bits),
-                1 => load(&mut function, Op::LoadLiteral, PReg::q(2).into(), bits),
+                1 => load(
+                    &mut function,
+                    Op::LoadLiteral,
+                    PReg::new(crate::machine::RegKind::Quad, 2).into(),
+                    bits,
+                ),
                 2 => load(
                     &mut function,
                     Op::LoadAddress,
