@@ -125,6 +125,7 @@ impl Reader<'_, '_> {
                 return self.terminate();
             }
             inst::ALLOCA => self.alloca(*fields)?.into(),
+            inst::RET => return self.terminator(code, fields),
             inst::PHI => self.phi(*fields)?,
             inst::CALL => {
                 self.instructions += 1;
@@ -179,6 +180,7 @@ impl Reader<'_, '_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn alloca(&mut self, mut fields: Fields) -> Result<Value> {
         let (ty, count_ty, count, bits) =
             (self.ty(&mut fields)?, fields.take()?, fields.take()?, fields.take()?);

@@ -166,6 +166,10 @@ pub fn read_vbr6(bytes: &[u8], position: &mut u64) -> u64 {
     } else if bits & 0x20 << 12 == 0 {
         value |= bits >> 2 & 0x1f << 10;
         *position += 18;
+    } else if bits & 0x20 << 18 == 0 {
+        // Every call has a field this long.
+        value |= bits >> 2 & 0x1f << 10 | bits >> 3 & 0x1f << 15;
+        *position += 24;
     } else {
         (value, *position) = long(bytes, *position);
     }
@@ -300,8 +304,9 @@ impl<'a> Cursor<'a> {
             if count > self.end.saturating_sub(position) / 6 {
                 return Err(cut_short());
             }
-            operands.resize(count as usize, 0);
-            operands.iter_mut().for_each(|operand| *operand = read_vbr6(bytes, &mut position));
+            for _ in 0..count {
+                operands.push(read_vbr6(bytes, &mut position));
+            }
         } else if let Some(Abbreviation { fields, rest }) = self.shared.get(id.wrapping_sub(4))
             && let [first, fields @ ..] = &fields[..]
         {

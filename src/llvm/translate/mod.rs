@@ -159,8 +159,11 @@ impl<'a> Translator<'a> {
         let params = self.function.shapes.since(0);
         self.function.signature = Signature { convention, variadic, params, result };
         self.result = ty;
-        self.flatten(ty)?;
-        self.function.results.extend(self.state.flat.iter().map(|&(ty, _)| ty));
+        if let Ty::Aggregate(_) = ty {
+            self.flatten(ty)?;
+            self.function.results.extend(self.state.flat.iter().map(|&(ty, _)| ty));
+        }
+        self.function.results.extend(ty.as_single());
         if let Some(personality) = personality {
             self.function.attributes.personality = self.symbol_or_null(personality)?;
         }
