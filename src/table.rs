@@ -181,6 +181,18 @@ impl<T> Pool<T> {
         self.since(start)
     }
 
+    /// To edit the copy in place is quicker than to push an edited one: a processor stalls when it
+    /// loads whole what it has just stored in pieces.
+    #[inline(always)]
+    pub fn push_to_edit(&mut self, entry: &T) -> &mut T
+    where
+        T: Copy,
+    {
+        let at = self.0.len();
+        self.0.extend_from_slice(std::slice::from_ref(entry));
+        &mut self.0[at]
+    }
+
     /// All that was pushed since the pool's length was `start`.
     #[inline]
     pub fn since(&self, start: usize) -> Run<T> {

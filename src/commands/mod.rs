@@ -10,6 +10,7 @@ mod cargo;
 #[cfg(unix)]
 mod cc;
 mod files;
+mod heap;
 #[cfg(unix)]
 mod host;
 mod llc;
@@ -52,6 +53,7 @@ impl Stop {
 
 /// Runs the command that this process was started as.
 pub fn main() -> ExitCode {
+    heap::prefer_huge_pages();
     let outcome = match own_name().as_str() {
         #[cfg(unix)]
         "armlet-cc" => cc::main(cc::Language::C),

@@ -16,14 +16,14 @@ pub const REMOVED: Op = Op::Undefined;
 
 pub fn combine(context: &mut Context, function: &mut Function) {
     context.liveness.compute(function);
-    let touches = &mut context.touches;
+    let mut rest = context.liveness.touches.as_mut_slice();
     for at in 0..function.order.len() {
         let block = function.order[at];
         let run = function.blocks[block].insts;
-        touches.clear();
-        touches.extend(function.insts[run].iter().map(|inst| Touch::of(inst, function)));
+        let touches = rest.split_off_mut(..run.len()).unwrap_or_default();
         let live = live_out(function, block);
-        let mut window = Window { function, block, first: run.range().start, touches };
+        let first = run.range().start;
+        let mut window = Window { function, block, first, touches, has_gaps: false };
         window.sweep(live, context.frame.allocatable);
         pairs::merge_accesses(&mut window);
         window.compact();
@@ -36,7 +36,8 @@ pub struct Window<'a> {
     pub function: &'a mut Function,
     block: Block,
     first: usize,
-    pub touches: &'a mut Vec<Touch>,
+    pub touches: &'a mut [Touch],
+    has_gaps: bool,
 }
 
 impl Window<'_> {
@@ -56,7 +57,8 @@ impl Window<'_> {
     }
 
     pub fn remove(&mut self, at: usize) {
-        self.set(at, Inst::new(REMOVED, [], Detail::None));
+        self.function.insts[self.first + at] = Inst::new(REMOVED, [], Detail::None);
+        (self.touches[at], self.has_gaps) = (Touch::default(), true);
     }
 
     /// Moves the instruction at `from` up to `to`.
@@ -66,6 +68,9 @@ impl Window<'_> {
     }
 
     fn compact(&mut self) {
+        if !self.has_gaps {
+            return;
+        }
         let mut end = 0;
         for at in 0..self.len() {
             if self.get(at).op != REMOVED {
@@ -74,7 +79,7 @@ impl Window<'_> {
                 end += 1;
             }
         }
-        self.touches.truncate(end);
+        self.touches = &mut std::mem::take(&mut self.touches)[..end];
         self.function.blocks[self.block].insts = Run::new(self.first..self.first + end);
     }
 

@@ -127,6 +127,8 @@ pub fn live_out(function: &Function, block: Block) -> RegSet {
 
 #[derive(Default)]
 pub struct Liveness {
+    /// For each instruction, in the order of the blocks.
+    pub touches: Vec<Touch>,
     summaries: Table<Block, Touch>,
 }
 
@@ -138,12 +140,14 @@ impl Liveness {
     pub fn compute(&mut self, function: &mut Function) {
         self.summaries.reset(function.blocks.len(), Touch::default());
         function.live_in.reset(function.blocks.len(), RegSet::EMPTY);
-        for &block in function.order.iter().skip(1) {
+        self.touches.clear();
+        for &block in &function.order {
             let summary = &mut self.summaries[block];
             for inst in &function.insts[function.blocks[block].insts] {
                 let touch = Touch::of(inst, function);
                 summary.reads |= touch.reads & !summary.writes;
                 summary.writes |= touch.writes;
+                self.touches.push(touch);
             }
         }
         if !(0..Self::ROUNDS).any(|_| !self.sweep(function)) {

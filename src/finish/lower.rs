@@ -119,24 +119,30 @@ impl Lowerer<'_> {
     #[inline]
     fn copy_while_simple(&mut self, insts: Run<Inst>) -> usize {
         let (insts, out) = (&self.function.insts[insts], &mut *self.emitter.out);
-        for (count, &(mut inst)) in insts.iter().enumerate() {
-            if is_lowered(inst.op) || inst.regs[1] == Reg::SP {
-                return count;
-            }
-            if let Some(slot) = inst.regs[1].as_slot() {
-                let (base, start) = self.frame.places[slot];
-                let Detail::Offset { offset, .. } = &mut inst.detail else { return count };
-                *offset = offset.wrapping_add(start);
-                if *offset & !0xfc != 0
-                    && !inst.op.reaches(*offset, Indexing::Offset, &self.emitter.target)
-                {
+        // What follows a far access is copied again, so only a little is taken at a time.
+        let insts = &insts[..insts.len().min(16)];
+        let count = insts.iter().position(|inst| is_lowered(inst.op) || inst.regs[1] == Reg::SP);
+        let start = out.len();
+        out.extend_from_slice(&insts[..count.unwrap_or(insts.len())]);
+        for (count, inst) in out[start..].iter_mut().enumerate() {
+            let Some(slot) = inst.regs[1].as_slot() else { continue };
+            let (base, first) = self.frame.places[slot];
+            let op = inst.op;
+            let is_near = |offset: i32| {
+                offset & !0xfc == 0 || op.reaches(offset, Indexing::Offset, &self.emitter.target)
+            };
+            match &mut inst.detail {
+                Detail::Offset { offset, .. } if is_near(offset.wrapping_add(first)) => {
+                    *offset = offset.wrapping_add(first)
+                }
+                _ => {
+                    out.truncate(start + count);
                     return count;
                 }
-                inst.regs[1] = base.into();
             }
-            out.push(inst);
+            inst.regs[1] = base.into();
         }
-        insts.len()
+        out.len() - start
     }
 
     fn instruction(&mut self, inst: Inst, framing: Framing) {

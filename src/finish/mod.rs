@@ -42,7 +42,6 @@ pub struct Context {
     redundancy: redundancy::Scratch,
     tails: tails::Scratch,
     layout: layout::Scratch,
-    touches: Vec<liveness::Touch>,
     /// For a pass that rewrites instructions.
     spare: Pool<Inst>,
 }

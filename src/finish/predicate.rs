@@ -96,7 +96,10 @@ impl Shaper<'_> {
             let length = arm.length?;
             let leaves = self.function.blocks[arm.block].edges.is_empty() && length > 0;
             let fits = if leaves {
-                self.returns(arm.block) && (is_private(arm) || length == 1)
+                // A branch to the other side would be left anyway, unless that can follow on.
+                self.returns(arm.block)
+                    && (is_private(arm) || length == 1)
+                    && (is_private(other) || other.frequency < arm.frequency)
             } else {
                 is_private(arm) && arm.next == Some(other.block)
             };

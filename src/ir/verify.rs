@@ -19,7 +19,13 @@ pub struct DominanceCheck {
 
 impl DominanceCheck {
     pub fn run(&mut self, function: &Function, cfg: &Cfg) -> Result<()> {
-        self.homes.reset(function.insts.len(), Block::NONE);
+        self.homes.clear();
+        let is_everywhere = |inst: &Inst| inst.is_constant() | matches!(inst, Inst::Param(_));
+        let homes = function
+            .insts
+            .iter()
+            .map(|inst| if is_everywhere(inst) { Block::ENTRY } else { Block::NONE });
+        self.homes.extend(homes);
         let mut has_phis = false;
         // A block comes after its dominators, so only a phi may use what has no home yet.
         for &block in cfg.order.iter() {
@@ -29,9 +35,9 @@ impl DominanceCheck {
                 } else {
                     let mut unreached = Value::NONE;
                     function.for_each_operand(value, |operand| {
-                        if self.homes[operand] != block
-                            && !self.reaches(operand, block, function, cfg)
-                        {
+                        let home = self.homes[operand];
+                        let is_close = (home == block) | (home == Block::ENTRY);
+                        if !is_close && !self.reaches(operand, block, function, cfg) {
                             unreached = operand;
                         }
                     });

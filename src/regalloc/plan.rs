@@ -21,6 +21,7 @@ const SAVING_COST: f32 = 0.5;
 
 /// The longest life, in positions, that is looked through on behalf of another.
 const NEARBY: usize = 64;
+const LONG: usize = 400;
 
 #[derive(Default)]
 pub struct Plan {
@@ -241,7 +242,9 @@ impl Plan {
         };
         let mut best =
             alone.map(|reg| (price(reg), reg, true)).filter(|choice| choice.0 < piece.benefit);
-        if best.is_none_or(|choice| choice.0 > 0.0) {
+        // Over a long life, sharing costs more than to save one more register.
+        let is_long = || spans.iter().map(|span| span.range().len()).sum::<usize>() > LONG;
+        if best.is_none_or(|choice| choice.0 > saving || choice.0 > 0.0 && !is_long()) {
             let conflicts = self.conflict_frequencies(positions, spans, kind);
             for reg in (allowed & !free).members(kind).chain(favourite) {
                 let first = reg.first_unit() as usize;

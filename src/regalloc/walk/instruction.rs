@@ -3,7 +3,7 @@
 use super::choose::Locks;
 use super::{Occasion, Walker};
 use crate::error::Result;
-use crate::machine::{Cond, Inst, Op, PReg, Part, RegSet, Role, Var};
+use crate::machine::{Cond, Inst, Op, PReg, Part, Reg, RegSet, Role, Var};
 use crate::regalloc::check::Note;
 use crate::regalloc::liveness::roles;
 use crate::regalloc::pieces::rebuild_cost;
@@ -12,20 +12,21 @@ impl Walker<'_> {
     /// The short way, for a [plain](Inst::plain_shape) instruction whose inputs are in core
     /// registers already. Returns false, having changed nothing, if they are not.
     #[inline(always)]
-    pub(super) fn plain(&mut self, at: usize, mut inst: Inst, defines: bool) -> Result<bool> {
-        let [first, second, third] = [0, 1, 2].map(|place| inst.regs[place].as_var());
+    pub(super) fn plain(&mut self, at: usize, defines: bool) -> Result<bool> {
+        let mut regs: [Reg; 3] = std::array::from_fn(|place| self.function.insts[at].regs[place]);
+        let [first, second, third] = regs.map(Reg::as_var);
         let inputs = [first.filter(|_| !defines), second, third];
         let mut read = 0;
         for (place, var) in inputs.into_iter().enumerate() {
             let Some(var) = var else { continue };
             let Some(reg) = self.reg_of(var).filter(|reg| reg.is_core()) else { return Ok(false) };
-            inst.regs[place] = reg.into();
+            regs[place] = reg.into();
             read |= 1 << reg.number();
         }
         for (place, var) in inputs.into_iter().enumerate() {
             if let Some(var) = var.filter(|&var| self.liveness.dies_at(var, self.position)) {
                 self.buffers.output.vars[var].reg = None;
-                self.occupied.core &= !inst.regs[place].units().core;
+                self.occupied.core &= !regs[place].units().core;
             }
         }
         let result = first.filter(|_| defines);
@@ -37,13 +38,14 @@ impl Walker<'_> {
                 }
                 None => {
                     let locks = Locks { barred: RegSet::EMPTY, read: RegSet::core(read) };
-                    self.define(var, Role::Def, locks)?.part(inst.regs[0].part())
+                    self.define(var, Role::Def, locks)?.part(regs[0].part())
                 }
             };
-            inst.regs[0] = reg.into();
+            regs[0] = reg.into();
         }
         self.note(Note::Executes(at));
-        self.buffers.output.insts.push(inst);
+        let placed = self.buffers.output.insts.push_to_edit(&self.function.insts[at]);
+        (placed.regs[0], placed.regs[1], placed.regs[2]) = regs.into();
         if let Some(var) = result.filter(|&var| !self.is_temporary(var)) {
             self.defined(var);
         }

@@ -200,13 +200,15 @@ impl Walker<'_> {
             self.leave_early_exits();
         }
         while let Some(at) = self.ahead.next() {
-            let inst = self.function.insts[at];
+            let inst = &self.function.insts[at];
             self.loc = inst.loc;
-            match (inst.plain_shape(), inst.detail) {
-                (Some(defines), _) if self.plain(at, inst, defines)? => {}
-                (_, Detail::Site(site)) => self.site(at, inst, site)?,
-                _ if inst.op == Op::Copy => self.copy(at, inst)?,
-                _ => self.instruction(at, inst)?,
+            if !inst.plain_shape().map_or(Ok(false), |defines| self.plain(at, defines))? {
+                let inst = self.function.insts[at];
+                match inst.detail {
+                    Detail::Site(site) => self.site(at, inst, site)?,
+                    _ if inst.op == Op::Copy => self.copy(at, inst)?,
+                    _ => self.instruction(at, inst)?,
+                }
             }
             self.position += 2;
         }

@@ -2,6 +2,8 @@
 target triple = "armv7-unknown-linux-gnueabihf"
 
 declare void @fill(ptr)
+declare void @llvm.lifetime.start.p0(ptr)
+declare void @llvm.lifetime.end.p0(ptr)
 
 define void @in_turn() nounwind {
   %a = alloca [256 x i8], align 4
