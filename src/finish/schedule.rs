@@ -2,7 +2,7 @@
 
 use super::combine::Window;
 use super::liveness::{FLAGS, is_movable};
-use crate::machine::{Cond, Effects};
+use crate::machine::{Cond, Effects, PReg};
 
 /// How far ahead a filler is sought.
 const REACH: usize = 4;
@@ -26,7 +26,9 @@ pub fn separate_loads(window: &mut Window) {
             }
             let is_free = is_movable(inst)
                 && !(is_barred && inst.op.effects().has(Effects::LOADS))
-                && (touch.all() & FLAGS).is_empty();
+                && (touch.all() & FLAGS).is_empty()
+ // What lies below `sp` belongs to the next interrupt.
+ && !touch.writes.overlaps(PReg::SP);
             if is_free && touch.commutes_with(passed) && (touch.reads & loaded).is_empty() {
                 window.lift(at, load + 1);
                 break;

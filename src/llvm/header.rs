@@ -92,9 +92,16 @@ pub struct ModuleFlags {
     pub dwarf_version: u16,
     /// Of the debug metadata. LLVM drops it unless this is 3.
     pub debug_version: u64,
+    /// The stack protector's secret is not `__stack_chk_guard`.
+    pub has_other_guard: bool,
 }
 
 impl ModuleFlags {
+    pub fn set_text(&mut self, key: &[u8], text: &[u8]) {
+        self.has_other_guard |= key == b"stack-protector-guard" && text != b"global"
+            || key == b"stack-protector-guard-symbol";
+    }
+
     pub fn set(&mut self, key: &[u8], value: u64) {
         match key {
             b"PIC Level" => self.is_pic = value != 0,

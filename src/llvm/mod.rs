@@ -94,6 +94,9 @@ pub fn read<'a>(input: &'a [u8], options: &ReadOptions) -> Result<Source<'a>> {
         let text = Text::read(input, &mut header, &mut bodies);
         Reader::Text(Box::new(text.map_err(|error| foreign::explain(input, error))?))
     };
+    if header.flags.has_other_guard {
+        return Err(crate::Error::unsupported("`-mstack-protector-guard`, other than `global`"));
+    }
     let (module, groups) = symbols::settle(&mut header, options)?;
     let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
     Ok(Source { serial, reader, header, module, groups, bodies })

@@ -93,7 +93,7 @@ impl Context {
             } else if wanted == Block::NONE {
                 continue;
             } else if wanted != block && cfg.dominates(block, wanted) {
-                let is_load = matches!(inst, Inst::Load { .. });
+                let is_load = !inst.is_pure();
                 if !is_load || is_memory_unchanged {
                     home = destination(cfg, block, wanted, is_load);
                 }

@@ -187,8 +187,11 @@ impl<'a> Bitcode<'a> {
             Scope { bytes: self.bytes, module: &self.metadata, function: &Metadata::default() };
         let lists = self.metadata.named.iter().filter(|(name, _)| name == b"llvm.module.flags");
         for &flag in lists.flat_map(|(_, flags)| flags) {
-            if let Some(&[_, key, value]) = scope.node(flag).as_deref()
-                && let Some((key, value)) = scope.string(key).zip(scope.value(value))
+            let Some(&[_, key, value]) = scope.node(flag).as_deref() else { continue };
+            let Some(key) = scope.string(key) else { continue };
+            if let Some(text) = scope.string(value) {
+                header.flags.set_text(key, text);
+            } else if let Some(value) = scope.value(value)
                 && let Some(constant) = header.constants.list.get(value as usize)
                 && let Form::Bits(value) = constant.form
             {

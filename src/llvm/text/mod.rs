@@ -216,10 +216,13 @@ impl<'a> Text<'a> {
         for flag in lists.flat_map(|&(_, position)| self.node_at(position)) {
             if let Element::Node(number) = flag
                 && let Some(&position) = self.names.nodes.get(&number)
-                && let [_, Element::String(key), Element::Integer(value)] =
-                    &self.node_at(position)[..]
+                && let [_, Element::String(key), value] = &self.node_at(position)[..]
             {
-                header.flags.set(key, *value);
+                match value {
+                    Element::Integer(value) => header.flags.set(key, *value),
+                    Element::String(text) => header.flags.set_text(key, text),
+                    _ => {}
+                }
             }
         }
     }

@@ -84,9 +84,8 @@ impl Walker<'_> {
         self.shuffle(self.function.live_in[edge.to]);
         for at in edge.moves.range() {
             let Move { to, from } = self.function.moves[at];
-            if let Some(held) =
-                self.find_held(entry, to).filter(|_| from != to && from != Var::NONE)
-            {
+            // An undefined value is stored too: once frozen, it must be the same in both places.
+            if let Some(held) = self.find_held(entry, to).filter(|_| from != to) {
                 self.offer_store(to, held.reg, Occasion::Definition);
             }
         }
