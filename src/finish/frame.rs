@@ -49,11 +49,12 @@ impl Frame {
         self.pointers = function.frame_pointers();
         self.interrupt = function.attributes.interrupt.filter(|_| !target.has(Features::M_PROFILE));
         self.outgoing = function.needs.outgoing_bytes.next_multiple_of(8);
-        self.allocatable = function.allocatable().core;
+        let allocatable = function.allocatable();
+        self.allocatable = allocatable.core;
         self.saved = self.core_to_save(function, written);
         let (used, strictest) = self.place_locals(function)?;
 
-        let doubles = written.vfp & RegSet::CALLEE_SAVED.vfp;
+        let doubles = (written & allocatable & RegSet::CALLEE_SAVED).vfp;
         let (first, end) =
             (doubles.trailing_zeros() / 2, (64 - doubles.leading_zeros()).div_ceil(2));
         let count = end.saturating_sub(first);
