@@ -54,11 +54,14 @@ impl Selector<'_> {
                 } else {
                     offset & !0xff
                 };
-                (self.symbol_address(symbol, shared), offset - shared, Align::BYTE)
+                let align = symbol.align.at_offset(offset as u32).min(access.align);
+                (self.symbol_address(symbol, shared), offset - shared, align)
             }
-            _ => (self.reg(base), offset, Align::BYTE),
+            _ => (self.reg(base), offset, access.align),
         };
-        Place { base, offset, align: access.align.max(align), volatile: access.volatile }
+        // C code takes pointers into packed structures, and then claims more than the object has.
+        let align = if access.is_plain() { align } else { align.max(access.align) };
+        Place { base, offset, align, volatile: access.volatile }
     }
 
     /// Moves the constant terms of `address` into `offset`.
