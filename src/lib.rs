@@ -47,6 +47,8 @@
 //! All are on by default.
 
 #![warn(missing_docs)]
+// Much of the ir is reached only from the readers. The full build finds what is truly dead.
+#![cfg_attr(not(all(feature = "commands", feature = "jit")), allow(dead_code))]
 
 mod error;
 

@@ -15,8 +15,9 @@ scale:
 	eor	r3, r3, r12
 	str	r3, [r0], #4
 	subs	r2, r2, #1
-	bxeq	lr
-	b	.LF0_1
+	bne	.LF0_1
+.LF0_2:
+	bx	lr
 .LF0_end:
 	.size	scale, .LF0_end-.LF0_start
 	.fnend
