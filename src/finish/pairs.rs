@@ -3,7 +3,7 @@
 use super::combine::{REACH, Window};
 use super::emitter::bit;
 use super::liveness::{Touch, is_volatile};
-use crate::ir::Align;
+use crate::ir::{Align, Goal};
 use crate::machine::{Detail, Effects, Indexing, Inst, Op, PReg, Reg};
 use crate::target::Features;
 
@@ -131,6 +131,11 @@ fn merged(window: &Window, first: &Inst, words: &[Word]) -> Option<Inst> {
                 ..*first
             });
         }
+    }
+    // A list of two is no quicker than two accesses, and faults on the misaligned pointers that
+    // those forgive.
+    if words.len() == 2 && base != Reg::SP && window.function.attributes.goal == Goal::Speed {
+        return None;
     }
     let ops = match low.offset {
         _ if !words.is_sorted_by(|a, b| a.reg < b.reg) => return None,

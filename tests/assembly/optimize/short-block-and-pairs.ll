@@ -1,7 +1,7 @@
 ; A short block is predicated, and neighbouring words move together.
 target triple = "armv7-unknown-linux-gnueabihf"
 
-define i32 @copy_if(ptr %to, ptr %from, i32 %flag) nounwind {
+define i32 @copy_if(ptr %to, ptr %from, i32 %flag) nounwind optsize {
   %pair = load i64, ptr %from, align 4
   %set = icmp sgt i32 %flag, 9
   br i1 %set, label %copy, label %done
