@@ -8,14 +8,17 @@
 pub fn prefer_huge_pages() {
     const HUGE_PAGE: usize = 2 << 20;
     /// Address space, not memory: only the pages that are touched count.
-    const RESERVE: usize = 30 << 20;
+    const RESERVE: usize = 512 << 20;
+    const USUAL_MMAP_MAX: i32 = 65536;
 
     // SAFETY: `mallopt` and `madvise` change no contents. The advised range lies within the block,
     // which is never read or written, and is only shortened afterwards.
     unsafe {
-        libc::mallopt(libc::M_MMAP_THRESHOLD, (RESERVE + HUGE_PAGE) as i32);
         libc::mallopt(libc::M_TRIM_THRESHOLD, i32::MAX);
+        // The block must come from the heap itself, and not from a mapping of its own.
+        libc::mallopt(libc::M_MMAP_MAX, 0);
         let block = libc::malloc(RESERVE);
+        libc::mallopt(libc::M_MMAP_MAX, USUAL_MMAP_MAX);
         if !block.is_null() {
             let lead = block.align_offset(HUGE_PAGE).max(1);
             libc::madvise(block.add(lead), RESERVE - HUGE_PAGE, libc::MADV_HUGEPAGE);
