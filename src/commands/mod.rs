@@ -15,6 +15,8 @@ mod heap;
 mod host;
 mod llc;
 
+pub use llc::compile_and_discard;
+
 use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;

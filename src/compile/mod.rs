@@ -12,6 +12,7 @@ mod explain;
 mod inspect;
 mod options;
 mod passes;
+#[cfg(feature = "llvm")]
 mod workers;
 
 pub use context::Context;
@@ -22,10 +23,9 @@ use std::io::Write;
 use std::time::Instant;
 
 use crate::error::Result;
-use crate::ir::{self, Module, SymbolId};
+use crate::ir::{self, Module};
 #[cfg(feature = "llvm")]
 use crate::llvm;
-use workers::Bodies;
 
 /// Compiles LLVM bitcode or text. Nothing is written to `out` unless all of it compiles.
 /// `out` needs no buffer.
@@ -66,41 +66,5 @@ impl Context {
                 .map_err(|error| error.in_function(source.module().name(body.symbol)))?;
         }
         Ok((source.module().clone(), part))
-    }
-}
-
-#[cfg(feature = "llvm")]
-impl Bodies for llvm::Source<'_> {
-    type Reader = llvm::Context;
-
-    fn module(&self) -> &Module {
-        self.module()
-    }
-
-    fn count(&self) -> usize {
-        self.bodies().len()
-    }
-
-    fn describe(&self, position: usize) -> (SymbolId, usize) {
-        (self.bodies()[position].symbol, self.bodies()[position].size)
-    }
-
-    fn read(
-        &self,
-        position: usize,
-        reader: &mut llvm::Context,
-        into: &mut ir::Function,
-    ) -> Result<()> {
-        self.translate(position, reader, into)
-    }
-
-    #[cfg(feature = "dwarf")]
-    fn debug_info(&self) -> Option<&llvm::debug::ModuleInfo> {
-        self.debug_info()
-    }
-
-    #[cfg(feature = "dwarf")]
-    fn function_debug_info(reader: &llvm::Context) -> Option<&llvm::debug::FunctionInfo> {
-        Some(reader.debug_info())
     }
 }

@@ -14,9 +14,8 @@ use super::context::panicked;
 use super::inspect::{Observer, Plan, STEPS_PER_FUNCTION, Step};
 use super::{Context, FileType, FrameSize, Options, Report, explain};
 use crate::error::{Error, Result};
-use crate::ir::{self, Module, SymbolId};
-#[cfg(feature = "dwarf")]
-use crate::llvm::debug::{FunctionInfo, ModuleInfo};
+use crate::ir;
+use crate::llvm::{self, Source};
 use crate::output::{Names, Part, Split, Unit};
 use crate::target::OptLevel;
 
@@ -25,35 +24,9 @@ const BATCH: usize = 4 << 10;
 /// The least work that repays starting a thread.
 const WORTH_A_THREAD: usize = 16 << 10;
 
-/// Where function bodies come from.
-pub trait Bodies: Sync {
-    /// The buffers of one worker.
-    type Reader: Default;
-
-    fn module(&self) -> &Module;
-
-    fn count(&self) -> usize;
-
-    /// The symbol of a body, and roughly its length as bitcode.
-    fn describe(&self, position: usize) -> (SymbolId, usize);
-
-    fn read(&self, position: usize, _: &mut Self::Reader, into: &mut ir::Function) -> Result<()>;
-
-    #[cfg(feature = "dwarf")]
-    fn debug_info(&self) -> Option<&ModuleInfo> {
-        None
-    }
-
-    /// That of the body that `reader` has read last.
-    #[cfg(feature = "dwarf")]
-    fn function_debug_info(_reader: &Self::Reader) -> Option<&FunctionInfo> {
-        None
-    }
-}
-
 /// What the workers share.
-struct Job<'a, B> {
-    bodies: &'a B,
+struct Job<'a> {
+    source: &'a Source<'a>,
     options: &'a Options,
     plan: Plan<'a>,
     /// Present for assembly text.
@@ -75,15 +48,15 @@ struct Yield {
 
 /// `clock` has run since the module's header began to be read.
 pub fn compile(
-    bodies: &impl Bodies,
+    source: &Source<'_>,
     options: &Options,
     mut clock: Instant,
     out: &mut dyn Write,
 ) -> Result<Report> {
-    let module = bodies.module();
-    let (batches, work) = cut(bodies);
+    let module = source.module();
+    let (batches, work) = cut(source);
     let job = Job {
-        bodies,
+        source,
         options,
         plan: Plan::new(&options.inspection)?,
         names: (options.file_type == FileType::Assembly).then(|| Names::new(module)),
@@ -114,7 +87,7 @@ pub fn compile(
     let split = Split { functions: options.function_sections, data: options.data_sections };
     let unit = Unit::new(module, split, parts, owners);
     #[cfg(feature = "dwarf")]
-    let unit = unit.with_debug_info(bodies.debug_info());
+    let unit = unit.with_debug_info(source.debug_info());
     let write = AssertUnwindSafe(|| match &job.names {
         Some(names) => unit.write_assembly(names, out),
         None => unit.write_object(out),
@@ -130,11 +103,11 @@ pub fn compile(
 }
 
 /// The batches, and the work in all of them.
-fn cut(bodies: &impl Bodies) -> (Vec<Range<usize>>, usize) {
+fn cut(source: &Source<'_>) -> (Vec<Range<usize>>, usize) {
     let (mut batches, mut start, mut work, mut work_before) = (Vec::new(), 0, 0, 0);
-    for position in 0..bodies.count() {
-        work += bodies.describe(position).1;
-        if work - work_before >= BATCH || position + 1 == bodies.count() {
+    for position in 0..source.bodies().len() {
+        work += source.bodies()[position].size;
+        if work - work_before >= BATCH || position + 1 == source.bodies().len() {
             batches.push(start..position + 1);
             (start, work_before) = (position + 1, work);
         }
@@ -142,7 +115,7 @@ fn cut(bodies: &impl Bodies) -> (Vec<Range<usize>>, usize) {
     (batches, work)
 }
 
-impl<B: Bodies> Job<'_, B> {
+impl Job<'_> {
     fn run(&self, work: usize) -> Vec<Yield> {
         let useful = (work / WORTH_A_THREAD).min(self.batches.len());
         let threads = match self.options.threads {
@@ -163,10 +136,10 @@ impl<B: Bodies> Job<'_, B> {
     fn work(&self) -> Yield {
         let mut done = Yield::default();
         let (mut context, mut reader, mut function) =
-            <(Context, B::Reader, ir::Function)>::default();
+            <(Context, llvm::Context, ir::Function)>::default();
         context.verifies |= self.plan.asked.verify;
         context.disabled = self.plan.disabled;
-        context.assemble.module_text.clone_from(&self.bodies.module().assembly);
+        context.assemble.module_text.clone_from(&self.source.module().assembly);
         loop {
             let batch = self.next_batch.fetch_add(1, Ordering::Relaxed);
             let Some(positions) = self.batches.get(batch) else { return done };
@@ -176,7 +149,7 @@ impl<B: Bodies> Job<'_, B> {
                     self.compile_one(position, context, &mut reader, &mut function, &mut done)
                 });
                 if let Err(error) = compiled {
-                    let name = self.bodies.module().name(self.bodies.describe(position).0);
+                    let name = self.source.module().name(self.source.bodies()[position].symbol);
                     done.failure = Some((position, error.in_function(name)));
                     self.next_batch.fetch_max(self.batches.len(), Ordering::Relaxed);
                     return done;
@@ -189,11 +162,11 @@ impl<B: Bodies> Job<'_, B> {
         &self,
         position: usize,
         context: &mut Context,
-        reader: &mut B::Reader,
+        reader: &mut llvm::Context,
         function: &mut ir::Function,
         done: &mut Yield,
     ) -> Result<()> {
-        let module = self.bodies.module();
+        let module = self.source.module();
         let mut clock = self.plan.observes().then(Instant::now);
         let mut observe = |context: &Context, function: &ir::Function| {
             if let Some(clock) = &mut clock {
@@ -208,7 +181,7 @@ impl<B: Bodies> Job<'_, B> {
             (limit.saturating_sub(position * STEPS_PER_FUNCTION), other)
         });
         context.step = Step::Read;
-        self.bodies.read(position, reader, function)?;
+        self.source.translate(position, reader, function)?;
         let name = module.name(function.symbol);
         if self.plan.asked.explain.as_ref().is_some_and(|wanted| wanted.as_bytes() == name) {
             done.explanation = Some(explain::page(module, context, function.clone())?);
@@ -220,7 +193,7 @@ impl<B: Bodies> Job<'_, B> {
             None => done.part.encode(output, function, machine)?,
         }
         #[cfg(feature = "dwarf")]
-        if let Some(info) = self.bodies.debug_info().zip(B::function_debug_info(reader)) {
+        if let Some(info) = self.source.debug_info().map(|module| (module, reader.debug_info())) {
             done.part.trace(output, info, machine);
         }
         observe(context, function);

@@ -6,10 +6,13 @@
 //! saved core registers     <- the frame pointer, at its own saved value
 //! saved VFP registers
 //! the stack protector's guard
-//! locals, the largest highest
+//! locals: the largest highest, and among equals the first, as with llc
 //! spill slots
+//! the word that keeps `sp` aligned, unless a slot needs that alignment too
 //! outgoing arguments       <- sp
 //! ```
+
+use std::cmp::Reverse;
 
 use super::emitter::bit;
 use crate::error::{Error, Result};
@@ -39,7 +42,7 @@ pub struct Frame {
     pub interrupt: Option<Interrupt>,
     /// Each slot's base register and offset.
     pub places: Table<Slot, (PReg, i32)>,
-    sorted: Vec<(u32, Slot)>,
+    sorted: Vec<(u32, Reverse<Slot>)>,
 }
 
 impl Frame {
@@ -69,6 +72,9 @@ impl Frame {
             match used == 0 && self.saved != 0 && idle != 0 {
                 true => self.saved |= idle & idle.wrapping_neg(),
                 false => self.locals += 4,
+            }
+            if strictest <= Align::WORD {
+                self.sorted.iter().for_each(|&(_, Reverse(slot))| self.places[slot].1 += 4);
             }
         }
 
@@ -117,19 +123,20 @@ impl Frame {
         self.places.reset(function.slots.len(), (PReg::SP, 0));
         self.sorted.clear();
         for (slot, data) in function.slots.ids().zip(function.slots.iter()) {
-            match data.kind {
-                SlotKind::Spill => self.sorted.push((data.size / 8, slot)),
-                SlotKind::Local => self.sorted.push((data.size.max(4), slot)),
-                SlotKind::Guard => self.sorted.push((u32::MAX, slot)),
-                SlotKind::Incoming(_) => {}
-            }
+            let height = match data.kind {
+                SlotKind::Spill => data.size / 8,
+                SlotKind::Local => data.size.max(4),
+                SlotKind::Guard => u32::MAX,
+                SlotKind::Incoming(_) => continue,
+            };
+            self.sorted.push((height, Reverse(slot)));
         }
         self.sorted.sort_unstable();
         // `Alloca` hands out all of the rounded area, so no slot may be in it.
         let bottom =
             if function.needs.moves_sp { self.outgoing } else { function.needs.outgoing_bytes };
         let (mut end, mut strictest) = (u64::from(bottom), Align::BYTE);
-        for &(_, slot) in &self.sorted {
+        for &(_, Reverse(slot)) in &self.sorted {
             let data = function.slots[slot];
             if data.size > 0 {
                 end = end.next_multiple_of(u64::from(data.align.bytes()));

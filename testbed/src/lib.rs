@@ -7,6 +7,7 @@ mod linux;
 mod process;
 pub mod rust;
 pub mod setup;
+pub mod tangle;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use crate::{clang_for, within};
+use crate::{clang_for, llvm, within};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Linux {
@@ -25,7 +25,7 @@ impl Linux {
         name: "arm",
         triple: "armv7-unknown-linux-gnueabihf",
         clang_flags: "-marm -mfpu=neon",
-        llc_flags: "-mtriple=armv7-unknown-linux-gnueabihf",
+        llc_flags: "-mtriple=armv7-unknown-linux-gnueabihf -mattr=+neon",
         gnu: "arm-linux-gnueabihf",
         qemu_cpu: "cortex-a8",
     };
@@ -73,6 +73,13 @@ impl Linux {
         clang.arg(format!("--target={}", self.triple)).args(self.clang_flags.split(' '));
         clang.args(["-w", "-emit-llvm", "-c"]).arg(source).arg("-o").arg(bitcode);
         clang
+    }
+
+    /// LLVM's `opt`, ready to give IR that names no target this one's triple and features.
+    pub fn adopt(&self, source: &Path, bitcode: &Path) -> Command {
+        let mut opt = llvm("opt");
+        opt.args(self.llc_flags.split(' ')).arg(source).arg("-o").arg(bitcode);
+        opt
     }
 
     /// One of the GNU cross tools: `gcc`, `as`, `readelf`.

@@ -16,6 +16,7 @@ mod objects;
 mod programs;
 mod random;
 mod scalar;
+mod tangle;
 mod targets;
 mod vectors;
 
@@ -37,6 +38,7 @@ fn main() -> Result<ExitCode> {
     trials.extend(vectors::trials());
     trials.extend(convention::trials());
     trials.extend(random::trials());
+    trials.extend(tangle::trials());
     trials.extend(library::trials());
     trials.extend(objects::trials());
     trials.extend(debugging::trials());

@@ -77,8 +77,24 @@ xflags::xflags! {
             optional --armlet path: PathBuf
         }
 
-        /// Compare random C programs with llc's, and reduce those that differ.
-        cmd csmith {
+        /// Fuzz the readers, the assembler and the builder with cargo-fuzz.
+        cmd fuzz {
+            /// Some of bitcode, text, assembler and builder.
+            repeated fuzzers: String
+            /// How long each runs (20).
+            optional --minutes count: u32
+        }
+
+        /// Plant bugs in a copy of the source, one at a time, and see that the tests catch each.
+        cmd plant {
+            /// Only the bugs with this in their description.
+            optional filter: String
+        }
+
+        /// Compare what random programs print with LLVM's answer, and reduce those that differ.
+        cmd differential {
+            /// csmith for C, or tangle for IR that C never gives.
+            required generator: String
             /// A range, 1-100 by default.
             optional --seeds range: String
             /// Some of arm,thumb,v8,v6,v5.

@@ -3,10 +3,13 @@
 mod bench;
 mod builds;
 mod compiler;
-mod csmith;
+mod differential;
 mod flags;
 mod footprint;
+mod fuzz;
+mod plant;
 mod programs;
+mod reduce;
 
 use std::process::{Command, ExitCode};
 
@@ -33,9 +36,11 @@ fn run() -> Result<()> {
         Task::Setup(_) => Ok(()),
         Task::Bench(options) => bench::run(options),
         Task::Builds(options) => builds::run(options),
-        Task::Csmith(options) => csmith::run(options),
-        Task::Reduce(options) => csmith::reduce_module(options),
-        Task::IsMiscompiled(options) => csmith::is_miscompiled(options),
+        Task::Differential(options) => differential::run(options),
+        Task::Fuzz(options) => fuzz::run(options),
+        Task::Plant(options) => plant::run(options),
+        Task::Reduce(options) => reduce::reduce_module(options),
+        Task::IsMiscompiled(options) => reduce::is_miscompiled(options),
         Task::Cranelift(_) => {
             cargo("run").args(["--release", "--manifest-path=compare/Cargo.toml"]).run_aloud()
         }

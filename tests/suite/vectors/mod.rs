@@ -35,8 +35,6 @@ fn agrees_with_model(scratch: &Path, target: Linux, level: &str, seed: u64) -> R
         let [module, object] = ["ll", "o"].map(|ending| scratch.join(name).with_extension(ending));
         std::fs::write(&module, text)?;
         compiler.args(target.llc_flags.split(' '));
-        // From this triple alone, llc assumes no NEON.
-        compiler.args((target.name == "arm").then_some("-mattr=+neon"));
         compiler.args([level, "-relocation-model=pic", "-filetype=obj"]);
         compiler.arg(&module).arg("-o").arg(&object).run()?;
         Ok(object)
