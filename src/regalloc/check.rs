@@ -56,8 +56,12 @@ enum Location {
     Anywhere,
     Reg(PReg),
     Slot(Slot),
-    /// A slot that a borrowed register was saved in, with the register that held the value.
-    Saved(Slot, PReg),
+    /// The value was in `held` when `borrowed`, which overlaps that, was saved in `slot`.
+    Saved {
+        slot: Slot,
+        borrowed: PReg,
+        held: PReg,
+    },
 }
 
 #[derive(Clone, PartialEq, Default)]
@@ -65,7 +69,11 @@ struct Facts(Vec<(Var, Location)>);
 
 impl Facts {
     fn clobber(&mut self, regs: RegSet) {
-        self.0.retain(|fact| !matches!(fact.1, Location::Reg(reg) if regs.overlaps(reg)));
+        self.0.retain(|fact| match fact.1 {
+            Location::Reg(reg) => !regs.overlaps(reg),
+            Location::Saved { borrowed, held, .. } => !(regs & !borrowed.units()).overlaps(held),
+            _ => true,
+        });
     }
 
     fn define(&mut self, var: Var, location: Location) {
@@ -77,13 +85,13 @@ impl Facts {
     fn transfer(&mut self, to: Location, from: Location) {
         let carried = self.0.iter().filter_map(|&(var, location)| match (location, from, to) {
             _ if location == from => Some((var, to)),
-            (Location::Reg(held), Location::Reg(reg), Location::Slot(slot))
-                if reg.units().contains(held) =>
+            (Location::Reg(held), Location::Reg(borrowed), Location::Slot(slot))
+                if borrowed.units().overlaps(held) =>
             {
-                Some((var, Location::Saved(slot, held)))
+                Some((var, Location::Saved { slot, borrowed, held }))
             }
-            (Location::Saved(saved, held), Location::Slot(slot), Location::Reg(reg))
-                if saved == slot && reg.units().contains(held) =>
+            (Location::Saved { slot, borrowed, held }, ..)
+                if (from, to) == (Location::Slot(slot), Location::Reg(borrowed)) =>
             {
                 Some((var, Location::Reg(held)))
             }
@@ -92,7 +100,10 @@ impl Facts {
         let carried: Vec<_> = carried.collect();
         match to {
             Location::Reg(reg) => self.clobber(reg.units()),
-            _ => self.0.retain(|fact| !matches!(fact.1, Location::Slot(slot) | Location::Saved(slot, _) if Location::Slot(slot) == to)),
+            _ => self.0.retain(|fact| match fact.1 {
+                Location::Slot(slot) | Location::Saved { slot, .. } => Location::Slot(slot) != to,
+                _ => true,
+            }),
         }
         self.0.extend(carried);
     }

@@ -77,6 +77,14 @@ xflags::xflags! {
             optional --armlet path: PathBuf
         }
 
+        /// Check that time and memory grow in step with the size of machine-generated shapes.
+        cmd growth {
+            /// Only the shapes with this in their name.
+            optional filter: String
+            /// The binary to use, in place of a fresh release build.
+            optional --armlet path: PathBuf
+        }
+
         /// Fuzz the readers, the assembler and the builder with cargo-fuzz.
         cmd fuzz {
             /// Some of bitcode, text, assembler and builder.

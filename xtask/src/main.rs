@@ -7,6 +7,7 @@ mod differential;
 mod flags;
 mod footprint;
 mod fuzz;
+mod growth;
 mod plant;
 mod programs;
 mod reduce;
@@ -38,6 +39,7 @@ fn run() -> Result<()> {
         Task::Builds(options) => builds::run(options),
         Task::Differential(options) => differential::run(options),
         Task::Fuzz(options) => fuzz::run(options),
+        Task::Growth(options) => growth::run(options),
         Task::Plant(options) => plant::run(options),
         Task::Reduce(options) => reduce::reduce_module(options),
         Task::IsMiscompiled(options) => reduce::is_miscompiled(options),

@@ -152,10 +152,10 @@ impl Buffers {
         self.exits.clear();
         self.transfers.clear();
         self.slot_readers.reset(function.vars.len(), 0);
-        if function.order.len() > 1 {
-            self.redefined_on.reset(function.vars.len(), EdgeId::NONE);
-            self.ballot.reset(function.vars.len());
-        }
+        // One block has no merges, but must not find hints that an earlier function has left.
+        let merged_vars = if function.order.len() > 1 { function.vars.len() } else { 0 };
+        self.redefined_on.reset(merged_vars, EdgeId::NONE);
+        self.ballot.reset(merged_vars);
         function.live_in.reset(function.blocks.len(), RegSet::EMPTY);
         let mut walker = Walker {
             function,
