@@ -7,6 +7,7 @@ use super::super::Legalizer;
 use super::super::memory::{advance, pieces};
 use super::BYTES_64;
 use crate::ir::{Access, Element, Inst, Intrinsic, ListOp, Spread, Type, Value};
+use crate::target::Features;
 
 /// A shuffle that takes a lane in turn from each of several runs of its operands' lanes.
 #[derive(Clone)]
@@ -40,9 +41,7 @@ impl Legalizer<'_> {
                 continue;
             }
             for factor in 2..=4 {
-                let is_plain_load =
-                    matches!(self.function[a], Inst::Load { access, .. } if access.is_plain());
-                if is_plain_load
+                if matches!(self.function[a], Inst::Load { access, .. } if self.may_interleave(access, ty))
                     && from == factor * ty.lanes()
                     && is_member(ty)
                     && progression(mask.iter().copied(), factor).is_some_and(|start| start < factor)
@@ -106,8 +105,20 @@ impl Legalizer<'_> {
         self.function.push_with_results(Inst::Intrinsic { op: Intrinsic::List(op), args }, results)
     }
 
+    /// Where alignment is checked, a lane or a structure needs that of its elements.
+    fn allows_elements(&self, access: Access, bytes: u32) -> bool {
+        access.is_plain()
+            && (!self.target.has(Features::STRICT_ALIGN) || access.align.bytes() >= bytes)
+    }
+
+    fn may_interleave(&self, access: Access, ty: Type) -> bool {
+        self.allows_elements(access, ty.lane().bytes())
+    }
+
+    /// What does not fill a D register moves as lanes, the largest first.
     fn fits_registers(&self, access: Access, ty: Type) -> bool {
-        self.in_registers(ty) && (access.is_plain() || ty.bits().is_multiple_of(64))
+        let is_allowed = |(_, piece): (u32, Type)| self.allows_elements(access, piece.bytes());
+        self.in_registers(ty) && pieces(ty.bytes() % 8).next().is_none_or(is_allowed)
     }
 
     pub(in super::super) fn load_registers(
@@ -156,8 +167,12 @@ impl Legalizer<'_> {
         if !self.fits_registers(access, ty) {
             return false;
         }
-        if let Some(interleaving) =
-            self.context.neon.interleavings.remove(&value).filter(|_| access.is_plain())
+        if let Some(interleaving) = self
+            .context
+            .neon
+            .interleavings
+            .remove(&value)
+            .filter(|_| self.may_interleave(access, ty))
         {
             self.store_members(access, address, offset, ty, interleaving);
             return true;
