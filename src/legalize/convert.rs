@@ -98,14 +98,23 @@ impl Legalizer<'_> {
         let nearest = self.cast(CastOp::FloatTrunc, a, Type::F32);
         let back = self.cast(CastOp::FloatExt, nearest, self.ty(a));
         let [exact, rounded] = [a, back].map(|value| self.unary(UnaryOp::FAbs, value));
-        let [went_up, is_inexact] = [FloatCond::Ogt, FloatCond::One].map(|cond| {
-            let holds = self.float_compare(cond, rounded, exact);
-            self.fit(holds, Type::I32)
-        });
+        let [went_up, is_inexact] =
+            [FloatCond::Ogt, FloatCond::One].map(|cond| self.float_compare(cond, rounded, exact));
+        self.odd_neighbour(nearest, went_up, is_inexact)
+    }
+
+    /// What rounding to odd would have given in place of `nearest`, whose magnitude `went_up` or not.
+    pub(super) fn odd_neighbour(
+        &mut self,
+        nearest: Value,
+        went_up: Value,
+        is_inexact: Value,
+    ) -> Value {
         let bits = self.bits_of(nearest);
+        let [went_up, is_inexact] = [went_up, is_inexact].map(|bit| self.fit(bit, self.ty(bits)));
         let truncated = self.binary(Sub, bits, went_up);
         let odd = self.binary(Or, truncated, is_inexact);
-        self.cast(CastOp::Bits, odd, Type::F32)
+        self.cast(CastOp::Bits, odd, self.ty(nearest))
     }
 
     /// The upper half of a single, rounded to even.
@@ -125,7 +134,12 @@ impl Legalizer<'_> {
         let op = if signed { CastOp::SignedToFloat } else { CastOp::UnsignedToFloat };
         let from = self.ty(a);
         if is_half(ty) {
-            let between = self.cast(op, a, if ty == Type::F16 { Type::F32 } else { Type::F64 });
+            // Rounding twice is harmless only if the first step is exact, overflows or is sticky.
+            let between = match ty {
+                Type::F16 => self.cast(op, a, Type::F32),
+                _ if from.bits() <= 32 => self.cast(op, a, Type::F64),
+                _ => self.wide_to_float(a, signed, Type::I32, Type::F64),
+            };
             return self.cast(CastOp::FloatTrunc, between, ty);
         }
         let family = match (from, signed) {
@@ -138,21 +152,23 @@ impl Legalizer<'_> {
                     self.resize(a, if from.bits() < 32 { Type::I32 } else { Type::I64 }, signed);
                 return self.cast(op, a, ty);
             }
-            (_, false) => return self.wide_to_float(a, ty),
-            (_, true) => {
-                let magnitude = self.absolute(a);
-                let positive = self.wide_to_float(magnitude, ty);
-                let negative = self.unary(UnaryOp::FNeg, positive);
-                let is_negative = self.compare_with(IntCond::Slt, a, 0u32);
-                return self.select(is_negative, negative, positive);
+            _ => {
+                let window = if ty == Type::F128 { Type::I128 } else { Type::I64 };
+                return self.wide_to_float(a, signed, window, ty);
             }
         };
         self.libcall(family(Precision::of(ty)), &[a], ty)
     }
 
-    /// Converts the leading bits, with the last set if any below it is, and scales the result.
-    fn wide_to_float(&mut self, a: Value, ty: Type) -> Value {
-        let window = if ty == Type::F128 { Type::I128 } else { Type::I64 };
+    /// Converts a `window` of leading bits, with the last set if any below it is, and scales that.
+    fn wide_to_float(&mut self, a: Value, signed: bool, window: Type, ty: Type) -> Value {
+        if signed {
+            let magnitude = self.absolute(a);
+            let positive = self.wide_to_float(magnitude, false, window, ty);
+            let negative = self.unary(UnaryOp::FNeg, positive);
+            let is_negative = self.compare_with(IntCond::Slt, a, 0u32);
+            return self.select(is_negative, negative, positive);
+        }
         let wide = Type::int(self.ty(a).bits().max(window.bits()));
         let a = self.fit(a, wide);
         let zeros = self.unary(UnaryOp::LeadingZeros, a);

@@ -120,8 +120,25 @@ impl Legalizer<'_> {
         let working = if op == TernaryOp::Fma { Type::F64 } else { ty };
         let [a, b, c] = [a, b, c].map(|value| self.cast(CastOp::FloatExt, value, working));
         let product = self.binary(FMul, a, b);
-        let sum = self.binary(FAdd, product, c);
+        // A `bfloat` has such range that the sum can lose the term that breaks a tie.
+        let sum = match (op, ty) {
+            (TernaryOp::Fma, Type::BF16) => self.sum_rounded_to_odd(product, c),
+            _ => self.binary(FAdd, product, c),
+        };
         self.cast(CastOp::FloatTrunc, sum, ty)
+    }
+
+    /// The error of the sum is found exactly, by Knuth's TwoSum.
+    fn sum_rounded_to_odd(&mut self, a: Value, b: Value) -> Value {
+        let sum = self.binary(FAdd, a, b);
+        let b_kept = self.binary(FSub, sum, a);
+        let a_kept = self.binary(FSub, sum, b_kept);
+        let (a_lost, b_lost) = (self.binary(FSub, a, a_kept), self.binary(FSub, b, b_kept));
+        let error = self.binary(FAdd, a_lost, b_lost);
+        let (outwards, zero) = (self.binary(FMul, error, sum), self.constant(self.ty(a), 0));
+        let [went_up, is_inexact] =
+            [FloatCond::Olt, FloatCond::One].map(|cond| self.float_compare(cond, outwards, zero));
+        self.odd_neighbour(sum, went_up, is_inexact)
     }
 
     pub(super) fn expand_float_compare(&mut self, cond: FloatCond, a: Value, b: Value) -> Value {

@@ -3,6 +3,8 @@
 @half = global half 0xH3C00
 @double = global double 0x3FF0020000000001 ; just above the tie between two halves
 @brain = global float 0x3FF0300000000000 ; a tie between two bfloats
+@past_tie = global i64 u0x4040000000000001 ; a double would round this to the tie
+@factor = global bfloat 0xR3F88 ; its square is a tie
 @zero = global float -0.0
 @wide = global i200 -1
 @sum = global float 1.5
@@ -11,6 +13,7 @@
 declare float @llvm.minimum.f32(float, float)
 declare float @llvm.maximum.f32(float, float)
 declare float @llvm.minnum.f32(float, float)
+declare bfloat @llvm.fma.bf16(bfloat, bfloat, bfloat)
 declare void @abort()
 
 define void @same(i32 %got, i32 %want) noinline {
@@ -49,6 +52,17 @@ define i32 @main() {
   %even = fptrunc float %tie to bfloat
   %even.single = fpext bfloat %even to float
   call void @same_float(float %even.single, i32 u0x3F820000)
+
+  %past_tie = load volatile i64, ptr @past_tie
+  %negated = sub i64 0, %past_tie
+  %away = sitofp i64 %negated to bfloat
+  %away.single = fpext bfloat %away to float
+  call void @same_float(float %away.single, i32 u0xDE810000)
+
+  %factor = load volatile bfloat, ptr @factor
+  %fused = call bfloat @llvm.fma.bf16(bfloat %factor, bfloat %factor, bfloat 0xR0080)
+  %fused.single = fpext bfloat %fused to float
+  call void @same_float(float %fused.single, i32 u0x3F910000)
 
   %zero = load volatile float, ptr @zero
   %least = call float @llvm.minimum.f32(float 0.0, float %zero)
