@@ -152,9 +152,10 @@ impl Legalizer<'_> {
     }
 
     pub(super) fn freeze(&mut self, a: Value) -> Value {
+        let is_mask = self.ty(a).lane() == Type::I1;
         self.map_parts(a, |this, part| match this.function[part] {
             Inst::Undef => this.constant(this.ty(part), 0),
-            _ if this.ty(part).is_vector() => part,
+            _ if this.ty(part).is_vector() => this.freeze_register(part, is_mask),
             _ => this.unary(UnaryOp::Freeze, part),
         })
     }

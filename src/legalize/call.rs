@@ -49,10 +49,12 @@ impl Legalizer<'_> {
                 _ => Passing::Scalar(self.layout(ty).part),
             };
         }
-        if is_half(lane) || !self.in_registers(ty) {
-            let fills_register = matches!(ty.bits(), 64 | 128) && (lanes > 1 || lane == Type::I64);
+        // Halves follow the AAPCS, as they do under llc only on cores with arithmetic for them.
+        let fills_register = matches!(ty.bits(), 64 | 128) && (lanes > 1 || lane == Type::I64);
+        if is_half(lane) && !fills_register || !self.in_registers(ty) {
             let has_neon = self.target.has(Features::NEON) && self.target.is_big_endian();
-            let is_native = has_neon && fills_register && lane.is_basic() && lane != Type::I1;
+            let is_native_lane = is_half(lane) || lane.is_basic() && lane != Type::I1;
+            let is_native = has_neon && fills_register && is_native_lane;
             return if is_native { Passing::Doubles } else { Passing::Lanes };
         }
         match (lanes.is_power_of_two(), lanes.next_power_of_two() * lane.bits()) {

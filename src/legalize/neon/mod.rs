@@ -269,6 +269,24 @@ impl Legalizer<'_> {
         self.whole(ty, &parts)
     }
 
+    /// Settles the undefined lanes, which each later rule would otherwise fill in its own way.
+    pub(super) fn freeze_register(&mut self, register: Value, is_mask: bool) -> Value {
+        use NeonOp::*;
+        match self.function[self.source(register)] {
+            _ if self.function[register].is_constant() => {
+                let lanes = self.constant_lanes(register).into_iter();
+                let lanes: Vec<_> = lanes.map(|lane| lane.or(Some(0))).collect();
+                self.register_with(self.ty(register), &lanes)
+            }
+            Inst::Neon { op: Ceq | Cge | Cgt | Tst | CeqZero, .. } => register,
+            _ if is_mask => self.sign(register),
+            Inst::InsertLane { .. } | Inst::ConstVector(_) | Inst::Neon { op: Join, .. } => {
+                self.neon(Orr, Element::U8, &[register, register])
+            }
+            _ => register,
+        }
+    }
+
     /// A register with `scalar` in every lane.
     fn duplicate(&mut self, scalar: Value, ty: Type) -> Value {
         match self.function[scalar] {

@@ -5,6 +5,8 @@ use crate::error::{Error, Result, printable};
 use crate::ir::{
     ArmForm, ArmOp, BinaryOp, CastOp, Inst, Intrinsic, REGISTER, Type, UnaryOp, Value,
 };
+use crate::llvm::types::Ty;
+use crate::target::Features;
 
 /// Why an intrinsic cannot be translated.
 pub(super) enum Refusal {
@@ -72,6 +74,9 @@ impl Translator<'_> {
         let first = stem.split('.').next().unwrap_or(stem);
         let name = match (first, args) {
             ("cls" | "cls64", &[a]) => return self.leading_sign_bits(site, a),
+            ("ldc" | "ldcl" | "ldc2" | "ldc2l" | "stc" | "stcl" | "stc2" | "stc2l", _) => {
+                return self.coprocessor_transfer(site, first, args);
+            }
             ("hint", &[number]) => {
                 args = &[];
                 format!("hint{}", self.function.as_constant(number).ok_or(Refusal::Misused)?)
@@ -124,6 +129,34 @@ impl Translator<'_> {
             }
         })?;
         Ok(entry)
+    }
+
+    /// `ldc`, `stc` and their kin have no rows, so each is its bits, which A32 and T32 share.
+    fn coprocessor_transfer(
+        &mut self,
+        site: &CallSite,
+        name: &str,
+        args: &[Value],
+    ) -> Result<Entry, Refusal> {
+        const STC_TO_R0: u64 = 0xed80_0000;
+        let &[coprocessor, register, address] = args else { return Err(Refusal::Misused) };
+        let digit = |value| self.function.as_constant(value).filter(|&digit| digit < 16);
+        let digits = digit(coprocessor).zip(digit(register));
+        let (coprocessor, register) = digits.ok_or(Refusal::Misused)?;
+        ensure(self.ty(address) == Type::PTR && matches!(site.result, Ty::Void))?;
+        // ARMv8 keeps only the transfers to and from the debug channel.
+        let is_debug_channel = name.len() == 3 && (coprocessor, register) == (14, 5);
+        if self.function.attributes.target.has(Features::V8) && !is_debug_channel {
+            return Err(Error::unsupported(format_args!("this `{name}` on ARMv8")).into());
+        }
+        let bits = STC_TO_R0
+            | u64::from(name.contains('2')) << 28
+            | u64::from(name.ends_with('l')) << 22
+            | u64::from(name.starts_with('l')) << 20
+            | register << 12
+            | coprocessor << 8;
+        self.push_asm(format!(".inst {bits:#x}"), "{r0},~{memory}", &[address], Type::VOID);
+        Ok(Entry::Nothing)
     }
 
     fn leading_sign_bits(&mut self, site: &CallSite, a: Value) -> Result<Entry, Refusal> {
