@@ -29,8 +29,14 @@ pub fn trials() -> Vec<Trial> {
         ("classes", classes),
         ("code_is_unchanged", code_is_unchanged),
     ];
-    let mut trials =
-        crate::trials![rust_enums, declarations_by_call, malformed_graphs_are_survived];
+    let mut trials = crate::trials![
+        rust_enums,
+        variable_length_arrays,
+        shared_memory_is_not_misread,
+        references_and_values,
+        declarations_by_call,
+        malformed_graphs_are_survived
+    ];
     for (target, version, is_text) in [
         (Linux::ARM, 5, false),
         (Linux::THUMB, 4, false),
@@ -222,7 +228,66 @@ fn classes(build: Build, folder: &Path) -> Result<()> {
     )
 }
 
-/// Nor does the debug information depend on the form of the input.
+const PLAIN: Build = Build { target: Linux::ARM, version: 5, is_text: false };
+
+fn variable_length_arrays(folder: &Path) -> Result<()> {
+    let build = Build { target: Linux::THUMB, ..PLAIN };
+    build.compile(folder, "arrays.c", "-O0")?;
+    build.debug(
+        folder,
+        &[
+            ("break use if !array", &[]),
+            ("continue", &[]),
+            ("up", &[]),
+            ("print cells", &["= {{10, 11, 12}, {13, 14, 15}}\n"]),
+        ],
+    )
+}
+
+/// clang 15 gives optimised arrays an address for their whole scope.
+fn shared_memory_is_not_misread(folder: &Path) -> Result<()> {
+    let mut clang = within(120, "clang-15");
+    clang.arg(format!("--target={}", Linux::ARM.triple)).args(["-g", "-O2", "-emit-llvm", "-c"]);
+    clang.arg(source("arrays.c")).arg("-o").arg(folder.join("main.bc")).run()?;
+    armlet().current_dir(folder).args(["-O2", "main.bc", "-o", "main.o"]).run()?;
+    PLAIN.debug(
+        folder,
+        &[
+            ("break use", &[]),
+            ("ignore 1 2", &[]),
+            ("continue", &[]),
+            ("up", &[]),
+            ("info locals", &["first = {3, 4, 5, 6}", "small = {1, 2}"]),
+            ("continue", &[]),
+            ("up", &[]),
+            ("info locals", &["second = <optimized out>"]),
+        ],
+    )
+}
+
+fn references_and_values(folder: &Path) -> Result<()> {
+    let (text, bitcode) = (source("references.ll"), folder.join("main.bc"));
+    llvm("llvm-as").arg(&text).arg("-o").arg(&bitcode).run()?;
+    for module in [text, bitcode] {
+        armlet().current_dir(folder).arg(module).args(["-O0", "-o", "main.o"]).run()?;
+        llvm("llvm-dwarfdump").args(VERIFY).arg(folder.join("main.o")).run()?;
+        PLAIN.debug(
+            folder,
+            &[
+                ("break *stop", &[]),
+                ("continue", &[]),
+                ("up", &["sum (extra=7"]),
+                ("print pair", &["$1 = {3, 4}\n"]),
+                ("print *to_local", &["$2 = 5\n"]),
+                ("print *to_second", &["$3 = 4\n"]),
+                ("print changing", &["$4 = <optimized out>"]),
+            ],
+        )?;
+    }
+    Ok(())
+}
+
+/// `-g` changes no code, and the debug information does not depend on the form of the input.
 fn code_is_unchanged(build: Build, folder: &Path) -> Result<()> {
     let file = |name: &str| folder.join(name);
     for (name, level) in
@@ -336,7 +401,7 @@ fn declarations_by_call(folder: &Path) -> Result<()> {
         clang.arg(format!("--target={}", Linux::ARM.triple)).args(["-g", "-emit-llvm", form]);
         clang.arg(source("shapes.c")).arg("-o").arg(folder.join(module)).run()?;
         armlet().current_dir(folder).args(["-O0", module, "-o", "main.o"]).run()?;
-        Build { target: Linux::ARM, version: 5, is_text: false }.debug(
+        PLAIN.debug(
             folder,
             &[
                 ("break leaf", &[]),

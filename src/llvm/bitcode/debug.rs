@@ -13,7 +13,10 @@ use crate::llvm::header::Header;
 
 /// The kind of a `!dbg` attachment.
 const DEBUG: u64 = 0;
+const VALUE_RECORD: u64 = 61;
 const DECLARE_RECORD: u64 = 62;
+/// It names its value as an instruction does, and not by a node.
+const SIMPLE_VALUE_RECORD: u64 = 64;
 
 fn id(number: u64) -> NodeId {
     NodeId::from_word(number.wrapping_add(1))
@@ -114,7 +117,21 @@ impl Reader<'_, '_> {
             }
             (inst::LOCATION_AGAIN, _) => self.translator.locate(self.first_value, None),
             (DECLARE_RECORD, &[location, variable, expression, address]) => {
-                self.declare([address, variable, expression].map(id), Some(id(location)));
+                self.declare([address, variable, expression].map(id), Some(id(location)), false);
+            }
+            _ if self.translator.function.attributes.optimizes() => {}
+            (VALUE_RECORD, &[location, variable, expression, value]) => {
+                self.declare([value, variable, expression].map(id), Some(id(location)), true);
+            }
+            (SIMPLE_VALUE_RECORD, &[location, variable, expression, distance]) => {
+                let value = Some(Operand(self.next.wrapping_sub(distance as u32)));
+                self.translator.declare(
+                    value,
+                    id(variable),
+                    id(expression),
+                    Some(id(location)),
+                    true,
+                );
             }
             _ => {}
         }
@@ -126,11 +143,16 @@ impl Reader<'_, '_> {
             && self.translator.header.declares_variable(callee)
         {
             let node = |distance: u64| NodeId(self.next.wrapping_sub(distance as u32));
-            self.declare([address, variable, expression].map(node), None);
+            self.declare([address, variable, expression].map(node), None, false);
         }
     }
 
-    fn declare(&mut self, [address, variable, expression]: [NodeId; 3], location: Option<NodeId>) {
+    fn declare(
+        &mut self,
+        [address, variable, expression]: [NodeId; 3],
+        location: Option<NodeId>,
+        is_value: bool,
+    ) {
         let Some(module) = &self.translator.header.debug else { return };
         let graph = Graph::of_function(module, &self.translator.state.debug);
         let address = graph.get(address).and_then(|node| node.words(Kind::Value).first());
@@ -139,6 +161,7 @@ impl Reader<'_, '_> {
             variable,
             expression,
             location,
+            is_value,
         );
     }
 }

@@ -43,22 +43,26 @@ pub struct Location {
     pub inlined_at: NodeId,
 }
 
-/// A variable that has one address for the whole of its scope.
+/// What one record says of a variable.
 #[derive(Clone, Copy, Debug)]
 pub struct Declaration {
     pub variable: NodeId,
     pub expression: NodeId,
     pub inlined_at: NodeId,
     pub home: Home,
+    /// `home` is the variable's value (`#dbg_value`), and not its address.
+    pub is_value: bool,
 }
 
-/// What the address of a variable is.
+/// The address that a record names.
 #[derive(Clone, Copy, Debug)]
 pub enum Home {
     /// With an offset.
     Slot(Slot, i32),
     /// The nth of the function's `params`.
     Parameter(u32),
+    /// The one that is stored in this slot.
+    KeptIn(Slot),
     Unknown,
 }
 

@@ -133,6 +133,7 @@ pub mod function_flags {
     pub const VIRTUALITY: u64 = 3;
     pub const LOCAL: u64 = 1 << 2;
     pub const DEFINITION: u64 = 1 << 3;
+    pub const OPTIMIZED: u64 = 1 << 4;
     pub const MAIN: u64 = 1 << 8;
 }
 

@@ -43,6 +43,7 @@ impl Default for Keywords {
             ("DISPFlagPureVirtual", 2),
             ("DISPFlagLocalToUnit", function_flags::LOCAL),
             ("DISPFlagDefinition", function_flags::DEFINITION),
+            ("DISPFlagOptimized", function_flags::OPTIMIZED),
             ("DISPFlagMainSubprogram", function_flags::MAIN),
         ];
         let mut words: HashMap<_, _> =

@@ -32,7 +32,7 @@ impl Reader<'_, '_, '_> {
         if let Some(position) = first_metadata
             && self.parser.store.header.declares_variable(callee)
         {
-            self.declare(position)?;
+            self.declare(position, false)?;
         }
         let builtin = self.parser.store.header.global(callee).and_then(|global| global.builtin);
         let metadata = match first_metadata.zip(builtin) {

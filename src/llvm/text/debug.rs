@@ -133,11 +133,13 @@ impl<'a> Reader<'a, '_, '_> {
         Ok(())
     }
 
-    /// Reads the arguments of `#dbg_declare` or of a call of `llvm.dbg.declare`, from the first.
-    pub(super) fn declare(&mut self, position: usize) -> Result<()> {
+    /// Reads the arguments of `#dbg_declare`, `#dbg_value` or a call of `llvm.dbg.declare`.
+    pub(super) fn declare(&mut self, position: usize, is_value: bool) -> Result<()> {
         let mut lexer = Lexer::new(self.file.input, position);
-        let mut address = None;
-        while lexer.kind != Kind::Mark(b',') {
+        let (mut address, mut open_vectors) = (None, 0);
+        while lexer.kind != Kind::Mark(b',') || open_vectors > 0 {
+            open_vectors += i64::from(lexer.kind == Kind::Mark(b'<'));
+            open_vectors -= i64::from(lexer.kind == Kind::Mark(b'>'));
             address = (lexer.kind == Kind::Local).then_some(lexer.text);
             lexer.skip_group()?;
         }
@@ -153,7 +155,7 @@ impl<'a> Reader<'a, '_, '_> {
             Some((nodes[0]?, nodes[1]?, nodes[2]))
         })?;
         if let Some((variable, expression, location)) = nodes {
-            self.parser.store.declare(address, variable, expression, location);
+            self.parser.store.declare(address, variable, expression, location, is_value);
         }
         Ok(())
     }

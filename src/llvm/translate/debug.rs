@@ -1,6 +1,6 @@
 //! Source positions and the homes of variables. None of this makes or changes an instruction.
 
-use super::{Entry, Translator};
+use super::{Entry, Translator, kept};
 use crate::ir::{Inst, SourceLoc, Value};
 use crate::llvm::constant::Operand;
 use crate::llvm::debug::{Declaration, Field, Graph, Home, Location, NodeId};
@@ -23,14 +23,15 @@ impl Translator<'_> {
         }
     }
 
-    /// Notes that a variable lives at `address`. With no `location`, it takes that of the
-    /// instruction that is being read.
+    /// Notes that a variable lives at `address`, or with `is_value` that it is that address. With
+    /// no `location`, it takes that of the instruction that is being read.
     pub fn declare(
         &mut self,
         address: Option<Operand>,
         variable: NodeId,
         expression: NodeId,
         location: Option<NodeId>,
+        is_value: bool,
     ) {
         let Some(module) = &self.header.debug else { return };
         let graph = Graph::of_function(module, &self.state.debug);
@@ -40,12 +41,12 @@ impl Translator<'_> {
             Some(&Entry::Value(value)) => match self.function[value] {
                 Inst::SlotAddress { slot, offset } => Home::Slot(slot, offset),
                 Inst::Param(number) => Home::Parameter(number),
-                _ => Home::Unknown,
+                _ => kept::home_of(&self.state.kept, value).unwrap_or(Home::Unknown),
             },
             _ => Home::Unknown,
         };
         let declarations = &mut self.state.debug.declarations;
         self.state.unlocated = location.is_none().then_some(declarations.len());
-        declarations.push(Declaration { variable, expression, inlined_at, home });
+        declarations.push(Declaration { variable, expression, inlined_at, home, is_value });
     }
 }

@@ -59,7 +59,9 @@ impl Translator<'_> {
                 self.word(size)
             }
         };
-        Ok(self.push(Inst::Alloca { align, size }, Type::PTR))
+        let address = self.push(Inst::Alloca { align, size }, Type::PTR);
+        self.keep_allocation(address);
+        Ok(address)
     }
 
     #[inline]

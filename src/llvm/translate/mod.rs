@@ -16,6 +16,7 @@ mod control;
 mod debug;
 mod expand;
 mod intrinsic;
+mod kept;
 mod lanes;
 mod memory;
 mod neon;
@@ -34,7 +35,9 @@ use super::header::{GlobalKind, Header};
 use super::limits::MAX_EXPANSION;
 use super::types::{Extent, Ty, Types};
 use crate::error::{Error, Result};
-use crate::ir::{Attributes, Block, Function, Inst, Module, Signature, SymbolId, Type, Value};
+use crate::ir::{
+    Attributes, Block, Function, Inst, Module, Signature, Slot, SymbolId, Type, Value,
+};
 use crate::table::{Pool, Table};
 
 /// The buffers that the translator keeps from one function to the next.
@@ -49,6 +52,8 @@ pub struct State {
     pub debug: FunctionInfo,
     /// The declaration that waits for its call's location.
     unlocated: Option<usize>,
+    /// Each address that is stored for debuggers, and where. In the order of the values.
+    kept: Vec<(Value, Slot)>,
     module_types: Extent,
     entries: Table<Operand, Entry>,
     /// The module's constants that this function has turned into values.
@@ -82,6 +87,7 @@ impl State {
         self.constants.clear();
         self.debug.clear();
         self.unlocated = None;
+        self.kept.clear();
         self.unique.clear();
         self.forwards.clear();
         self.aggregates.clear();
@@ -185,6 +191,7 @@ impl<'a> Translator<'a> {
             }
         }
         self.function.resolve_aliases();
+        self.keep_referring_parameters();
         self.protect_stack();
         self.function.labels.sort_unstable_by_key(|&(number, block)| (block, number));
         self.function.labels.dedup();

@@ -1,8 +1,8 @@
 //! The entries of code: functions, inlined calls, lexical blocks, and their variables.
 //!
-//! A variable has a location only if it lives in the frame for the whole of its scope. Any other is
-//! listed without one, so that a debugger says it is optimised out and does not show an outer
-//! variable of the same name.
+//! A variable has a location only if one place in the frame leads to it for the whole of its scope.
+//! Any other is listed without one, so that a debugger says it is optimised out and does not show
+//! an outer variable of the same name.
 
 use foldhash::HashMap;
 use gimli::constants as dw;
@@ -10,9 +10,9 @@ use gimli::constants as dw;
 use super::Traced;
 use super::entities::{translate, variable_rank, variable_tag};
 use super::entries::Entry;
-use super::trace::{Scope, Span, Variable};
+use super::trace::{Place, Scope, Span, Variable};
 use super::unit::{Describer, LONGEST_CHAIN, ROOT};
-use crate::llvm::debug::{Field, Kind, Node, NodeId};
+use crate::llvm::debug::{Field, Kind, Node, NodeId, flags};
 use crate::output::words;
 
 /// What is settled for one of a function's scopes.
@@ -103,7 +103,11 @@ impl<'a> Describer<'a> {
             }
             while let Some(variable) = variables.next_if(|it| it.scope as usize == at) {
                 if let (Some(own), Some(node)) = (own, graph.get(variable.node)) {
-                    self.variable(own, node, has_origin, variable, graph.get(variable.expression));
+                    self.variable(own, node, has_origin);
+                    variable
+                        .place
+                        .iter()
+                        .for_each(|it| self.location(it, graph.get(it.expression)));
                 }
             }
         }
@@ -137,14 +141,7 @@ impl<'a> Describer<'a> {
         Some(entry)
     }
 
-    fn variable(
-        &mut self,
-        scope: Entry,
-        node: Node<'a>,
-        has_origin: bool,
-        variable: &Variable,
-        expression: Option<Node>,
-    ) {
+    fn variable(&mut self, scope: Entry, node: Node<'a>, has_origin: bool) {
         let entry = self.out.reserve();
         self.out.adopt(scope, entry);
         if has_origin {
@@ -152,14 +149,28 @@ impl<'a> Describer<'a> {
             self.refer(dw::DW_AT_abstract_origin, Some(node));
         } else {
             self.local(entry, node);
-        }
-        if let Some((reg, offset)) = variable.place {
-            self.operations.clear();
-            self.operations.push(dw::DW_OP_breg0.0 + reg.number() as u8);
-            words::sleb(&mut self.operations, offset.into());
-            if translate(expression, &mut self.operations) {
-                self.out.expression(dw::DW_AT_location, None, &self.operations);
+            // The type of an array may refer to the variable that holds its length.
+            if node.has(Field::Flags, flags::ARTIFICIAL) {
+                self.assign(node, entry);
             }
+        }
+    }
+
+    /// Gives the open entry its location, if DWARF can say it.
+    fn location(&mut self, place: &Place, expression: Option<Node>) {
+        self.operations.clear();
+        self.operations.push(dw::DW_OP_breg0.0 + place.base.number() as u8);
+        words::sleb(&mut self.operations, place.offset.into());
+        self.operations.extend(place.is_loaded.then_some(dw::DW_OP_deref.0));
+        if place.is_value {
+            match expression.map_or(&[][..], |node| node.words(Kind::Expression)) {
+                [] => self.operations.push(dw::DW_OP_stack_value.0),
+                [.., last] if *last == u64::from(dw::DW_OP_stack_value.0) => {}
+                _ => return,
+            }
+        }
+        if translate(expression, &mut self.operations) {
+            self.out.expression(dw::DW_AT_location, None, &self.operations);
         }
     }
 }
@@ -187,8 +198,8 @@ impl<'a> Scratch<'a> {
             let instance = scopes[variable.scope as usize].instance;
             self.plans[instance as usize].has_locations |= variable.place.is_some();
             let known = self.add(instance, variable);
-            // Copies of a loop's body may each have given the variable a home of their own.
-            if (known.place, known.expression) != (variable.place, variable.expression) {
+            // Its value may change, or copies of a loop's body may each have given it a home.
+            if !known.place.zip(variable.place).is_some_and(|(a, b)| a.agrees_with(b, graph)) {
                 known.place = None;
             }
         }
@@ -210,10 +221,7 @@ impl<'a> Scratch<'a> {
                     std::iter::successors(node.node(Field::Scope), |it| it.node(Field::Scope));
                 let home = around.take(LONGEST_CHAIN).find(|it| !it.is(Kind::BlockFile));
                 if let Some(&scope) = home.and_then(|home| self.blocks.get(&(at, home.id))) {
-                    self.add(
-                        at,
-                        Variable { scope, node: node.id, place: None, expression: NodeId::NONE },
-                    );
+                    self.add(at, Variable { scope, node: node.id, place: None });
                 }
             }
         }

@@ -7,7 +7,8 @@ use foldhash::HashMap;
 use super::frames::{self, FrameRule};
 use crate::ir::{SourceLoc, SymbolId};
 use crate::llvm::debug::{
-    Field, FunctionInfo, Graph, Home, Kind, Location, ModuleInfo, NodeId, Nodes,
+    Declaration, Field, FunctionInfo, Graph, Home, Kind, Location, ModuleInfo, NodeId, Nodes,
+    function_flags,
 };
 use crate::machine::{self, Marks, Op, PReg};
 use crate::table::{Id, Pool, Run};
@@ -49,9 +50,50 @@ pub struct Span {
 pub struct Variable {
     pub scope: u32,
     pub node: NodeId,
-    /// The address that `expression` starts from.
-    pub place: Option<(PReg, i32)>,
+    pub place: Option<Place>,
+}
+
+/// Where a variable is, for the whole of its scope.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Place {
+    pub base: PReg,
+    pub offset: i32,
+    /// `expression` starts from the word that is stored there, and not from that address.
+    pub is_loaded: bool,
     pub expression: NodeId,
+    /// The result is the variable's value, and not its address.
+    pub is_value: bool,
+}
+
+impl Place {
+    /// In text, equal expressions are different nodes.
+    pub fn agrees_with(self, other: Self, graph: &Graph) -> bool {
+        let words = |id| graph.get(id).map(|node| node.words(Kind::Expression));
+        self == other
+            || Self { expression: other.expression, ..self } == other
+                && words(self.expression) == words(other.expression)
+    }
+
+    fn of(declared: &Declaration, function: &machine::Function) -> Option<Self> {
+        let (slot, offset) = match declared.home {
+            // A slot that has moved into another's memory is left empty.
+            Home::Slot(slot, _) if function.slots.get(slot.index())?.size == 0 => return None,
+            Home::Slot(slot, offset) => (slot, offset),
+            Home::KeptIn(slot) => (slot, 0),
+            Home::Parameter(number) => {
+                function.copied_params.iter().find(|it| it.0 == number).map(|it| (it.1, it.2))?
+            }
+            Home::Unknown => return None,
+        };
+        let (base, start) = (*function.slot_places.get(slot.index())?)?;
+        Some(Self {
+            base,
+            offset: start.wrapping_add(offset),
+            is_loaded: matches!(declared.home, Home::KeptIn(_)),
+            expression: declared.expression,
+            is_value: declared.is_value,
+        })
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -125,26 +167,13 @@ impl Tracer {
         out.spans.as_mut_slice()[first_span..].sort_by_key(|span| span.scope);
 
         let first_variable = out.variables.len();
-        for declared in &info.declarations {
+        // An optimiser also describes values by records that are not read.
+        let has_values = !subprogram.has(Field::FunctionFlags, function_flags::OPTIMIZED);
+        for declared in info.declarations.iter().filter(|it| has_values || !it.is_value) {
             let Some(variable) = graph.get(declared.variable) else { continue };
             let scope = self.scope(&graph, (variable.link(Field::Scope), declared.inlined_at));
-            let slot = match declared.home {
-                Home::Slot(slot, offset) => Some((slot, offset)),
-                Home::Parameter(number) => {
-                    function.copied_params.iter().find(|it| it.0 == number).map(|it| (it.1, it.2))
-                }
-                Home::Unknown => None,
-            };
-            let place = slot.and_then(|(slot, offset)| {
-                let (base, start) = (*function.slot_places.get(slot.index())?)?;
-                Some((base, start.wrapping_add(offset)))
-            });
-            out.variables.push(Variable {
-                scope,
-                node: variable.id,
-                place,
-                expression: declared.expression,
-            });
+            let place = Place::of(declared, function);
+            out.variables.push(Variable { scope, node: variable.id, place });
         }
         let first_rule = out.frame.len();
         frames::trace(function, places, &mut out.frame);

@@ -156,6 +156,9 @@ impl<'a> Describer<'a> {
                 }
                 if let Some(count @ 0..) = node.constant(Field::Count) {
                     self.out.unsigned(dw::DW_AT_count, count as u64);
+                } else if node.constant(Field::Count).is_none() {
+                    let length = node.node(Field::Count).filter(|it| it.is(Kind::Local));
+                    self.refer(dw::DW_AT_count, length);
                 }
             }
             Kind::Enumerator => {
