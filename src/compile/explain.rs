@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::{Context, inspect};
 use crate::error::{Result, printable};
-use crate::ir::{Function, Module, SourceLoc};
+use crate::ir::{Function, Inst, Module, SourceLoc};
 
 /// `{function}` and `{columns}` are to be filled in.
 const PAGE: &str = include_str!("explain.html");
@@ -15,7 +15,11 @@ pub fn page(module: &Module, context: &mut Context, mut function: Function) -> R
     let (mut columns, mut previous) = (String::new(), String::new());
     context.run_passes(&mut function, |context, function| {
         // With itself for a source position, each value shows in the instructions that come of it.
-        function.insts.ids().for_each(|value| function.set_loc(value, SourceLoc(value.0)));
+        for value in function.insts.ids() {
+            // A branch has no name, and makes its condition itself.
+            let shown = if let Inst::Branch { cond, .. } = function[value] { cond } else { value };
+            function.set_loc(value, SourceLoc(shown.0));
+        }
         let Some(text) = inspect::listing(module, context, function) else { return };
         let (state, note) = if text == previous { ("", " (no change)") } else { (" open", "") };
         let (name, body) = (context.step.name(), escaped(&text).replace("; loc", "; v"));
