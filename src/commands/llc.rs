@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use super::bisect::bisect;
 use super::files::is_standard_stream;
-use super::{Input, Outcome, Output, arguments, compile_to, shown};
+use super::{Input, Outcome, Output, arguments, compile_to, heap, shown};
 use crate::compile::{FileType, Options};
 use crate::error::{Error, Result, printable};
 use crate::ir::FramePointer;
@@ -35,6 +35,7 @@ struct Job {
 }
 
 pub fn main() -> Outcome {
+    heap::prefer_huge_pages();
     match parse(Job::default(), arguments::expand(std::env::args_os().skip(1))?)? {
         Request::Print(text) => Output::replace(Path::new("-"), text.as_bytes()),
         Request::Compile(job) => job.run(),
@@ -55,6 +56,7 @@ pub fn with_flags_from_environment(options: Options) -> Result<Options> {
             if job.input.is_none()
                 && job.output.is_none()
                 && job.file_type.is_none()
+                && job.bisection.is_none()
                 && job.options.inspection.explain.is_none() =>
         {
             Ok(job.options)
@@ -88,6 +90,9 @@ impl Job {
 
         let name = Input::name(&input);
         if let Some(test) = &self.bisection {
+            if self.discards_output || is_standard_stream(&output) {
+                return Err(Error::invalid("--bisect: name a file for the test with -o").into());
+            }
             let verdict = bisect(&Input::read(&input)?, &name, self.options, &output, test)?;
             return Output::replace(Path::new("-"), verdict.as_bytes());
         }

@@ -53,7 +53,6 @@ impl Stop {
 
 /// Runs the command that this process was started as.
 pub fn main() -> ExitCode {
-    heap::prefer_huge_pages();
     let outcome = match own_name().as_str() {
         #[cfg(unix)]
         "armlet-cc" => cc::main(cc::Language::C),

@@ -25,6 +25,7 @@ pub fn trials() -> Vec<Trial> {
         a_failure_leaves_nothing_behind,
         a_killed_compiler_leaves_nothing_behind,
         a_missing_clang_is_explained,
+        stand_ins_for_clang_are_passed_over,
         make_builds_in_parallel,
         cmake_builds_for_linux,
         cmake_builds_the_firmware_example,
@@ -133,10 +134,12 @@ fn both_routes_give_the_same_files(folder: &Path) -> Result<()> {
 }
 
 fn side_files_are_named_for_the_output(folder: &Path) -> Result<()> {
-    shell(folder, "mkdir out; armlet-cc -MD --coverage -c twice.c -o out/two.o")?.run()?;
+    shell(folder, "mkdir out; armlet-cc -MD -MJ entry --coverage -c twice.c -o out/two.o")?
+        .run()?;
     let rule = fs::read_to_string(folder.join("out/two.d"))?;
     ensure!(rule.starts_with("out/two.o: twice.c twice.h"), "{rule}");
     ensure!(folder.join("out/two.gcno").exists());
+    ensure!(fs::read_to_string(folder.join("entry"))?.contains(r#""output": "out/two.o""#));
     ensure!(String::from_utf8_lossy(&fs::read(folder.join("out/two.o"))?).contains("out/two.gcda"));
     Ok(())
 }
@@ -150,6 +153,7 @@ fn options_are_honoured(folder: &Path) -> Result<()> {
         ("-Wa,--noexecstack -Wa,-mimplicit-it=always", ".note.GNU-stack"),
         ("-fno-integrated-as -Wa,--defsym,by_gnu_as=1", "by_gnu_as"),
         ("-save-temps", "twice"),
+        ("-w -Xlinker -E", "twice"),
         ("--target=arm-none-eabi -mcpu=cortex-m4 -mfloat-abi=hard", "VFPv4-D16"),
     ] {
         let line =
@@ -169,6 +173,7 @@ fn options_are_refused_by_name(folder: &Path) -> Result<()> {
         "-mllvm -enable-ipra",
         "-Wa,-mthumb",
         "-gz",
+        "-fdebug-macro",
         "-fno-zero-initialized-in-bss",
     ] {
         expect_error(
@@ -211,6 +216,7 @@ fn the_rest_goes_to_clang(folder: &Path) -> Result<()> {
         ("armlet-cc -dumpmachine", "armv7-unknown-linux-gnueabihf"),
         ("armlet-cc -E twice.c", "int twice(int);"),
         ("armlet-cc -MM twice.c", "twice.o: twice.c twice.h"),
+        ("armlet-cc -MD -MF /dev/stdout -c twice.c -o out.o", "out.o: twice.c twice.h"),
         ("armlet-cc -S -emit-llvm twice.c -o -", "define "),
         ("armlet-cc -v -c twice.c 2>&1", "search starts here"),
         ("armlet-cc -c twice.c -lm 2>&1", "'linker' input unused"),
@@ -277,6 +283,14 @@ fn a_missing_clang_is_explained(folder: &Path) -> Result<()> {
         Command::new(CC).arg("a.c").env("ARMLET_CLANG", "no-clang"),
         "ARMLET_CLANG names `no-clang`",
     )
+}
+
+fn stand_ins_for_clang_are_passed_over(folder: &Path) -> Result<()> {
+    let line = r#"mkdir cache text real; ln -s "$ARMLET_CLANG" real/clang-22; : > text/clang-22
+        printf '#!/bin/sh\nexit 1\n' > ccache; chmod +x ccache; ln -s ../ccache cache/clang-22
+        ARMLET_CLANG= PATH=cache:text:real:$PATH armlet-cc -c twice.c"#;
+    shell(folder, line)?.run()?;
+    is_ours(&folder.join("twice.o"))
 }
 
 fn make_builds_in_parallel(folder: &Path) -> Result<()> {

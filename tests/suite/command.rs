@@ -113,6 +113,7 @@ fn bad_flags_are_named(folder: &Path) -> Result<()> {
         ("-disable-pass=nothing", "`nothing`"),
         ("-print-after=nothing", "`nothing`"),
         ("--explain nothing", "`nothing`"),
+        ("-o - --bisect false", "name a file"),
         ("other.ll", "one input at a time"),
         ("@loop", "response files include each other"),
     ] {

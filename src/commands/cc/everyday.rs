@@ -95,7 +95,8 @@ pub fn recognise(words: &[OsString]) -> Option<Everyday<'_>> {
         if text == "-o" {
             output = Some(rest.next().filter(|&path| path != "-")?);
         } else if WITH_VALUE.contains(&text) {
-            others.extend([word, rest.next().filter(|&value| value != "-")?]);
+            let is_a_stream = |value: &OsStr| value == "-" || Path::new(value).starts_with("/dev");
+            others.extend([word, rest.next().filter(|value| !is_a_stream(value))?]);
         } else if WHOLE.contains(&text) || starts_with_any(PREFIXES) && !starts_with_any(EXCEPTIONS)
         {
             others.push(word);

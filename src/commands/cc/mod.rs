@@ -19,7 +19,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::host::{self, Scratch};
-use super::{Outcome, Output, Stop, arguments, complain, shown};
+use super::{Input, Outcome, Output, Stop, arguments, complain, shown};
 use crate::error::{Error, Result};
 use crate::target::DEFAULT_TRIPLE;
 use plan::Step;
@@ -29,6 +29,9 @@ const CLANG_VARIABLE: &str = "ARMLET_CLANG";
 
 /// The versions whose bitcode armlet reads.
 const CLANG_VERSIONS: std::ops::RangeInclusive<u32> = 15..=22;
+
+/// Flags that hand the next word to another tool.
+const PASSING_ON: &[&str] = &["-Xassembler", "-Xclang", "-Xlinker", "-Xpreprocessor", "-mllvm"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Language {
@@ -76,12 +79,19 @@ pub fn main(language: Language) -> Outcome {
         return host::hand_over(&mut call.as_given());
     }
     complain(&plan.remarks);
-    carry_out(&call, &plan.steps)
+    plan::write_compilation_database(&call)?;
+    carry_out(&call, &plan.steps, scratch.path())
 }
 
 impl Call {
+    /// Whether the driver itself is given `flag`. In `-Xlinker -E`, it is not.
     fn has(&self, flag: &str) -> bool {
-        self.words.iter().any(|word| word == flag)
+        let mut is_passed_on = false;
+        self.words.iter().any(|word| {
+            let is_own = !is_passed_on;
+            is_passed_on = is_own && PASSING_ON.iter().any(|carrier| word == carrier);
+            is_own && word == flag
+        })
     }
 
     fn driver(&self) -> Command {
@@ -105,14 +115,15 @@ fn find_clang() -> Result<PathBuf> {
             || format!("{CLANG_VARIABLE} names `{}`, which is not there", shown(Path::new(&name)));
         return host::find(&name).ok_or_else(|| Error::invalid(missing()));
     }
-    // A build may have put a link to us on the PATH under clang's name.
+    // Under clang's name, the PATH may hold a link to us, or to a cache that would hide a new clang.
     let is_clang = |file: &PathBuf| {
         let real = file.canonicalize().unwrap_or_default();
-        !real.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"armlet"))
+        let name = real.file_name().unwrap_or_default().as_encoded_bytes();
+        !["armlet", "ccache", "distcc", "sccache"].iter().any(|it| name.starts_with(it.as_bytes()))
     };
     let names =
         CLANG_VERSIONS.rev().map(|version| format!("clang-{version}")).chain(["clang".into()]);
-    names.filter_map(host::find).find(is_clang).ok_or_else(|| {
+    names.flat_map(host::on_path).find(is_clang).ok_or_else(|| {
         let (oldest, newest) = CLANG_VERSIONS.into_inner();
         Error::invalid(format!(
             "no clang is on the PATH: install one of {oldest} to {newest} (on Debian, \
@@ -122,7 +133,7 @@ fn find_clang() -> Result<PathBuf> {
 }
 
 /// As clang does, goes on after a failure with the steps that do not need its result.
-fn carry_out(call: &Call, steps: &[Step]) -> Outcome {
+fn carry_out(call: &Call, steps: &[Step], scratch: &Path) -> Outcome {
     let settings = steps
         .iter()
         .map(|step| step.generates_code().then(|| Settings::read(step, call)).transpose());
@@ -132,7 +143,7 @@ fn carry_out(call: &Call, steps: &[Step]) -> Outcome {
     for (step, settings) in steps.iter().zip(settings) {
         if !missing.iter().any(|file| step.has(file)) {
             let result = match settings {
-                Some(settings) => generate(step, &settings),
+                Some(settings) => generate(step, &settings, scratch),
                 None => host::run(&mut step.command()),
             };
             let Err(stop) = result else { continue };
@@ -143,11 +154,13 @@ fn carry_out(call: &Call, steps: &[Step]) -> Outcome {
     outcome
 }
 
-fn generate(step: &Step, settings: &Settings) -> Outcome {
-    let bitcode = host::capture(&mut step.bitcode_command())?;
+fn generate(step: &Step, settings: &Settings, scratch: &Path) -> Outcome {
+    // Not by a pipe: some flags have clang print to its standard output.
+    let module = scratch.join("module.bc");
+    host::run(&mut step.bitcode_command(&module))?;
     let output = step.value("-o").unwrap_or("-".as_ref());
     if output == "-" && step.has("-emit-obj") && std::io::stdout().is_terminal() {
         return Err(Error::invalid("an object is not for a terminal: name a file with -o").into());
     }
-    settings.compile(&bitcode, Path::new(output))
+    settings.compile(&Input::read(&module)?, Path::new(output))
 }

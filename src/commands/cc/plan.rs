@@ -1,6 +1,7 @@
 //! The commands that clang's driver would run.
 
 use std::ffi::{OsStr, OsString};
+use std::io::IsTerminal;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -29,6 +30,8 @@ pub struct Plan {
 /// Asks for the plan, with its temporary files named in `scratch`.
 pub fn ask(call: &Call, scratch: &Path) -> Outcome<Plan> {
     let mut driver = call.driver();
+    // The driver would ask its own standard error, which here is a pipe.
+    driver.args(shows_colours().then_some("-fcolor-diagnostics"));
     driver.arg("-###").args(&call.given).env("TMPDIR", scratch).stdin(Stdio::null());
     let output = driver.output().map_err(|cause| host::cannot_run(&driver, &cause))?;
 
@@ -53,6 +56,30 @@ pub fn ask(call: &Call, scratch: &Path) -> Outcome<Plan> {
         return host::check(&driver, output.status).and(Err(Stop::Quietly(1)));
     }
     Ok(plan)
+}
+
+fn shows_colours() -> bool {
+    std::io::stderr().is_terminal()
+        && std::env::var_os("TERM").is_some_and(|terminal| terminal != "dumb")
+        && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+}
+
+/// The driver writes the file of `-MJ` itself, and not when it is only asked for its plan.
+pub fn write_compilation_database(call: &Call) -> Outcome {
+    let asks = |word: &OsString| {
+        word.as_encoded_bytes().starts_with(b"-MJ") || word == "-gen-cdb-fragment-path"
+    };
+    if !call.words.iter().any(asks) {
+        return Ok(());
+    }
+    let mut driver = call.as_given();
+    driver.arg("-fdriver-only").stdin(Stdio::null());
+    let output = driver.output().map_err(|cause| host::cannot_run(&driver, &cause))?;
+    // Its warnings were among the plan's remarks.
+    if !output.status.success() {
+        complain(&String::from_utf8_lossy(&output.stderr));
+    }
+    host::check(&driver, output.status)
 }
 
 /// Takes one line off the driver's report, and reads it if it is a command.
@@ -96,11 +123,11 @@ impl Step {
         command
     }
 
-    /// The same step, stopping before code generation, with the module on standard output.
-    pub fn bitcode_command(&self) -> Command {
+    /// The same step, stopping before code generation, with the module in `file`.
+    pub fn bitcode_command(&self, file: &Path) -> Command {
         let mut command = Command::new(&self.0[0]);
         command.args(self.words().iter().filter(|&word| word != "-emit-obj" && word != "-S"));
-        command.args(["-emit-llvm-bc", "-o", "-"]);
+        command.args(["-emit-llvm-bc", "-o"]).arg(file);
         command
     }
 }

@@ -16,6 +16,7 @@ use crate::target::{FloatAbi, OptLevel, Relocation};
 /// How the driver spells an option to the compiler proper, and how the user spelt it.
 const REFUSED: &[(&str, &str)] = &[
     ("--compress-debug-sections=z", "-gz"),
+    ("-debug-info-macro", "-fdebug-macro"),
     ("-exception-model=", "-fsjlj-exceptions and -fdwarf-exceptions"),
     ("-falign-loops", "-falign-loops"),
     ("-fbasic-block-address-map", "-fbasic-block-address-map"),
@@ -31,6 +32,9 @@ const REFUSED: &[(&str, &str)] = &[
     ("-fsplit-machine-functions", "-fsplit-machine-functions"),
     ("-fstack-size-section", "-fstack-size-section"),
     ("-fxray-instrument", "-fxray-instrument"),
+    ("-gembed-source", "-gembed-source"),
+    ("-ggnu-pubnames", "-ggnu-pubnames"),
+    ("-gpubnames", "-gpubnames"),
     ("-mcmse", "-mcmse"),
     ("-record-command-line", "-frecord-command-line"),
     ("-split-dwarf-file", "-gsplit-dwarf"),
@@ -77,10 +81,10 @@ pub fn check_driver_flags(words: &[OsString]) -> Result<()> {
 fn check_step(step: &Step, call: &Call) -> Result<()> {
     let is_listed =
         |list: &[&str], option: &str| list.iter().any(|start| option.starts_with(start));
-    for word in texts(step.words()) {
-        if let Some((_, option)) = REFUSED.iter().find(|row| word.starts_with(row.0)) {
-            return Err(refusal(option));
-        }
+    // From the end, since `-gsplit-dwarf` brings `-ggnu-pubnames` with it.
+    let is_given = |start: &str| texts(step.words()).any(|word| word.starts_with(start));
+    if let Some((_, option)) = REFUSED.iter().rfind(|row| is_given(row.0)) {
+        return Err(refusal(option));
     }
     if let Some(row) =
         REFUSED_VALUES.iter().find(|row| step.values(row.0).any(|value| value == row.1))
