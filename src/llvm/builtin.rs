@@ -29,8 +29,13 @@ pub enum Builtin {
     ShiftSaturating {
         signed: bool,
     },
+    /// `llvm.experimental.constrained.*`, whose operation [`Self::constrained`] gives.
+    Constrained,
     /// Its predicate is a metadata string.
-    FloatCompare,
+    FloatCompare {
+        /// A quiet NaN is invalid too.
+        signals: bool,
+    },
     /// `minimumnum` or `maximumnum`, by the operation that is right but for the sign of zero.
     NumberExtreme(BinaryOp),
     Canonicalize,
@@ -44,6 +49,10 @@ pub enum Builtin {
         overlaps: bool,
     },
     Fill,
+    /// `memcpy.inline` or `memset.inline`, which must call nothing.
+    Inline {
+        fills: bool,
+    },
     ThreadLocalAddress,
     LoadRelative,
     Masked(Masked),
@@ -97,15 +106,19 @@ impl Builtin {
             return Some(Self::Arm);
         }
         let stem = without_types(name);
-        Some(match stem.strip_prefix("experimental.constrained.") {
-            Some(operation) => constrained(operation),
-            None => plain(stem.strip_prefix("experimental.").unwrap_or(stem)),
-        })
+        let stem = stem.strip_prefix("experimental.").unwrap_or(stem);
+        Some(if stem.starts_with("constrained.") { Self::Constrained } else { plain(stem) })
+    }
+
+    /// The operation of the constrained intrinsic called `name`.
+    pub fn constrained(name: &[u8]) -> Self {
+        let stem = without_types(std::str::from_utf8(name).unwrap_or_default());
+        stem.strip_prefix("llvm.experimental.constrained.").map_or(Self::Unknown, constrained)
     }
 
     /// Whether its first metadata argument names something that the translator needs.
     pub fn reads_metadata(self) -> bool {
-        matches!(self, Self::FloatCompare | Self::ReadRegister | Self::WriteRegister)
+        matches!(self, Self::Constrained | Self::ReadRegister | Self::WriteRegister)
     }
 }
 
@@ -121,7 +134,6 @@ pub fn without_types(mut name: &str) -> &str {
     name
 }
 
-/// The rounding mode and the exception behaviour are dropped: no pass folds or moves on them.
 fn constrained(operation: &str) -> Builtin {
     use Builtin::*;
     match operation {
@@ -136,8 +148,12 @@ fn constrained(operation: &str) -> Builtin {
         "uitofp" => Cast(CastOp::UnsignedToFloat),
         "fptrunc" => Cast(CastOp::FloatTrunc),
         "fpext" => Cast(CastOp::FloatExt),
-        "fcmp" | "fcmps" => FloatCompare,
-        _ => plain(operation),
+        "fcmp" => FloatCompare { signals: false },
+        "fcmps" => FloatCompare { signals: true },
+        _ => match plain(operation) {
+            known @ (Unary(_) | Binary(_) | Ternary(_) | Math(_)) => known,
+            _ => Unknown,
+        },
     }
 }
 
@@ -240,9 +256,11 @@ fn plain(name: &str) -> Builtin {
         "lround" | "llround" => Math(M::Lround),
         "lrint" | "llrint" => Math(M::Lrint),
 
-        "memcpy" | "memcpy.inline" => Copy { overlaps: false },
+        "memcpy" => Copy { overlaps: false },
         "memmove" => Copy { overlaps: true },
-        "memset" | "memset.inline" => Fill,
+        "memset" => Fill,
+        "memcpy.inline" => Inline { fills: false },
+        "memset.inline" => Inline { fills: true },
         "threadlocal.address" => ThreadLocalAddress,
         "load.relative" => LoadRelative,
         "masked.load" => Masked(self::Masked::Load),

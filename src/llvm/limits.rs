@@ -7,8 +7,11 @@ pub const MAX_NESTING: u32 = 256;
 
 pub const MAX_VECTOR_BITS: u32 = 1 << 18;
 
-/// How far along a list of parameters one may be that says how it is passed.
-pub const MAX_PARAMETERS: u32 = 1 << 16;
+/// Summed over a module's lists of attributes. In bitcode, a few bits can name a long list.
+pub const MAX_PARAMETERS: u32 = 1 << 22;
+
+/// The bytes of an aggregate that is held as values, or of a copy that is written out in full.
+pub const MAX_VALUE_SIZE: u32 = 1 << 18;
 
 /// An aggregate of more parts than this is loaded and stored by copying memory.
 pub const MAX_PARTS_IN_REGISTERS: u32 = 256;

@@ -75,8 +75,10 @@ impl AttributeTable {
                         (list.group, list.traits) = (id, header.groups[id].traits)
                     }
                     Meaning::Passing(0, passing) => list.result = passing,
-                    Meaning::Passing(place, _) if place > MAX_PARAMETERS.into() => {
-                        return Err(exceeded("parameters", MAX_PARAMETERS));
+                    Meaning::Passing(place, _)
+                        if place.saturating_add(first as u64) > MAX_PARAMETERS.into() =>
+                    {
+                        return Err(exceeded("parameters in lists of attributes", MAX_PARAMETERS));
                     }
                     Meaning::Passing(place, passing) => {
                         let end = first + place as usize;

@@ -37,12 +37,11 @@ impl Translator<'_> {
             _ if site.invoked => {
                 return Err(Error::unsupported(format_args!("an invoke of `{}`", printable(name))));
             }
-            Builtin::Unknown => {
-                return Err(Error::unsupported(format_args!(
-                    "the intrinsic `{}`",
-                    printable(name)
-                )));
-            }
+            Builtin::Unknown => return Err(unknown_intrinsic(name)),
+            Builtin::Constrained => match Builtin::constrained(name) {
+                Builtin::Unknown => return Err(unknown_intrinsic(name)),
+                operation => self.constrained(operation, site)?,
+            },
             Builtin::Arm => return self.arm_intrinsic(site, name),
             Builtin::Hint => return self.build(site.result, |this, ty, _| this.undef(ty)),
             Builtin::Lifetime { starts } => self.lifetime(starts)?,
@@ -65,7 +64,7 @@ impl Translator<'_> {
         lowered.filter(is_right).ok_or_else(misused)
     }
 
-    fn lower(&mut self, builtin: Builtin, site: &CallSite, args: &[Value]) -> Lowered {
+    pub(super) fn lower(&mut self, builtin: Builtin, site: &CallSite, args: &[Value]) -> Lowered {
         let ty = args.first().map_or(Type::VOID, |&first| self.ty(first));
         let (is_float, flags) = (ty.lane().is_float(), site.flags);
         let are_alike = args.iter().all(|&arg| self.ty(arg) == ty);
@@ -101,7 +100,7 @@ impl Translator<'_> {
             (Builtin::Math(function), _, _) if is_float => {
                 return self.math(function, args, site.result);
             }
-            (Builtin::FloatCompare, &[a, b], _) if are_alike && is_float => {
+            (Builtin::FloatCompare { .. }, &[a, b], _) if are_alike && is_float => {
                 let named = |name: &&str| name.as_bytes() == site.metadata;
                 let Some(cond) = FLOAT_CONDITIONS.iter().position(named) else { return Ok(None) };
                 let cond = FloatCond::ALL[cond];
@@ -155,6 +154,15 @@ impl Translator<'_> {
                     byte,
                     len: self.resize(len, Type::I32, CastOp::ZExt),
                 }
+            }
+            (Builtin::Inline { fills }, &[to, from, len, volatile])
+                if words >= 1 && self.ty(from) == if fills { Type::I8 } else { Type::PTR } =>
+            {
+                let volatile = self.is_set(volatile);
+                let [to_access, from_access] =
+                    [0, 1].map(|index| Access { volatile, ..Access::plain(align(index)) });
+                self.write_in_line((to, to_access), (from, from_access), len)?;
+                return Ok(Some(Entry::Nothing));
             }
             (Builtin::VaCopy, &[to, address]) if words == 2 => {
                 let value = self.push(Inst::Load { access, address, offset: 0 }, Type::PTR);
@@ -334,6 +342,11 @@ impl Translator<'_> {
         }
         Ok(Some(Entry::Nothing))
     }
+}
+
+#[cold]
+fn unknown_intrinsic(name: &[u8]) -> Error {
+    Error::unsupported(format_args!("the intrinsic `{}`", printable(name)))
 }
 
 fn suits(op: UnaryOp, ty: Type) -> bool {

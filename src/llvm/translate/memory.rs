@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::ir::{Access, Align, AtomicOp, BinaryOp, Block, CastOp, Flags, Inst, Intrinsic};
 use crate::ir::{Ordering, SlotData, Type, Value};
 use crate::llvm::constant::{Form, Operand};
-use crate::llvm::limits::{MAX_PARTS_IN_REGISTERS, object_size};
+use crate::llvm::limits::{MAX_PARTS_IN_REGISTERS, MAX_VALUE_SIZE, exceeded, object_size};
 use crate::llvm::types::Ty;
 use crate::table::Run;
 
@@ -224,6 +224,46 @@ impl Translator<'_> {
     fn copy(&mut self, ty: Ty, to: Value, from: Value, Access { align, volatile, .. }: Access) {
         let len = self.word(self.state.types.size(ty) as u32);
         self.push(Inst::CopyMemory { overlaps: false, align, volatile, to, from, len }, Type::VOID);
+    }
+
+    /// Writes `len` bytes with no call, as the source of `memcpy` itself needs. `source` is the
+    /// address to copy from, or the byte to fill with.
+    pub(super) fn write_in_line(
+        &mut self,
+        (to, to_access): (Value, Access),
+        (source, source_access): (Value, Access),
+        len: Value,
+    ) -> Result<()> {
+        let varies = || Error::unsupported("an inline memcpy or memset whose length varies");
+        let len = self.function.as_constant(len).ok_or_else(varies)?;
+        if len > MAX_VALUE_SIZE.into() {
+            return Err(exceeded("bytes in an inline memcpy or memset", MAX_VALUE_SIZE));
+        }
+        let len = len as u32;
+        self.spend(len)?;
+        let pattern = (self.ty(source) == Type::I8).then(|| {
+            let (byte, ones) =
+                (self.resize(source, Type::I32, CastOp::ZExt), self.word(0x0101_0101));
+            self.compute(BinaryOp::Mul, byte, ones)
+        });
+        let mut done = 0;
+        while done < len {
+            let (ty, offset) = (Type::int(8 << (len - done).min(4).ilog2()), done as i32);
+            let here = |access: Access| Access { align: access.align.at_offset(done), ..access };
+            let value = match pattern {
+                Some(pattern) => self.resize(pattern, ty, CastOp::ZExt),
+                None => {
+                    let access = here(source_access);
+                    self.push(Inst::Load { access, address: source, offset }, ty)
+                }
+            };
+            self.push(
+                Inst::Store { access: here(to_access), address: to, offset, value },
+                Type::VOID,
+            );
+            done += ty.bytes();
+        }
+        Ok(())
     }
 
     pub(super) fn load_parts(&mut self, ty: Ty, address: Value, access: Access) -> Result<Entry> {

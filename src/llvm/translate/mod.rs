@@ -12,6 +12,7 @@ mod arithmetic;
 mod arm;
 mod call;
 mod constants;
+mod constrained;
 mod control;
 mod debug;
 mod expand;
@@ -108,6 +109,8 @@ pub struct Translator<'a> {
     expectation: Option<(Value, f32)>,
     /// Some lifetime marker is on an address that is not plainly a slot's, so none can be trusted.
     has_vague_lifetime: bool,
+    /// The address and size of the slot that constrained operations pass their values through.
+    concealing_slot: Option<(Value, u32)>,
 }
 
 impl<'a> Translator<'a> {
@@ -134,6 +137,7 @@ impl<'a> Translator<'a> {
             nesting: 0,
             expectation: None,
             has_vague_lifetime: false,
+            concealing_slot: None,
         }
     }
 
