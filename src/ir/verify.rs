@@ -18,7 +18,12 @@ pub struct DominanceCheck {
 }
 
 impl DominanceCheck {
+    /// For a function as its producer left it, where an `Invoke` directly follows its call.
     pub fn run(&mut self, function: &Function, cfg: &Cfg) -> Result<()> {
+        self.check(function, cfg, function.attributes.personality.is_some())
+    }
+
+    fn check(&mut self, function: &Function, cfg: &Cfg, follows_invokes: bool) -> Result<()> {
         self.homes.clear();
         let is_everywhere = |inst: &Inst| inst.is_constant() | matches!(inst, Inst::Param(_));
         let homes = function
@@ -47,6 +52,14 @@ impl DominanceCheck {
                 }
                 self.homes[value] = block;
             }
+            if follows_invokes && let Some((call, normal)) = invoked_result(function, block) {
+                // The result exists only beyond the normal edge.
+                let comes_later = |&from: &Block| {
+                    from == block || !cfg.is_reachable(from) || cfg.dominates(normal, from)
+                };
+                let is_only_way_in = cfg.predecessors(normal).iter().all(comes_later);
+                self.homes[call] = if is_only_way_in { normal } else { Block::NONE };
+            }
         }
         if has_phis { self.check_phis(function, cfg) } else { Ok(()) }
     }
@@ -57,6 +70,7 @@ impl DominanceCheck {
                 for entry in &function.incoming[incoming] {
                     if cfg.is_reachable(entry.from)
                         && !self.reaches(entry.value, entry.from, function, cfg)
+                        && !is_made_on_edge(function, entry.value, entry.from, block)
                     {
                         return Err(undominated(function, block, phi, entry.value));
                     }
@@ -75,6 +89,20 @@ impl DominanceCheck {
         };
         home != Block::NONE && cfg.dominates(home, block)
     }
+}
+
+/// The call that `block` ends by invoking, if it has a result, and where it returns to.
+fn invoked_result(function: &Function, block: Block) -> Option<(Value, Block)> {
+    let &[.., call, last] = function.body(block) else { return None };
+    let Inst::Invoke { normal, .. } = function[last] else { return None };
+    (function.ty(call) != Type::VOID).then_some((call, normal))
+}
+
+/// Whether `value` is a result of the call that returns along this edge.
+#[cold]
+fn is_made_on_edge(function: &Function, value: Value, from: Block, to: Block) -> bool {
+    let call = if let Inst::Extra { of } = function[value] { of } else { value };
+    invoked_result(function, from) == Some((call, to))
 }
 
 #[cold]
@@ -110,7 +138,7 @@ pub fn verify(function: &Function, cfg: &Cfg) -> Result<()> {
             })?;
         }
     }
-    DominanceCheck::default().run(function, cfg)
+    DominanceCheck::default().check(function, cfg, false)
 }
 
 struct Verifier<'a> {
@@ -269,6 +297,7 @@ impl Verifier<'_> {
 
 impl CastOp {
     /// Whether this cast can go between these types.
+    #[inline]
     pub fn converts(self, from: Type, to: Type) -> bool {
         use CastOp::*;
         let (a, b) = (from.lane(), to.lane());

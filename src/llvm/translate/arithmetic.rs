@@ -65,27 +65,18 @@ impl Translator<'_> {
 
     #[inline]
     pub fn cast(&mut self, cast: Cast, flags: Flags, a: Value, to: Type) -> Result<Value> {
-        use CastOp::*;
         let from = self.ty(a);
-        let floats = (from.lane().is_float(), to.lane().is_float());
         let is_valid = match cast {
-            Cast::Plain(Bits) if from == to => return Ok(a),
-            Cast::Plain(Bits) => from.bits() == to.bits(),
-            _ if from.with_lane(to.lane()) != to => false,
-            Cast::Resize => floats == (false, false),
-            Cast::Plain(Trunc) => floats == (false, false) && from.lane_bits() > to.lane_bits(),
-            Cast::Plain(ZExt | SExt) => {
-                floats == (false, false) && from.lane_bits() < to.lane_bits()
+            Cast::Plain(CastOp::Bits) if from == to => return Ok(a),
+            Cast::Plain(op) => op.converts(from, to),
+            Cast::Resize => {
+                from.lane().is_int() && to.lane().is_int() && from.with_lane(to.lane()) == to
             }
-            Cast::Plain(FloatTrunc) => floats == (true, true) && from.lane_bits() > to.lane_bits(),
-            Cast::Plain(FloatExt) => floats == (true, true) && from.lane_bits() < to.lane_bits(),
-            Cast::Plain(SignedToFloat | UnsignedToFloat) => floats == (false, true),
-            Cast::Plain(_) => floats == (true, false),
         };
         match cast {
             _ if !is_valid => Err(invalid_cast(from, to)),
             Cast::Plain(op) => Ok(self.push(Inst::Cast { op, flags, a }, to)),
-            Cast::Resize => Ok(self.resize(a, to.lane(), ZExt)),
+            Cast::Resize => Ok(self.resize(a, to.lane(), CastOp::ZExt)),
         }
     }
 
