@@ -124,7 +124,7 @@ impl<'t> Parser<'_, 't> {
         loop {
             self.rest = self.rest.trim_ascii_start();
             match self.rest.first() {
-                Some(b';') => _ = self.take_while(|letter| letter != b'\n'),
+                Some(b';') => _ = self.take_while(|letter| !matches!(letter, b'\n' | b'\r')),
                 letter => return letter.copied(),
             }
         }

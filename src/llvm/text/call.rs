@@ -99,16 +99,14 @@ impl Reader<'_, '_, '_> {
         let mut spelt = Group::default();
         loop {
             let lexer = &self.parser.lexer;
-            let begins_more = matches!(
-                lexer.word(),
-                b"to" | b"br" | b"ret" | b"call" | b"tail" | b"store" | b"switch" | b"unreachable"
-            );
             match lexer.kind {
                 Kind::Hash if lexer.text.first().is_some_and(u8::is_ascii_digit) => {
                     spelt.traits |=
                         self.parser.store.header.groups[self.parser.group_reference()].traits;
                 }
-                Kind::Word | Kind::String if !begins_more && !lexer.starts_line() => {
+                Kind::Word | Kind::String
+                    if !lexer.starts_line() && !ends_attributes(lexer.word()) =>
+                {
                     self.parser.function_attribute(&mut spelt)?;
                 }
                 _ => return Ok(spelt.traits),
@@ -129,4 +127,15 @@ impl Reader<'_, '_, '_> {
         let targets = self.labels(vec![default])?;
         self.parser.store.end_asm_goto(&targets).map(|()| outcome)
     }
+}
+
+/// Whether a word after a call begins its edges or the next instruction, and so is no attribute.
+#[rustfmt::skip]
+fn ends_attributes(word: &[u8]) -> bool {
+    matches!(
+        word,
+        b"to" | b"br" | b"ret" | b"switch" | b"indirectbr" | b"resume" | b"unreachable" | b"call"
+            | b"tail" | b"musttail" | b"notail" | b"invoke" | b"callbr" | b"load" | b"store"
+            | b"fence" | b"atomicrmw" | b"cmpxchg" | b"va_arg"
+    )
 }

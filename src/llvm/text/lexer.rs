@@ -155,7 +155,7 @@ impl<'a> Lexer<'a> {
     }
 
     pub fn starts_line(&self) -> bool {
-        self.input[self.previous_end..self.start].contains(&b'\n')
+        self.input[self.previous_end..self.start].iter().any(|byte| matches!(byte, b'\n' | b'\r'))
     }
 
     /// The token, if it is a word.
@@ -218,8 +218,8 @@ impl<'a> Lexer<'a> {
         let (start, mut depth) = (self.start, 0usize);
         loop {
             match self.kind {
-                Kind::Mark(b'(' | b'[' | b'{') => depth += 1,
-                Kind::Mark(b')' | b']' | b'}') if depth > 0 => depth -= 1,
+                Kind::Mark(b'(' | b'[' | b'{' | b'<') => depth += 1,
+                Kind::Mark(b')' | b']' | b'}' | b'>') if depth > 0 => depth -= 1,
                 Kind::End => return Err(self.cut_short(start)),
                 _ => {}
             }
@@ -244,6 +244,11 @@ impl<'a> Lexer<'a> {
     pub fn expected(&self, what: impl std::fmt::Display) -> Error {
         let found = match self.kind {
             Kind::End => "the end of the file".to_owned(),
+            Kind::Mark(0x80..) => {
+                let rest = &self.input[self.start..self.input.len().min(self.start + 4)];
+                let letter = String::from_utf8_lossy(rest).chars().next().unwrap_or_default();
+                format!("U+{:04X}, which may stand only in quotes or a comment", u32::from(letter))
+            }
             _ => format!("`{}`", printable(&self.input[self.start..self.end.min(self.start + 40)])),
         };
         self.error(Error::invalid(format!("expected {what}, found {found}")))
@@ -281,7 +286,8 @@ impl<'a> Lexer<'a> {
 }
 
 pub fn line_end(input: &[u8], position: usize) -> usize {
-    memchr::memchr(b'\n', &input[position..]).map_or(input.len(), |length| position + length)
+    memchr::memchr2(b'\n', b'\r', &input[position..])
+        .map_or(input.len(), |length| position + length)
 }
 
 #[inline]

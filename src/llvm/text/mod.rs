@@ -68,7 +68,10 @@ impl<'a> Text<'a> {
             bodies: Vec::new(),
         };
         text.names.nodes.extend(nodes);
-        let by_name: HashMap<_, _> = types.iter().map(|item| (item.name, item)).collect();
+        let mut by_name = HashMap::default();
+        if let Some(item) = types.iter().find(|&item| by_name.insert(item.name, item).is_some()) {
+            return Err(defined_twice(input, '%', item));
+        }
         types.iter().try_for_each(|item| text.define_type(item, &by_name, header, 0))?;
         groups.iter().try_for_each(|item| text.define_group(item, header))?;
         let comdats = text.define_comdats(&comdats, header)?;
@@ -78,8 +81,7 @@ impl<'a> Text<'a> {
             [variables, functions, aliases, ifuncs].into_iter().flatten().collect();
         for (id, item) in (0..).map(SymbolId).zip(&globals) {
             let Entry::Vacant(entry) = text.names.globals.entry(unescape(item.name)) else {
-                let message = format!("`@{}` is defined twice", printable(item.name));
-                return Err(Lexer::new(input, item.start).error(Error::invalid(message)));
+                return Err(defined_twice(input, '@', item));
             };
             entry.insert(id);
             header.number_global();
@@ -206,7 +208,8 @@ impl<'a> Text<'a> {
                     }
                 }
             }
-            let number = self.names.blocks.get(&(function, block));
+            // This may be a comment or a string, so it must not cause an error by naming the entry.
+            let number = self.names.blocks.get(&(function, block)).filter(|&&number| number > 0);
             header.labels.extend(number.map(|&number| BlockLabel { function, number }));
         }
     }
@@ -226,4 +229,10 @@ impl<'a> Text<'a> {
             }
         }
     }
+}
+
+#[cold]
+fn defined_twice(input: &[u8], sigil: char, item: &Item) -> Error {
+    let message = format!("`{sigil}{}` is defined twice", printable(item.name));
+    Lexer::new(input, item.start).error(Error::invalid(message))
 }

@@ -115,7 +115,7 @@ impl<'a> Outline<'a> {
         }
         let (line, next) = input.split_at(line_end(input, lexer.start));
         if matches!(line.trim_ascii_end(), [.., b')' | b'}'])
-            && matches!(next, [_, b'!', b'0'..=b'9', ..])
+            && matches!(next, [_, b'!', b'0'..=b'9', ..] | [b'\r', b'\n', b'!', b'0'..=b'9', ..])
         {
             lexer.jump_to(line.len());
             return Ok(());

@@ -340,7 +340,7 @@ impl<'a, 'n, S: Store> Parser<'a, 'n, S> {
             {
                 let unsuited = self.lexer.clone();
                 self.lexer.advance();
-                let form = self.expression(word, vector)?;
+                let form = self.expression(word, ty)?;
                 let form =
                     form.ok_or_else(|| unsuited.expected("a value of the type before it"))?;
                 self.lexer.expect(b')').map(|()| form)
@@ -350,7 +350,7 @@ impl<'a, 'n, S: Store> Parser<'a, 'n, S> {
     }
 
     /// All of a constant expression between its keyword and its closing parenthesis.
-    fn expression(&mut self, word: &[u8], vector: Option<Type>) -> Result<Option<Form>> {
+    fn expression(&mut self, word: &[u8], ty: Ty) -> Result<Option<Form>> {
         let cond = (word == b"icmp").then(|| self.int_condition()).transpose()?;
         while let flag @ (b"nuw" | b"nsw" | b"nusw" | b"exact" | b"inbounds" | b"inrange") =
             self.lexer.word()
@@ -369,6 +369,9 @@ impl<'a, 'n, S: Store> Parser<'a, 'n, S> {
             let number =
                 self.names.blocks.get(&(function, self.lexer.take(Kind::Local, "a block")?));
             let number = *number.ok_or_else(|| Error::invalid("the function has no such block"))?;
+            if number == 0 {
+                return Err(Error::invalid("a blockaddress names the entry block"));
+            }
             return Ok(Some(Form::BlockAddress(BlockLabel { function, number })));
         }
         let stepped = (word == b"getelementptr").then(|| self.ty()).transpose()?;
@@ -384,13 +387,15 @@ impl<'a, 'n, S: Store> Parser<'a, 'n, S> {
             (&[a, b], _, Some(cond)) => Some(Form::Compare(cond, a, b)),
             (&[a, b], ..) => binary_named(word).map(|op| Form::Binary(op, a, b)),
             (&[cond, yes, no], ..) if word == b"select" => Some(Form::Select(cond, yes, no)),
-            (&[lane], ..) if word == b"splat" => vector.map(|ty| {
-                Form::Members(self.store.pools().operands.add((0..ty.lanes()).map(|_| lane)))
-            }),
+            (&[lane], ..) if word == b"splat" => {
+                ty.as_single().filter(|ty| ty.is_vector()).map(|ty| {
+                    Form::Members(self.store.pools().operands.add((0..ty.lanes()).map(|_| lane)))
+                })
+            }
             (&[a], ..) => {
                 self.lexer.expect_word("to")?;
-                self.ty()?;
-                cast_named(word).map(|cast| Form::Cast(cast, a))
+                let to = self.ty()?;
+                cast_named(word).filter(|_| to == ty).map(|cast| Form::Cast(cast, a))
             }
             _ => None,
         })
