@@ -62,22 +62,28 @@ pub const REFUSED: [(u64, &str); 7] = [
     (75, "swiftasync"),
 ];
 
-/// The same, for attributes that are strings. `false`, `none` and `0` turn one off.
-const REFUSED_STRINGS: [&str; 14] = [
+/// The same, for attributes that are strings. `false`, `none`, `0` and `xray-never` turn one off.
+const REFUSED_STRINGS: [&str; 20] = [
     "branch-target-enforcement",
     "bss-section",
     "cmse_nonsecure_call",
     "cmse_nonsecure_entry",
     "data-section",
+    "function-instrument",
+    "implicit-section-name",
     "instrument-function-entry",
     "instrument-function-entry-inlined",
+    "instrument-function-exit",
     "instrument-function-exit-inlined",
     "patchable-function-entry",
+    "patchable-function-prefix",
     "relro-section",
     "rodata-section",
+    "save-fp",
     "sign-return-address",
     "split-stack",
     "trap-func-name",
+    "xray-instruction-threshold",
 ];
 
 #[cold]
@@ -147,7 +153,7 @@ impl Group {
     /// Takes in `"key"="value"`.
     pub fn add_string(&mut self, key: &[u8], value: &[u8]) -> Result<()> {
         let text = || String::from_utf8_lossy(value).into_owned();
-        let is_on = !matches!(value, b"false" | b"none" | b"0");
+        let is_on = !matches!(value, b"false" | b"none" | b"0" | b"xray-never");
         let unknown = || refusal(&format!("{}={}", printable(key), printable(value)));
         match key {
             b"target-cpu" => self.cpu = text(),

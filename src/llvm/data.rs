@@ -120,7 +120,14 @@ impl<'a> Evaluator<'a> {
             Form::Cast(
                 Cast::Resize | Cast::Plain(CastOp::Trunc | CastOp::ZExt | CastOp::Bits),
                 a,
-            ) => inner(a)?,
+            ) => {
+                let (sum, from) = (inner(a)?, self.constant(a)?.ty.single()?);
+                // A relocation cannot drop the high bits of an address and then put zeros there.
+                if from.bits() < ty.bits().min(32) && sum.as_number().is_none() {
+                    return Err(inexpressible());
+                }
+                sum
+            }
             _ if ty.bits() > 64 => return Err(inexpressible()),
             Form::Cast(Cast::Plain(CastOp::SExt), a) => Sum::number(self.signed(a, depth + 1)?),
             Form::Binary(BinaryOp::Add, a, b) => inner(a)?.add(inner(b)?)?,
@@ -265,6 +272,9 @@ impl Writer<'_> {
         let piece = match (sum.plus, sum.minus) {
             (None, None) => return self.plain(Form::Bits(sum.addend), ty, offset),
             _ if !size.is_power_of_two() => return Err(inexpressible()),
+            _ if size > 4 && i32::try_from(sum.addend as i64).is_err() => {
+                return Err(inexpressible());
+            }
             (Some(place), None) => Piece::Address { place, addend, size: narrow },
             (Some(place), Some(base)) if size <= 4 => {
                 Piece::Difference { place, base, addend, size: narrow }

@@ -15,7 +15,7 @@ use super::limits::{MAX_NESTING, exceeded, object_size};
 use super::types::Ty;
 use crate::error::{Error, Result, printable};
 use crate::ir::{self, Align, Attributes, Comdat, Data, Definition, Goal, Module, Place, Reach};
-use crate::ir::{Structor, Symbol, SymbolId, TlsModel, Visibility};
+use crate::ir::{Piece, Structor, Symbol, SymbolId, TlsModel, Visibility};
 use crate::table::Run;
 use crate::target::{OptLevel, Relocation};
 
@@ -225,13 +225,19 @@ impl Symbols<'_> {
     fn define(&mut self, id: SymbolId) -> Result<()> {
         let Header { globals, types, names, .. } = self.header;
         let global = &globals[id];
+        if matches!(global.linkage, Linkage::Common | Linkage::Appending)
+            && !matches!(global.kind, GlobalKind::Variable { .. })
+        {
+            return Err(Error::invalid("only a variable can have common or appending linkage"));
+        }
         self.module.symbols[id].definition = match global.kind {
             GlobalKind::Variable { initialiser: Some(list), .. }
                 if global.linkage == Linkage::Appending =>
             {
                 return self.special_list(&names[global.name], list);
             }
-            _ if !global.is_emitted() || names[global.section] == *b"llvm.metadata" => {
+            _ if !global.is_emitted() => return Ok(()),
+            GlobalKind::Variable { .. } if names[global.section] == *b"llvm.metadata" => {
                 return Ok(());
             }
             GlobalKind::Variable { initialiser, is_constant } => {
@@ -241,6 +247,11 @@ impl Symbols<'_> {
                 let size = object_size(types.size(global.ty))?;
                 let pieces =
                     self.evaluator.lay_out(initialiser, global.ty, size, &mut self.module)?;
+                if global.linkage == Linkage::Common
+                    && !matches!(self.module.pieces[pieces], [] | [Piece::Zeros(_)])
+                {
+                    return Err(Error::invalid("a common variable must be zero"));
+                }
                 let element_size = match types.element(global.ty) {
                     Some(Ty::Number(ty)) if ty.is_int() && ty.is_basic() => ty.bytes() as u8,
                     _ => 0,

@@ -207,6 +207,12 @@ impl Types {
         self.aggregate(ty).map_or(u32::from(ty.is_sized()), |aggregate| aggregate.parts)
     }
 
+    /// Whether two aggregates may be one type, as far as a glance can tell.
+    pub fn resembles(&self, a: Ty, b: Ty) -> bool {
+        let outline = |ty| (self.size(ty), self.parts(ty), self.member_count(ty), self.depth(ty));
+        a == b || outline(a) == outline(b)
+    }
+
     /// Whether `inner` is shallow enough to be a member of `outer`.
     pub fn nests_within(&self, inner: Ty, outer: Ty) -> bool {
         self.depth(inner) < self.depth(outer)

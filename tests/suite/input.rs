@@ -14,7 +14,10 @@ pub fn trials() -> Vec<Trial> {
         text_and_bitcode_give_the_same_object,
         text_is_read_however_it_was_saved,
         other_kinds_of_file_are_named,
+        the_oldest_clang_is_read,
         invalid_ir_is_refused,
+        modules_that_would_change_meaning_are_refused,
+        an_invoke_has_no_result_when_it_unwinds,
         a_mistake_is_shown_in_its_line,
         limits_are_refused_quickly,
         a_newer_producer_is_named,
@@ -65,12 +68,31 @@ fn text_and_bitcode_give_the_same_object(folder: &Path) -> Result<()> {
     Ok(())
 }
 
+fn the_oldest_clang_is_read(folder: &Path) -> Result<()> {
+    let programs = testbed::root().join("tests/programs");
+    let compile = |form: &str| -> Result<Vec<u8>> {
+        let mut clang = testbed::within(120, "clang-15");
+        clang.args(["--target=armv7-linux-gnueabihf", "-std=c++14", "-w", "-O2", "-emit-llvm"]);
+        clang.current_dir(&programs).args([form, "-I.", "exceptions/clauses.cpp", "-o"]);
+        clang.arg(folder.join("old")).run()?;
+        object(folder, fs::read(folder.join("old"))?)
+    };
+    ensure!(compile("-c")? == compile("-S")?, "bitcode and text differ");
+    let described = "declare void @llvm.dbg.value(metadata, metadata, metadata)\n\
+        define void @f() {\n\
+        call void @llvm.dbg.value(metadata <2 x i8> <i8 0, i8 7>, metadata !{}, metadata !{})\n\
+        ret void }";
+    object(folder, described).map(drop)
+}
+
 fn text_is_read_however_it_was_saved(folder: &Path) -> Result<()> {
     let clean = sample(SAMPLES[0])?;
     let expected = object(folder, &clean)?;
     let code = clean.lines().filter(|line| !line.trim_start().starts_with(';'));
     let variants = [
         ("CRLF", clean.replace('\n', "\r\n")),
+        ("CR", clean.replace('\n', "\r")),
+        ("a comment that names a block", format!("; blockaddress(@out_of_order, %entry)\n{clean}")),
         ("a byte-order mark", format!("\u{feff}{clean}")),
         ("tabs", clean.replace(' ', "\t")),
         ("no final newline", clean.trim_end().to_owned()),
@@ -83,6 +105,8 @@ fn text_is_read_however_it_was_saved(folder: &Path) -> Result<()> {
     for (what, text) in variants {
         ensure!(object(folder, text)? == expected, "the object changes with {what}");
     }
+    let fenced = "define void @f() {\ncall void @f()\nfence seq_cst\nret void\n}";
+    ensure!(object(folder, fenced.replace('\n', " "))? == object(folder, fenced)?, "no fence");
     Ok(())
 }
 
@@ -99,6 +123,8 @@ fn other_kinds_of_file_are_named(folder: &Path) -> Result<()> {
         (b"%list = type { %list* }".to_vec(), "typed pointers"),
         (bitcode[..bitcode.len() / 2].to_vec(), "cut short"),
         (text[..text.len() - 1].into(), "cut short"),
+        (bitcode.repeat(2), "several modules"),
+        (text.replace("t v", "t\u{a0}v").into(), "U+00A0"),
     ];
     files
         .into_iter()
@@ -135,6 +161,8 @@ fn invalid_ir_is_refused(folder: &Path) -> Result<()> {
         ("%a = extractvalue {i32} undef, 1 ret i32 %a", "no member 1"),
         ("%a = call i32 @llvm.ctpop.i32(float 1.0) ret i32 %a", "wrong types"),
         ("call void @llvm.novel() ret i32 0", "the intrinsic `llvm.novel`"),
+        ("%a = freeze {i8} undef store {i32} %a, ptr %p ret i32 0", "does not have the type"),
+        ("ret i32 ptrtoint (ptr @f to i8)", "expected a value"),
         ("%a = fadd float 0.1, 0.0 ret i32 0", "expected a value"),
     ];
     for (body, message) in bodies {
@@ -145,6 +173,40 @@ fn invalid_ir_is_refused(folder: &Path) -> Result<()> {
         expect_error(&mut armlet(folder, text)?, message)?;
     }
     Ok(())
+}
+
+fn modules_that_would_change_meaning_are_refused(folder: &Path) -> Result<()> {
+    let modules = [
+        ("@g = global ptr inttoptr (i8 ptrtoint (ptr @g to i8) to ptr)", "no relocation"),
+        ("@g = global i64 add (i64 ptrtoint (ptr @g to i64), i64 4294967296)", "no relocation"),
+        ("@g = common global i32 5", "must be zero"),
+        ("define appending void @f() { ret void }", "only a variable"),
+        ("%t = type { i8 }\n%t = type { i32 }", "`%t` is defined twice"),
+        (r#"define void @f() "interrupt" "save-fp" { ret void }"#, "save-fp"),
+        (r#"define void @f() "implicit-section-name"="fast" { ret void }"#, "implicit-section"),
+        (r#"define void @f() "function-instrument"="xray-always" { ret void }"#, "instrument"),
+    ];
+    modules
+        .into_iter()
+        .try_for_each(|(text, message)| expect_error(&mut armlet(folder, text)?, message))
+}
+
+fn an_invoke_has_no_result_when_it_unwinds(folder: &Path) -> Result<()> {
+    let function = |normal: &str, pad: &str| {
+        let pad = pad.replace("LAND", "%l = landingpad { ptr, i32 } cleanup");
+        format!(
+            "define i32 @f() personality ptr @f {{ entry: \
+             %r = invoke i32 @f() to label %normal unwind label %pad normal: {normal} pad: {pad} }}"
+        )
+    };
+    let merged = "%v = phi i32 [%r, %entry], [0, %pad] ret i32 %v";
+    object(folder, function(merged, "LAND br label %normal"))?;
+    let wrong = [
+        function("ret i32 0", "LAND ret i32 %r"),
+        function("ret i32 0", "%v = phi i32 [%r, %entry] LAND ret i32 %v"),
+        function("ret i32 %r", "LAND br label %normal"),
+    ];
+    wrong.into_iter().try_for_each(|text| expect_error(&mut armlet(folder, text)?, "dominate"))
 }
 
 fn a_mistake_is_shown_in_its_line(folder: &Path) -> Result<()> {
@@ -164,7 +226,7 @@ fn limits_are_refused_quickly(folder: &Path) -> Result<()> {
         ("@g = global i100000 0".into(), "bits in an integer"),
         ("@g = global <5000 x i8> zeroinitializer".into(), "lanes in a vector"),
         (format!("@g = global {vast} zeroinitializer"), "bytes in a variable"),
-        (format!("define void @f({vast} %a) {{ ret void }}"), "parts of aggregates"),
+        (format!("define void @f({vast} %a) {{ ret void }}"), "used as a value"),
     ];
     modules
         .into_iter()

@@ -2,7 +2,7 @@
 
 use super::Bitcode;
 use super::body::Reader;
-use super::codes::{Fields, inst, metadata};
+use super::codes::{inst, metadata};
 use super::metadata::find_strings;
 use super::stream::{Block, Record};
 use crate::error::Result;
@@ -65,8 +65,8 @@ impl Bitcode<'_> {
         let mut cursor = self.info.enter(self.bytes, block);
         while let Some(code) = cursor.next_record(record)? {
             match (code, &record.operands[..]) {
-                (metadata::STRINGS, operands) => {
-                    let strings = find_strings(self.bytes, Fields(operands), record.blob.clone())?;
+                (metadata::STRINGS, _) => {
+                    let strings = find_strings(self.bytes, record)?;
                     strings.for_each(|range| nodes.add_string(&self.bytes[range]));
                 }
                 (metadata::VALUE, &[_, value]) => {

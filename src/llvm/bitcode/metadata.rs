@@ -28,6 +28,8 @@ impl Metadata {
         self.block = None;
         self.strings.clear();
         self.positions.clear();
+        self.named.clear();
+        self.global_attachments.clear();
     }
 
     /// How many numbers it takes up.
@@ -44,9 +46,7 @@ impl Metadata {
             let Some(code) = cursor.next_record(&mut record)? else { break };
             let mut fields = Fields(&record.operands);
             match code {
-                metadata::STRINGS => {
-                    self.strings.extend(find_strings(bytes, fields, record.blob.clone())?)
-                }
+                metadata::STRINGS => self.strings.extend(find_strings(bytes, &mut record)?),
                 metadata::INDEX_OFFSET => {
                     let distance = fields.take()? | fields.take()? << 32;
                     indexed_from = cursor.position;
@@ -72,13 +72,14 @@ impl Metadata {
 }
 
 /// Where each string of a table lies in the input.
-pub fn find_strings(
-    bytes: &[u8],
-    mut fields: Fields,
-    blob: Range<usize>,
-) -> Result<impl Iterator<Item = Range<usize>>> {
+pub fn find_strings<'a>(
+    bytes: &'a [u8],
+    record: &mut Record,
+) -> Result<impl Iterator<Item = Range<usize>> + use<'a>> {
+    // Taken, so that later records with no blob of their own cannot each repeat the table.
+    let (mut fields, blob) = (Fields(&record.operands), std::mem::take(&mut record.blob));
     let (count, lengths) = (fields.take()?, fields.take()?);
-    if lengths > blob.len() as u64 || count > lengths * 8 / 6 {
+    if blob.end > bytes.len() || lengths > blob.len() as u64 || count > lengths * 8 / 6 {
         return Err(corrupt("the table of metadata strings"));
     }
     let (mut position, mut start) = (blob.start as u64 * 8, blob.start + lengths as usize);

@@ -80,7 +80,7 @@ impl<'a> Bitcode<'a> {
             let mut inner = Cursor::new(self.bytes, block, &[]);
             match block.id {
                 block::MODULE if module.replace(block).is_some() => {
-                    return Err(Error::unsupported("several modules in one bitcode file"));
+                    return Err(several_modules());
                 }
                 block::IDENTIFICATION if inner.next_record(&mut record)?.is_some() => {
                     let name = printable(&letters(&record.operands).collect::<Vec<_>>());
@@ -96,6 +96,16 @@ impl<'a> Bitcode<'a> {
             }
         }
         let (module, strings) = module.zip(strings).ok_or_else(cut_short)?;
+        // As `cat` and `llvm-cat -b` join them.
+        if self.bytes[(top.position / 8) as usize..].starts_with(MAGIC)
+            || top.bits_left() > 64
+                && matches!(
+                    top.advance(&mut record),
+                    Ok(Item::Block(Block { id: block::IDENTIFICATION | block::MODULE, .. }))
+                )
+        {
+            return Err(several_modules());
+        }
         header.names.extend_from_slice(strings);
         self.read_module(module, header)?;
         self.read_flags(header);
@@ -199,6 +209,11 @@ impl<'a> Bitcode<'a> {
             }
         }
     }
+}
+
+#[cold]
+fn several_modules() -> Error {
+    Error::unsupported("several modules in one bitcode file; join them with llvm-link")
 }
 
 fn check_label(label: BlockLabel, header: &Header) -> Result<()> {

@@ -8,7 +8,7 @@ use super::{Entry, Translator, mismatch};
 use crate::error::Result;
 use crate::ir::{Access, Align, Inst, Type, Value};
 use crate::llvm::constant::Operand;
-use crate::llvm::limits::{MAX_EXPANSION, exceeded};
+use crate::llvm::limits::{MAX_EXPANSION, MAX_VALUE_SIZE, exceeded};
 use crate::llvm::types::{Field, Ty};
 use crate::table::Run;
 
@@ -34,6 +34,9 @@ impl Translator<'_> {
 
     /// Leaves the type and offset of each part of `ty` in `state.flat`.
     pub(super) fn flatten(&mut self, ty: Ty) -> Result<()> {
+        if self.state.types.size(ty) > MAX_VALUE_SIZE.into() {
+            return Err(exceeded("bytes in an aggregate that is used as a value", MAX_VALUE_SIZE));
+        }
         self.spend(self.state.types.parts(ty))?;
         self.state.flat.clear();
         self.state.types.flatten(ty, 0, &mut self.state.flat);

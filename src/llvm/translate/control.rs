@@ -202,15 +202,15 @@ impl Translator<'_> {
         if ty.as_single().is_some() {
             return Ok(Clause::Catch(self.symbol_or_null(clause)?));
         }
-        let count = self.state.types.parts(ty);
-        self.spend(count)?;
+        self.flatten(ty)?;
+        let count = self.state.flat.len();
         let (constant, pools) = self.unmade(clause).ok_or_else(aggregate_mismatch)?;
         Ok(Clause::Filter(match constant.form {
             Form::Members(members) => {
                 let members = pools.operands[members].iter();
                 members.map(|&member| self.symbol_or_null(member)).collect::<Result<_>>()?
             }
-            _ => vec![None; count as usize],
+            _ => vec![None; count],
         }))
     }
 

@@ -210,9 +210,11 @@ impl Translator<'_> {
             self.state.forwards.push(Forward { ty, stand_in: None });
             self.undefined += 1;
         }
-        match (self.type_of(operand)?.as_single(), ty.as_single()) {
+        let known = self.type_of(operand)?;
+        match (known.as_single(), ty.as_single()) {
             (Some(found), Some(expected)) if found != expected => Err(mismatch(found, expected)),
             (Some(_), None) | (None, Some(_)) => Err(aggregate_mismatch()),
+            (None, None) if !self.state.types.resembles(known, ty) => Err(aggregate_mismatch()),
             _ => Ok(()),
         }
     }
