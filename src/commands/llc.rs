@@ -29,7 +29,6 @@ struct Job {
     file_type: Option<FileType>,
     /// `-filetype=null`.
     discards_output: bool,
-    explanation: Option<PathBuf>,
     /// The test for `--bisect`.
     bisection: Option<String>,
 }
@@ -70,7 +69,7 @@ pub fn with_flags_from_environment(options: Options) -> Result<Options> {
 pub fn compile_and_discard(flags: &str, input: &[u8]) -> Result<()> {
     if let Request::Compile(job) = parse(Job::default(), arguments::split(flags.as_bytes()))? {
         let options = Options { file_type: job.file_type.unwrap_or_default(), ..job.options };
-        crate::compile::compile_llvm(input, &options, &mut std::io::sink())?;
+        crate::compile::compile_llvm(input, &options, &mut std::io::sink(), &mut Default::default())?;
     }
     Ok(())
 }
@@ -107,17 +106,10 @@ impl Job {
         }
         let mut output = Output::new(&output);
         let report = compile_to(&Input::read(&input)?, &name, &self.options, &mut output)?;
-        match (report.explanation, &self.options.inspection.explain) {
-            (Some(page), _) => {
-                let path = self.explanation.unwrap_or_else(|| "explain.html".into());
-                Output::replace(&path, page.as_bytes())?;
-            }
-            (None, Some(function)) => {
-                let function = printable(function.as_bytes());
-                let message = format!("--explain: no function `{function}` is defined");
-                return Err(Error::invalid(message).in_file(name).into());
-            }
-            (None, None) => {}
+        if let (None, Some(function)) = (report.explanation, &self.options.inspection.explain) {
+            let function = printable(function.as_bytes());
+            let message = format!("--explain: no function `{function}` is defined");
+            return Err(Error::invalid(message).in_file(name).into());
         }
         output.commit()
     }
@@ -283,7 +275,7 @@ impl Job {
                 inspection.limit =
                     Some(count.parse().map_err(|_| flag.bad_value(&count, "a number"))?);
             }
-            "explain-output" => self.explanation = Some(flag.path()?),
+            "explain-output" => inspection.explanation_path = Some(flag.path()?),
 
             "Os" | "Oz" => {
                 let cure = "give it to clang, which marks the functions, and use -O2 here";

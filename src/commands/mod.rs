@@ -93,9 +93,14 @@ fn compile_to(
     options: &Options,
     output: &mut Output<'_>,
 ) -> Outcome<Report> {
-    let compiled = compile::compile_llvm(ir, options, output);
-    output.check()?;
-    let report = compiled.map_err(|error| error.in_file(name))?;
+    let mut report = Report::default();
+    let compiled = compile::compile_llvm(ir, options, output, &mut report);
     complain(&report.log);
+    if let Some(page) = &report.explanation {
+        let path = options.inspection.explanation_path.as_deref();
+        Output::replace(path.unwrap_or("explain.html".as_ref()), page.as_bytes())?;
+    }
+    output.check()?;
+    compiled.map_err(|error| error.in_file(name))?;
     Ok(report)
 }

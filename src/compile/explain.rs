@@ -3,17 +3,17 @@
 use std::fmt::Write;
 
 use super::{Context, inspect};
-use crate::error::{Result, printable};
+use crate::error::printable;
 use crate::ir::{Function, Inst, Module, SourceLoc};
 
 /// `{function}` and `{columns}` are to be filled in.
 const PAGE: &str = include_str!("explain.html");
 
 /// Compiles a copy of a function that has just been read. A pass that changes nothing gets a
-/// folded column.
-pub fn page(module: &Module, context: &mut Context, mut function: Function) -> Result<String> {
+/// folded column, and one that fails gets its error.
+pub fn page(module: &Module, context: &mut Context, mut function: Function) -> String {
     let (mut columns, mut previous) = (String::new(), String::new());
-    context.run_passes(&mut function, |context, function| {
+    let observe = |context: &Context, function: &mut Function| {
         // With itself for a source position, each value shows in the instructions that come of it.
         for value in function.insts.ids() {
             // A branch has no name, and makes its condition itself.
@@ -28,10 +28,14 @@ pub fn page(module: &Module, context: &mut Context, mut function: Function) -> R
             "<details{state}><summary>{name}{note}</summary><pre>{body}</pre></details>"
         );
         previous = text;
-    })?;
+    };
+    if let Err(error) = context.guarded(|context| context.run_passes(&mut function, observe)) {
+        let error = escaped(&error.to_string());
+        _ = writeln!(columns, "<details open><summary>error</summary><pre>{error}</pre></details>");
+    }
     let (before, after) = PAGE.split_once("{columns}").expect("the page has a place for them");
     let name = escaped(&printable(module.name(function.symbol)));
-    Ok([&before.replace("{function}", &name), &columns, after].concat())
+    [&before.replace("{function}", &name), &columns, after].concat()
 }
 
 fn escaped(text: &str) -> String {

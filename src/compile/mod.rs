@@ -28,9 +28,9 @@ use crate::ir::{self, Module};
 use crate::llvm;
 
 /// Compiles LLVM bitcode or text. Nothing is written to `out` unless all of it compiles.
-/// `out` needs no buffer.
+/// `out` needs no buffer. `report` gets its listings even when a function fails.
 #[cfg(feature = "llvm")]
-pub fn compile_llvm(input: &[u8], options: &Options, out: &mut dyn Write) -> Result<Report> {
+pub fn compile_llvm(input: &[u8], options: &Options, out: &mut dyn Write, report: &mut Report) -> Result<()> {
     let clock = Instant::now();
     let read_options = llvm::ReadOptions {
         target: options.target.clone(),
@@ -38,7 +38,7 @@ pub fn compile_llvm(input: &[u8], options: &Options, out: &mut dyn Write) -> Res
         relocation: options.relocation,
         frame_pointer: options.frame_pointer,
     };
-    workers::compile(&read(input, &read_options)?, options, clock, out)
+    workers::compile(&read(input, &read_options)?, options, clock, out, report)
 }
 
 #[cfg(feature = "llvm")]

@@ -1,5 +1,7 @@
 //! What a compilation is asked to do, and what it reports.
 
+use std::path::PathBuf;
+
 use crate::ir::FramePointer;
 use crate::target::{OptLevel, Relocation, TargetSpec};
 
@@ -46,6 +48,8 @@ pub struct Inspection {
     pub limit: Option<usize>,
     /// Fills [`Report::explanation`] for the function of this name.
     pub explain: Option<String>,
+    /// Where the command writes that.
+    pub explanation_path: Option<PathBuf>,
 }
 
 /// The stack that one function claims.

@@ -52,7 +52,8 @@ pub fn compile(
     options: &Options,
     mut clock: Instant,
     out: &mut dyn Write,
-) -> Result<Report> {
+    report: &mut Report,
+) -> Result<()> {
     let module = source.module();
     let (batches, work) = cut(source);
     let job = Job {
@@ -68,16 +69,17 @@ pub fn compile(
     let mut yields = job.run(work);
     clock = Instant::now();
 
+    report.explanation = yields.iter_mut().find_map(|done| done.explanation.take());
+    yields.iter_mut().for_each(|done| observer.absorb(std::mem::take(&mut done.observer)));
     let failures = yields.iter_mut().filter_map(|done| done.failure.take());
     if let Some((_, error)) = failures.min_by_key(|&(position, _)| position) {
+        report.log = observer.log(&options.inspection);
         return Err(error);
     }
-    let explanation = yields.iter_mut().find_map(|done| done.explanation.take());
     let (mut owners, mut parts, mut frames) = (vec![0; job.batches.len()], Vec::new(), Vec::new());
     for done in yields {
         done.batches.iter().for_each(|&batch| owners[batch] = parts.len());
         parts.push(done.part);
-        observer.absorb(done.observer);
         frames.extend(done.frames);
     }
     frames.sort_by_key(|&(position, _)| position);
@@ -94,12 +96,10 @@ pub fn compile(
     });
     catch_unwind(write).unwrap_or_else(|panic| Err(panicked(Step::Write, panic)))?;
     observer.charge(Step::Write, &mut clock);
-    Ok(Report {
-        source_name: module.source_name.clone(),
-        frames: frames.into_iter().map(|(_, frame)| frame).collect(),
-        log: observer.log(&options.inspection),
-        explanation,
-    })
+    report.source_name.clone_from(&module.source_name);
+    report.frames = frames.into_iter().map(|(_, frame)| frame).collect();
+    report.log = observer.log(&options.inspection);
+    Ok(())
 }
 
 /// The batches, and the work in all of them.
@@ -184,7 +184,7 @@ impl Job<'_> {
         self.source.translate(position, reader, function)?;
         let name = module.name(function.symbol);
         if self.plan.asked.explain.as_ref().is_some_and(|wanted| wanted.as_bytes() == name) {
-            done.explanation = Some(explain::page(module, context, function.clone())?);
+            done.explanation = Some(explain::page(module, context, function.clone()));
         }
         context.run_passes(function, |context, function| observe(context, function))?;
         let Context { output, machine, .. } = context;

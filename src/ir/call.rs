@@ -98,8 +98,6 @@ pub struct Call {
     pub no_return: bool,
     pub no_unwind: bool,
     pub cold: bool,
-    /// It reads and writes no memory, and the callee's name means what C says it does.
-    pub pure_builtin: bool,
 }
 
 /// What a landing pad is entered for. `None` is the type of `catch (...)`.

@@ -9,7 +9,7 @@ use object::read::archive::ArchiveFile;
 use super::{LINKER_VARIABLE, archive, cache};
 use crate::commands::host::{self, Scratch};
 use crate::commands::{Input, Outcome, Output, arguments, complain, llc, shown};
-use crate::compile::{Options, compile_llvm};
+use crate::compile::{Options, Report, compile_llvm};
 use crate::error::{Error, Result, printable};
 use crate::target::OptLevel;
 
@@ -94,11 +94,10 @@ fn compiled(path: &Path, options: &Options, folder: &Path) -> Outcome<Option<Pat
         if bytes.starts_with(BITCODE_MAGIC) {
             let place =
                 || if is_archive { format!("{name}({})", printable(member)) } else { name.clone() };
-            complain(
-                &compile_llvm(bytes, options, &mut object)
-                    .map_err(|error| error.in_file(place()))?
-                    .log,
-            );
+            let mut report = Report::default();
+            let compiled = compile_llvm(bytes, options, &mut object, &mut report);
+            complain(&report.log);
+            compiled.map_err(|error| error.in_file(place()))?;
         } else {
             object.extend(bytes);
         }

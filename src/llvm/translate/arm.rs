@@ -1,5 +1,6 @@
 //! The `llvm.arm.*` intrinsics: those of `arm_acle.h` here, and NEON's in [`super::neon`].
 
+use super::intrinsic::Lowered;
 use super::{CallSite, Entry, Translator};
 use crate::error::{Error, Result, printable};
 use crate::ir::{
@@ -159,6 +160,22 @@ impl Translator<'_> {
         Ok(Entry::Nothing)
     }
 
+    /// Reads the register that the call names, or writes `args` to it: `__arm_rsr` and `__arm_wsr`.
+    pub(super) fn named_register(&mut self, site: &CallSite, args: &[Value]) -> Lowered {
+        let moved = args.first().map(|&value| self.ty(value)).or(site.result.as_single());
+        let Some(ty @ (Type::I32 | Type::I64)) = moved else { return Ok(None) };
+        let name = String::from_utf8_lossy(site.metadata).to_ascii_lowercase();
+        let Some([read, write]) = register_moves(&name, ty) else {
+            let name = printable(site.metadata);
+            return Err(Error::unsupported(format_args!("access to the register `{name}`")));
+        };
+        if args.is_empty() {
+            return Ok(Some(self.push_asm(read, "=r,~{memory}", args, ty).into()));
+        }
+        self.push_asm(write, "r,~{memory},~{cc}", args, Type::VOID);
+        Ok(Some(Entry::Nothing))
+    }
+
     fn leading_sign_bits(&mut self, site: &CallSite, a: Value) -> Result<Entry, Refusal> {
         let ty = self.ty(a);
         ensure(matches!(ty, Type::I32 | Type::I64) && site.result.as_single() == Some(Type::I32))?;
@@ -174,4 +191,29 @@ impl Translator<'_> {
         }
         .into())
     }
+}
+
+/// The assembly that reads a register, and that writes it. The assembler knows which ones a core has.
+fn register_moves(name: &str, ty: Type) -> Option<[String; 2]> {
+    if !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_:".contains(&byte)) {
+        return None;
+    }
+    let fields: Vec<_> = name.strip_prefix("cp").unwrap_or(name).split(':').collect();
+    let coprocessor = fields[0].trim_start_matches('p');
+    let is_core = matches!(name.as_bytes(), [b'r', ..] | b"fp" | b"ip" | b"lr" | b"pc");
+    let is_vfp = name.starts_with("fp") || name.starts_with("mvfr");
+    let moves =
+        |[read, write]: [&str; 2]| [format!("{read} $0, {name}"), format!("{write} {name}, $0")];
+    Some(match (&fields[1..], ty) {
+        ([op1, crn, crm, op2], Type::I32) => {
+            ["mrc", "mcr"].map(|op| format!("{op} p{coprocessor}, {op1}, $0, {crn}, {crm}, {op2}"))
+        }
+        ([op1, crm], Type::I64) => ["mrrc", "mcrr"]
+            .map(|op| format!("{op} p{coprocessor}, {op1}, ${{0:Q}}, ${{0:R}}, {crm}")),
+        ([], Type::I32) if matches!(name, "sp" | "r13") => moves(["mov"; 2]),
+        ([], Type::I32) if !is_core => {
+            moves(if is_vfp { ["vmrs", "vmsr"] } else { ["mrs", "msr"] })
+        }
+        _ => return None,
+    })
 }

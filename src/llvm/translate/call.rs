@@ -142,9 +142,6 @@ impl Translator<'_> {
             no_return: traits.has(Traits::NO_RETURN),
             no_unwind: traits.has(Traits::NO_UNWIND),
             cold: traits.has(Traits::COLD),
-            pure_builtin: is_library
-                && traits.has(Traits::NO_MEMORY)
-                && !traits.has(Traits::NO_BUILTIN),
         });
         let args = self.function.lists.add(self.state.scratch.iter().copied());
         match site.result {

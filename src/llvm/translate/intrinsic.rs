@@ -203,18 +203,8 @@ impl Translator<'_> {
                 );
                 return Ok(Some(Entry::Nothing));
             }
-            (Builtin::ReadRegister, []) => {
-                let template = format!("mov $0, {}", register(site.metadata)?);
-                return Ok(Some(self.push_asm(template, "=r", &[], Type::I32).into()));
-            }
-            (Builtin::WriteRegister, [_]) if words == 1 => {
-                self.push_asm(
-                    format!("mov {}, $0", register(site.metadata)?),
-                    "r",
-                    args,
-                    Type::VOID,
-                );
-                return Ok(Some(Entry::Nothing));
+            (Builtin::ReadRegister, []) | (Builtin::WriteRegister, [_]) => {
+                return self.named_register(site, args);
             }
             _ => return self.expand(builtin, site, args),
         };
@@ -355,13 +345,5 @@ fn suits(op: UnaryOp, ty: Type) -> bool {
         SwapBytes => ty.lane().is_int() && ty.lane_bits().is_multiple_of(16),
         Abs | LeadingZeros | TrailingZeros | CountOnes | ReverseBits => ty.lane().is_int(),
         _ => ty.lane().is_float(),
-    }
-}
-
-/// The registers that a global variable may live in.
-fn register(name: &[u8]) -> Result<&'static str> {
-    match name {
-        b"sp" | b"r13" => Ok("sp"),
-        _ => Err(Error::unsupported(format_args!("access to the register `{}`", printable(name)))),
     }
 }

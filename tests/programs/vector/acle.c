@@ -35,5 +35,9 @@ int main(void) {
   CHECK(__arm_mrc(15, 0, 13, 0, 2) == 0x7fff0001);
   __builtin_arm_set_fpscr(1 << 22);
   CHECK((__builtin_arm_get_fpscr() >> 22 & 3) == 1);
+  __arm_wsr("cp15:0:c13:c0:2", small);
+  CHECK(__arm_mrc(15, 0, 13, 0, 2) == 0x00028000 && __arm_rsr("p15:0:c13:c0:2") == 0x00028000);
+  __arm_wsr("fpscr", 2 << 22);
+  CHECK((__arm_rsr("FPSCR") >> 22 & 3) == 2 && (__arm_rsr("cpsr") & 15) == 0);
   return 0;
 }

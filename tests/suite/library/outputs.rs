@@ -17,6 +17,7 @@ pub fn trials() -> Vec<Trial> {
     crate::trials![
         flat_code_boots_a_cortex_m,
         flat_code_is_placed_again_or_refused,
+        a_function_leaves_no_trace_in_the_next,
         an_object_links_into_a_shared_library,
     ]
 }
@@ -31,6 +32,44 @@ fn flat_code_boots_a_cortex_m(folder: &Path) -> Result<()> {
         ensure!(output.status.success(), "{}: {printed}", output.status);
         ensure!(printed == "02 03 05 07 11 13 17 19 23 29 31 37 41 43 47 ", "{printed}");
     }
+    Ok(())
+}
+
+/// Else the output would depend on how functions are shared among threads.
+fn a_function_leaves_no_trace_in_the_next(folder: &Path) -> Result<()> {
+    let mut modules = Vec::new();
+    for (seed, (_, file)) in (0..).zip(crate::cases("assembly", &["ll"])?) {
+        modules.push(fs::read(file)?);
+        if seed % 8 == 0 {
+            testbed::tangle::write(seed, &folder.join("tangle.ll"))?;
+            modules.push(fs::read(folder.join("tangle.ll"))?);
+        }
+    }
+    // Merges leave the most behind.
+    let merges = "
+        define i32 @merges(i32 %a, i32 %b, i32 %c, i32 %d) {
+        entry: br label %loop
+        loop:
+          %p = phi i32 [%d, %entry], [%q, %loop]
+          %q = phi i32 [%c, %entry], [%r, %loop]
+          %r = phi i32 [%b, %entry], [%s, %loop]
+          %s = phi i32 [%a, %entry], [%p, %loop]
+          %more = icmp ne i32 %p, 0
+          br i1 %more, label %loop, label %done
+        done: ret i32 %q
+        }";
+    let (mut used, mut compared) = (Compiler::new(), 0);
+    for level in [OptLevel::O0, OptLevel::O2] {
+        for (n, text) in modules.iter().enumerate() {
+            // Some need flags.
+            let Ok(fresh) = Compiler::new().load_llvm(text, level) else { continue };
+            used.load_llvm(merges.as_bytes(), level)?;
+            let again = used.load_llvm(text, level)?;
+            ensure!(fresh.to_object()? == again.to_object()?, "module {n} differs at {level:?}");
+            compared += 1;
+        }
+    }
+    ensure!(compared > 20, "only {compared} modules were compared");
     Ok(())
 }
 
