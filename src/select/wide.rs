@@ -108,7 +108,8 @@ impl Selector<'_> {
         let is_left = kind == ShiftKind::Lsl;
         let word = if is_left { Word::high(value) } else { Word::low(value) };
         let result = self.def(word);
-        if let Some(amount) = self.constant(b) {
+        // Only a literal amount is sure to be 1 to 31: its other values have nodes for both halves.
+        if let Some(amount) = self.source.as_constant(b).map(|amount| amount as u32) {
             let [low, high] = self.reg_pair(a);
             let right = if is_left { 32 - amount % 32 } else { amount % 32 };
             let inst = self.straddling(low, high, right);
