@@ -8,7 +8,7 @@ use super::emit::{binary, copy, unary};
 use super::words::Word;
 use crate::assemble::{Constraint, Direction, constraints};
 use crate::error::{Error, Result};
-use crate::ir::{self, AsmId, Case, Type, Value};
+use crate::ir::{self, AsmId, BinaryOp, Case, Type, Value};
 use crate::machine::{
     AsmArgument, AsmSite, Class, Cond, EdgeId, Inst, Op, PReg, Reg, RegKind, RegSet, Role,
     SiteKind, Taken,
@@ -219,16 +219,34 @@ impl Selector<'_> {
                     return Ok(AsmArgument::Constant(number));
                 }
             }
-            ir::Inst::Address { symbol, offset }
-                if constraint.allows("isXg") && !constraint.allows("r") =>
-            {
-                return Ok(AsmArgument::Symbol(symbol.id, offset));
+            _ if constraint.allows("isXg") && !constraint.allows("r") => {
+                if let Some(symbol) = self.as_symbol_argument(input) {
+                    return Ok(symbol);
+                }
             }
             _ => {}
         }
         let held = self.hold(constraint, ty, Role::Use, taken, index)?;
         self.give_input(input, held);
         Ok(self.argument_of(held))
+    }
+
+    /// A symbol's address, with any constants that are added to it as an integer.
+    fn as_symbol_argument(&self, mut value: Value) -> Option<AsmArgument> {
+        let mut sum = 0i32;
+        loop {
+            match self.source[value] {
+                ir::Inst::Address { symbol, offset } => {
+                    return Some(AsmArgument::Symbol(symbol.id, offset.wrapping_add(sum)));
+                }
+                ir::Inst::Binary { op: op @ (BinaryOp::Add | BinaryOp::Sub), a, b, .. } => {
+                    let term = self.source.as_constant(b)? as i32;
+                    let term = if op == BinaryOp::Add { term } else { term.wrapping_neg() };
+                    (value, sum) = (a, sum.wrapping_add(term));
+                }
+                _ => return None,
+            }
+        }
     }
 
     /// GCC's constraints for constants, in A32 and Thumb-2.
@@ -372,7 +390,7 @@ impl Selector<'_> {
     }
 
     fn take_output(&mut self, result: Value, Held { class, regs, .. }: Held) {
-        let words = match class.kind() {
+        let mut words = match class.kind() {
             RegKind::Core if regs[0] == Reg::SP => [self.offset_reg(Reg::SP, 0), Reg::NONE],
             RegKind::Core => regs,
             _ if !self.is_in_core(result) => {
@@ -382,6 +400,9 @@ impl Selector<'_> {
             RegKind::Single => [self.make(unary(Op::VmovToCore, regs[0])), Reg::NONE],
             _ => self.make_pair(unary(Op::VmovToPair, regs[0])),
         };
+        if self.source.ty(result) == Type::I1 {
+            words[0] = self.make_imm(Op::And, words[0], 1);
+        }
         self.define_from_words(result, &words);
     }
 }

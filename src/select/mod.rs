@@ -278,7 +278,8 @@ impl<'a> Selector<'a> {
     fn gives_boolean(&self, value: Value) -> bool {
         use ir::Inst::*;
         matches!(self.source[value], Compare { .. } | Phi(_) | FloatCompare { .. })
-            || matches!(self.source[value], Select { .. } | Call { .. } | Overflow { .. })
+            || matches!(self.source[value], Select { .. } | Overflow { .. })
+            || matches!(self.source[value], Call { .. } | Asm { .. })
             || self.plain_node(Word::low(value)) != Node::Opaque
     }
 

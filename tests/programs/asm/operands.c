@@ -96,6 +96,9 @@ int main(void) {
   __asm__("adr %1, 1f; ldr %0, 1f; add %0, %1; b 2f; .align 2; 1: .word %c2 - .; 2:"
           : "=&r"(a), "=&r"(b) : "i"(&table[1]));
   CHECK((int *)a == &table[1]);
+  __asm__("adr %1, 1f; ldr %0, 1f; add %0, %1; b 2f; .align 2; 1: .word %c2 - .; 2:"
+          : "=&r"(a), "=&r"(b) : "i"((int)&table[3] - 4));
+  CHECK((int *)a == &table[2]);
 
   register char *stack __asm__("sp");
   char *top;
