@@ -222,11 +222,22 @@ pub fn classify_result(
 ) -> Returned {
     let mut assigner = Assigner::new(signature, target);
     out.clear();
-    out.extend(types.clone().map(|ty| match ty {
-        // The standard has no results of several parts in core registers. LLVM packs the integers.
-        Type::I64 => Location::Words(assigner.words(2, Align::WORD)),
-        _ => assigner.scalar(ty),
-    }));
+    // The standard has no results of several parts in core registers, so these rules are LLVM's.
+    let mut is_r1_skipped = false;
+    for ty in types.clone() {
+        let is_in_core = assigner.variant.vfp_kind(ty).is_none();
+        let is_integer_pair = ty == Type::I64 || ty == Type::F64 && !target.has(Features::VFP2);
+        out.push(match words_in(ty) {
+            _ if is_integer_pair => Location::Words(assigner.words(2, Align::WORD)),
+            1 if is_in_core && std::mem::take(&mut is_r1_skipped) => {
+                Location::Words(Words { first_reg: 1, in_regs: 1, stack_offset: 0 })
+            }
+            words => {
+                is_r1_skipped |= is_in_core && words > 1 && assigner.next_core == 1;
+                assigner.scalar(ty)
+            }
+        });
+    }
     if assigner.next_stack == 0 {
         return Returned::InRegisters;
     }

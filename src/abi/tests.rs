@@ -86,3 +86,16 @@ fn a_result_that_outgrows_the_registers_goes_to_memory() {
     assert_eq!(result(&[I32, I64, F64]), (Returned::InRegisters, "r0 r1r2 d0".into()));
     assert_eq!(result(&[Type::I8, I64, I64]), (Returned::InMemory(24), "[0] [8] [16]".into()));
 }
+
+#[test]
+fn a_result_of_several_parts_takes_the_core_registers_that_llvm_gives_it() {
+    let result = |triple, types: &[Type]| {
+        let (target, mut out) = (Target::new(triple, "", "").unwrap(), Vec::new());
+        classify_result(&Signature::default(), &target, types.iter().copied(), &mut out);
+        describe(&out)
+    };
+    let (without_fpu, with_fpu) = ("armv5te-none-eabi", "armv7-none-eabi");
+    assert_eq!(result(without_fpu, &[I32, F64, I32]), "r0 r1r2 r3");
+    assert_eq!(result(with_fpu, &[I32, F64, F32]), "r0 r2r3 r1");
+    assert_eq!(result(with_fpu, &[I32, F64, I32, I32]), "[0] [8] [16] [20]");
+}
