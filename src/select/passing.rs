@@ -83,10 +83,11 @@ impl Selector<'_> {
         self.put(result.with_part(Part::D1), high.marked(Marks::KEEPS_REST));
     }
 
-    /// Swaps the words of a value between least significant first and lowest address first.
+    /// Swaps the words of each double between least significant first and lowest address first.
     pub(super) fn swap_for_memory(&self, ty: Type, mut words: [Reg; 4]) -> [Reg; 4] {
-        if ty.bits() == 64 && self.target.is_big_endian() {
+        if ty.bits() >= 64 && self.target.is_big_endian() {
             words.swap(0, 1);
+            words.swap(2, 3);
         }
         words
     }
