@@ -2,12 +2,12 @@
 
 use super::scan::{Scanner, split_list};
 use super::stream::{Outcome, Stream, word};
-use crate::machine::{Detail, Inst, Marks, Op, Source};
+use crate::machine::{Detail, Inst, Marks, Op, Reference, Source};
 use crate::target::{Endian, Features, Target};
 
-/// The most bytes that one directive may make.
-const LARGEST_FILL: i64 = 1 << 28;
-const LARGEST_PATTERN: i64 = 1 << 20;
+/// What a byte of padding and one of a pattern take of the source's room, which counts zeros.
+const PADDING_COST: i64 = 8;
+const PATTERN_COST: i64 = 128;
 
 /// The instruction set that a directive switches to, if it does.
 pub fn switches_to_thumb(word: &str, operands: &str) -> Option<bool> {
@@ -32,6 +32,23 @@ impl Stream<'_> {
             list.get(index).filter(|it| !it.is_empty()).map(|it| this.number(it)).transpose()
         };
         let first = |this: &Self| optional(this, 0)?.ok_or("expected a constant");
+        let is_harmless = || {
+            is_ignored(word)
+                || matches!(
+                    word,
+                    ".inst"
+                        | ".inst.n"
+                        | ".inst.w"
+                        | ".unreq"
+                        | ".arch"
+                        | ".arch_extension"
+                        | ".cpu"
+                        | ".fpu"
+                )
+        };
+        if self.state.is_in_it_block() && !is_harmless() {
+            return Err("an IT block can hold only instructions");
+        }
         if let Some(thumb) = switches_to_thumb(word, operands) {
             if !self.shared.cpu.has(Features::V6T2.when(thumb))
                 || !thumb && self.shared.cpu.has(Features::M_PROFILE)
@@ -70,7 +87,12 @@ impl Stream<'_> {
                         std::iter::from_fn(|| scanner.string()).collect::<Vec<_>>().concat();
                     scanner.at_end().then_some(()).ok_or("expected a string")?;
                     bytes.extend((word != ".ascii").then_some(0));
-                    bytes.into_iter().try_for_each(|byte| self.bits(byte.into(), 1))?;
+                    self.bytes(bytes);
+                }
+            }
+            ".uleb128" | ".sleb128" => {
+                for item in &list {
+                    self.bytes(leb128(self.number(item)?, word == ".sleb128"));
                 }
             }
             ".zero" | ".space" | ".skip" => {
@@ -90,12 +112,17 @@ impl Stream<'_> {
                     .filter(|bytes| bytes.is_power_of_two() && *bytes <= 1 << 24)
                     .ok_or("not an alignment")?;
                 if optional(self, 1)?.is_some_and(|fill| fill != 0)
-                    || optional(self, 2)?.is_some_and(|most| most + 1 < bytes.into())
+                    || optional(self, 2)?.is_some_and(|most| most < (bytes - 1).into())
                 {
                     return Err("padding can have no value but 0, and no limit");
                 }
+                self.spend(bytes.into(), PADDING_COST)?;
                 self.state.align = self.state.align.max(bytes);
                 let wants_zeros = self.state.holds_data || optional(self, 1)?.is_some();
+                if !wants_zeros {
+                    // The `nop`s are those of the instruction set that is in force.
+                    self.retarget("");
+                }
                 self.push(
                     if wants_zeros { Op::AlignData } else { Op::Align },
                     Detail::Number(bytes),
@@ -166,18 +193,40 @@ impl Stream<'_> {
         Ok(())
     }
 
+    fn bytes(&mut self, bytes: Vec<u8>) {
+        let bytes = self.function.names.add(bytes);
+        let detail = self.reference(Reference::Bytes(bytes));
+        self.push(Op::Bytes, detail);
+    }
+
+    fn spend(&mut self, count: i64, cost: i64) -> Outcome {
+        let cost = count.checked_mul(cost).filter(|&cost| cost <= self.shared.room);
+        self.shared.room -= cost.ok_or("this makes too much data or padding")?;
+        Ok(())
+    }
+
     fn fill(&mut self, count: i64, size: i64, value: i64) -> Outcome {
-        let most = if value == 0 { LARGEST_FILL } else { LARGEST_PATTERN };
-        let bytes = count
-            .checked_mul(size)
-            .filter(|bytes| (0..=most).contains(bytes))
-            .ok_or("the size is out of range")?;
+        if count < 0 || size < 0 {
+            return Err("the size is out of range");
+        }
+        let bytes = count.saturating_mul(size);
+        self.spend(bytes, if value == 0 { 1 } else { PATTERN_COST })?;
         if value != 0 && bytes > 0 {
             return (0..count).try_for_each(|_| self.bits(value, size));
         }
         self.push(Op::Zeros, Detail::Number(bytes as u32));
         Ok(())
     }
+}
+
+fn leb128(mut value: i64, is_signed: bool) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    while !(if is_signed { -0x40..0x40 } else { 0..0x80 }).contains(&value) {
+        bytes.push(value as u8 | 0x80);
+        value = if is_signed { value >> 7 } else { (value as u64 >> 7) as i64 };
+    }
+    bytes.push(value as u8 & 0x7f);
+    bytes
 }
 
 fn datum_op(size: i64) -> Option<Op> {

@@ -11,7 +11,13 @@ use crate::machine::Source;
 
 const DEEPEST: u32 = 100;
 /// The most bytes of statements that macros and repeats may go through.
-const MOST_BYTES: usize = 1 << 26;
+const MOST_BYTES: usize = 1 << 23;
+/// What a statement or an argument counts for, beside its text.
+const OVERHEAD: usize = 16;
+const MOST_PARAMETERS: usize = 100;
+/// A message shows this many letters of its statement.
+const MOST_SHOWN: usize = 200;
+const ENDLESS: &str = "macros or repeats that go on too long";
 
 /// A label with its colon, a directive or an instruction.
 #[derive(Clone)]
@@ -23,7 +29,8 @@ pub struct Statement {
 
 impl Statement {
     pub fn error(&self, message: impl std::fmt::Display) -> Error {
-        let text = printable(self.text.replace('\t', " ").as_bytes());
+        let shown: String = self.text.chars().take(MOST_SHOWN).collect();
+        let text = printable(shown.replace('\t', " ").as_bytes());
         Error::invalid(format!("line {} of the assembly: {message}\n    {text}", self.line))
     }
 
@@ -40,6 +47,13 @@ impl Statement {
     pub fn parts(&self) -> (String, &str) {
         let (word, rest) = split_word(&self.text);
         (word.to_ascii_lowercase(), rest.trim())
+    }
+
+    /// The new name and the register's text, if it is a `.req`.
+    pub fn register_alias(&self) -> Option<(&str, &str)> {
+        let (name, rest) = split_word(&self.text);
+        let (word, register) = split_word(rest.trim_start());
+        word.eq_ignore_ascii_case(".req").then_some((name, register))
     }
 }
 
@@ -117,14 +131,11 @@ pub struct Expander {
     labels: HashSet<String>,
     /// How often each numeric label has been defined.
     numbered: HashMap<String, u32>,
-    /// The numeric labels that statements have referred to.
-    wanted: Vec<(String, Statement)>,
+    /// The statements that refer to numeric labels not defined so far, with those labels.
+    wanted: Vec<(Vec<String>, Statement)>,
     invocations: u32,
     bytes: usize,
 }
-
-/// Whether `.exitm` was met.
-type Exited = bool;
 
 impl Expander {
     pub fn expand(&mut self, source: &[u8]) -> Result<Vec<Statement>> {
@@ -137,8 +148,17 @@ impl Expander {
 
     /// After the last source: checks that each `1b` and `1f` has found its label.
     pub fn check_labels(&self) -> Result<()> {
-        let missing = self.wanted.iter().find(|(name, _)| !self.labels.contains(name));
+        let missing = self
+            .wanted
+            .iter()
+            .find(|(names, _)| names.iter().any(|name| !self.labels.contains(name)));
         missing.map_or(Ok(()), |(_, statement)| Err(statement.error("there is no such label")))
+    }
+
+    /// Counts `bytes` of expansion towards the limit.
+    fn spend(&mut self, cause: &Statement, bytes: usize) -> Result<()> {
+        self.bytes = self.bytes.saturating_add(bytes);
+        if self.bytes > MOST_BYTES { Err(cause.error(ENDLESS)) } else { Ok(()) }
     }
 
     /// The macros and constants so far, for a source with its own `scope`.
@@ -146,19 +166,16 @@ impl Expander {
         Self { names: self.names.clone(), macros: self.macros.clone(), scope, ..Self::default() }
     }
 
-    fn run(
-        &mut self,
-        mut rest: &[Statement],
-        depth: u32,
-        out: &mut Vec<Statement>,
-    ) -> Result<Exited> {
+    fn run(&mut self, mut rest: &[Statement], depth: u32, out: &mut Vec<Statement>) -> Result<()> {
+        if let Some(first) = rest.first().filter(|_| depth > 0) {
+            if depth > DEEPEST {
+                return Err(first.error(ENDLESS));
+            }
+            self.spend(first, rest.iter().map(|it| it.text.len() + OVERHEAD).sum())?;
+        }
         // For each open `.if`: itself, whether its current branch is chosen, and whether any can be later.
         let mut open: Vec<(&Statement, bool, bool)> = Vec::new();
         while let Some(statement) = rest.split_off_first() {
-            self.bytes += statement.text.len() + 16;
-            if depth > DEEPEST || self.bytes > MOST_BYTES {
-                return Err(statement.error("macros or repeats that go on too long"));
-            }
             let is_active = open.last().is_none_or(|level| level.1);
             let (word, operands) = statement.parts();
             match word.as_str() {
@@ -179,11 +196,12 @@ impl Expander {
                     open.push((statement, chosen, is_active && !chosen));
                 }
                 _ if !is_active => {}
-                ".exitm" => return Ok(true),
+                ".exitm" if depth == 0 => return Err(statement.error("there is no `.macro`")),
+                ".exitm" => return Ok(()),
                 ".macro" => self.define(
                     statement,
                     take_body(statement, &mut rest, &[".macro"], &[".endm", ".endmacro"])?,
-                ),
+                )?,
                 ".purgem" => drop(self.macros.remove(&operands.to_ascii_lowercase())),
                 ".rept" | ".irp" | ".irpc" => {
                     let body =
@@ -193,11 +211,11 @@ impl Expander {
                 ".error" | ".err" => return Err(statement.error("the source reports an error")),
                 _ => match self.macros.get(&word).cloned() {
                     Some(called) => self.invoke(statement, &called, depth, out)?,
-                    None => out.push(self.plain(statement)),
+                    None => out.push(self.plain(statement)?),
                 },
             }
         }
-        open.pop().map_or(Ok(false), |(start, ..)| Err(start.error("there is no `.endif`")))
+        open.pop().map_or(Ok(()), |(start, ..)| Err(start.error("there is no `.endif`")))
     }
 
     fn number(&self, statement: &Statement, text: &str) -> Result<i64> {
@@ -246,17 +264,21 @@ impl Expander {
         Statement { text: name + ":", ..*statement }
     }
 
-    /// Names the labels that `1b` and `1f` mean, and notes a constant for the conditionals.
-    fn plain(&mut self, statement: &Statement) -> Statement {
+    /// Names the labels that `1b` and `1f` mean, and notes what a `.set` or a `.req` defines.
+    fn plain(&mut self, statement: &Statement) -> Result<Statement> {
+        let mut wanted = Vec::new();
         let mut text = replace_words(&statement.text, |word| {
             let number = word
                 .strip_suffix(['b', 'f'])
                 .filter(|it| !it.is_empty() && it.bytes().all(|byte| byte.is_ascii_digit()))?;
             let count = self.numbered.get(number).copied().unwrap_or(0);
             let name = self.numbered_name(number, count + u32::from(word.ends_with('f')));
-            self.wanted.push((name.clone(), statement.clone()));
+            wanted.extend((!self.labels.contains(&name)).then(|| name.clone()));
             Some(name)
         });
+        if !wanted.is_empty() {
+            self.wanted.push((wanted, statement.clone()));
+        }
         let (name, rest) = split_word(&text);
         if let Some(value) = rest.trim_start().strip_prefix('=').filter(|_| !name.is_empty()) {
             text = format!(".set {name}, {value}");
@@ -265,14 +287,22 @@ impl Expander {
         if let (".set" | ".equ" | ".equiv", operands) =
             (statement.parts().0.as_str(), statement.parts().1)
             && let Some((name, value)) = operands.split_once(',')
-            && let Ok(value) = self.number(&statement, value)
         {
-            self.names.constants.insert(name.trim().to_owned(), value);
+            let name = name.trim().trim_matches('"');
+            if name == "." {
+                return Err(statement.error("`.` cannot be moved: use `.space`"));
+            }
+            let value = Scanner::new(value, &self.names).whole(Scanner::number);
+            self.names.set(name, value);
+        } else if let Some((name, register)) = statement.register_alias()
+            && let Some(register) = Scanner::new(register, &self.names).whole(Scanner::register)
+        {
+            self.names.registers.insert(name.to_owned(), register);
         }
-        statement
+        Ok(statement)
     }
 
-    fn define(&mut self, statement: &Statement, body: &[Statement]) {
+    fn define(&mut self, statement: &Statement, body: &[Statement]) -> Result<()> {
         let (name, list) = split_word(statement.parts().1);
         let list = list.split('=').map(str::trim).collect::<Vec<_>>().join("=");
         let declared = list.split([',', ' ', '\t']).filter(|it| !it.is_empty());
@@ -284,7 +314,11 @@ impl Expander {
             is_variadic: list.contains(":vararg"),
             body: body.to_vec(),
         };
+        if definition.parameters.len() > MOST_PARAMETERS {
+            return Err(statement.error("too many parameters"));
+        }
         self.macros.insert(name.to_ascii_lowercase(), Arc::new(definition));
+        Ok(())
     }
 
     fn invoke(
@@ -295,13 +329,11 @@ impl Expander {
         out: &mut Vec<Statement>,
     ) -> Result<()> {
         let mut bindings = called.parameters.clone();
-        let mut arguments = split_list(statement.parts().1);
-        if let [only] = arguments[..]
-            && bindings.len() > 1
-            && !only.contains(['"', '(', '[', '{', '+', '-', '*', '|', '<'])
-        {
-            arguments = only.split_whitespace().collect();
-        }
+        let arguments = if bindings.len() > 1 {
+            split_arguments(statement.parts().1)
+        } else {
+            split_list(statement.parts().1)
+        };
         for (position, &argument) in arguments.iter().enumerate() {
             let named = argument.split_once('=').and_then(|(name, value)| {
                 Some((bindings.iter().position(|it| it.0 == name.trim())?, value.trim()))
@@ -314,17 +346,13 @@ impl Expander {
             let binding =
                 bindings.get_mut(index).ok_or_else(|| statement.error("too many arguments"))?;
             if !value.is_empty() {
-                binding.1 = value
-                    .strip_prefix('"')
-                    .and_then(|it| it.strip_suffix('"'))
-                    .unwrap_or(value)
-                    .to_owned();
+                binding.1 = unquoted(value).to_owned();
             }
         }
         bindings.push(("@".to_owned(), format!("{}{}", self.scope, self.invocations)));
         self.invocations += 1;
         let body = self.substitute(statement, &called.body, &bindings, Some(statement.line))?;
-        self.run(&body, depth + 1, out).map(drop)
+        self.run(&body, depth + 1, out)
     }
 
     fn repeat(
@@ -343,11 +371,14 @@ impl Expander {
         }
         let (name, list) = split_word(operands);
         let list = list.trim_start().trim_start_matches(',').trim();
-        let values: Vec<String> = match word.as_str() {
-            ".irp" => split_list(list).into_iter().map(str::to_owned).collect(),
-            _ => list.chars().map(String::from).collect(),
+        let mut values = match word.as_str() {
+            ".irp" => split_arguments(list),
+            _ => unquoted(list).split_inclusive(|_| true).collect(),
         };
+        // With no values, the body is gone through once.
+        values.extend(values.is_empty().then_some(""));
         for value in values {
+            let value = unquoted(value).to_owned();
             let body = self.substitute(statement, body, &[(name.to_owned(), value)], None)?;
             self.run(&body, depth + 1, out)?;
         }
@@ -362,8 +393,10 @@ impl Expander {
         bindings: &[(String, String)],
         line: Option<u32>,
     ) -> Result<Vec<Statement>> {
+        self.spend(cause, bindings.iter().map(|it| it.0.len() + it.1.len() + OVERHEAD).sum())?;
         let mut statements = Vec::new();
         for statement in body {
+            self.spend(cause, statement.text.len())?;
             let mut pieces = statement.text.split('\\');
             let mut text = pieces.next().unwrap_or_default().to_owned();
             for piece in pieces {
@@ -372,22 +405,35 @@ impl Expander {
                     .unwrap_or(piece.len());
                 let (name, rest) = piece.split_at(if piece.starts_with('@') { 1 } else { length });
                 match bindings.iter().find(|binding| binding.0 == name) {
-                    Some((_, value)) => text.extend([value, rest]),
+                    Some((_, value)) => {
+                        self.spend(cause, value.len())?;
+                        text.extend([value, rest]);
+                    }
                     None => match piece.strip_prefix("()") {
                         Some(rest) => text.push_str(rest),
                         None => text.extend(["\\", piece]),
                     },
                 }
-                if self.bytes + text.len() > MOST_BYTES {
-                    return Err(cause.error("macros or repeats that go on too long"));
-                }
             }
-            self.bytes += text.len();
             let line = line.unwrap_or(statement.line);
             statements.extend(split(&text).into_iter().map(|made| Statement { line, ..made }));
         }
         Ok(statements)
     }
+}
+
+/// The arguments of a macro or an `.irp`. Spaces part them too, unless they may be in an expression.
+fn split_arguments(text: &str) -> Vec<&str> {
+    let is_one =
+        |part: &str| part.is_empty() || part.contains(|letter| "\"'([{+-*/|&^<>".contains(letter));
+    match split_list(text)[..] {
+        [only] if !is_one(only) => only.split_whitespace().collect(),
+        ref parts => parts.to_vec(),
+    }
+}
+
+fn unquoted(text: &str) -> &str {
+    text.strip_prefix('"').and_then(|it| it.strip_suffix('"')).unwrap_or(text)
 }
 
 /// Takes the statements up to the end that matches `start`, and that end.

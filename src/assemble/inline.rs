@@ -3,13 +3,13 @@
 use super::Context;
 use super::directive::switches_to_thumb;
 use super::expand::{Expander, Statement, replace_words};
-use super::scan::{Scanner, split_word};
+use super::scan::Scanner;
 use super::sections::{Tracker, is_about_symbols, public_names};
 use super::stream::{Known, Shared, State, Stream};
-use super::template::{Filled, fill};
+use super::template::{Filled, fill, symbol_of_placeholder};
 use crate::error::{Error, Result};
 use crate::ir;
-use crate::machine::{Detail, Function, Inst, Label, Op, PReg, SiteKind, Source};
+use crate::machine::{AsmArgument, Detail, Function, Inst, Label, Op, PReg, SiteKind, Source};
 use crate::target::Features;
 
 /// Replaces each `Op::Asm` of the stream with the instructions that its template stands for.
@@ -44,7 +44,17 @@ fn replace_sites(
     let cpu = function.attributes.target.features;
     let public = public_names(sites.iter().flatten().map(|(statement, _)| statement));
     let prefix = format!(".Lhere{}", expander.scope);
-    let mut shared = Shared { names: expander.names, cpu, public, prefix, made_up: 0 };
+    // A name may be used before it is set. Until then it has the module's value, if there is one.
+    let (mut names, inherited) = (expander.names, context.prelude().names.clone());
+    names.constants.extend(inherited.constants);
+    names.registers.extend(inherited.registers);
+    let mut shared = Shared::new(names, cpu, public, prefix);
+    shared.operands.extend(function.asm_arguments.as_slice().iter().filter_map(|argument| {
+        match argument {
+            AsmArgument::Symbol(symbol, _) => Some(*symbol),
+            _ => None,
+        }
+    }));
     let mut sites = sites.into_iter();
     for inst in &old {
         let Some(statements) = (inst.op == Op::Asm).then(|| sites.next()).flatten() else {
@@ -63,7 +73,7 @@ fn replace_sites(
         stream.shared.cpu = assembling_for;
         if stream.function.stream[start..]
             .iter()
-            .any(|inst| matches!(inst.op, Op::Byte | Op::Half | Op::Zeros))
+            .any(|inst| matches!(inst.op, Op::Byte | Op::Half | Op::Bytes | Op::Zeros))
         {
             stream.push(Op::Align, Detail::Number(if thumb == Features::NONE { 4 } else { 2 }));
         }
@@ -185,28 +195,39 @@ fn assemble_site(stream: &mut Stream, statements: &[(Statement, bool)]) -> Resul
             stream.statement(statement)?;
             continue;
         }
-        if matches!(word.as_str(), ".set" | ".equ" | ".equiv") {
-            let (name, value) = split_word(operands);
-            let value =
-                Scanner::new(value.trim_start().trim_start_matches(','), &stream.shared.names)
-                    .whole(Scanner::number);
-            if let Some(value) = value {
-                stream.shared.names.constants.insert(name.to_owned(), value);
-                if !stream.shared.public.contains(name) {
-                    continue;
-                }
-            }
+        let assigned = operands
+            .split_once(',')
+            .filter(|_| matches!(word.as_str(), ".set" | ".equ" | ".equiv"));
+        let assigned = assigned.map(|(name, value)| {
+            (name.trim().trim_matches('"'), stream.scan(value).whole(Scanner::number))
+        });
+        if let Some((name, value @ Some(_))) = assigned
+            && !stream.shared.public.contains(name)
+        {
+            stream.shared.names.set(name, value);
+            continue;
         }
         // Where this is assembled, neither this place nor the constants so far are known.
-        let mut is_first =
-            matches!(word.as_str(), ".set" | ".equ" | ".equiv" | ".global" | ".globl" | ".weak");
+        let mut is_first = is_about_symbols(&word) && !operands.starts_with('"');
         let rest = replace_words(&statement.text[word.len()..], |word| match word {
             _ if std::mem::take(&mut is_first) => None,
             "." if *is_own => Some(stream.here()),
             _ => stream.shared.names.constants.get(word).map(|value| format!("({value})")),
         });
-        let elsewhere = &mut stream.function.elsewhere;
-        elsewhere.extend([&statement.text[..word.len()], &rest, "\n"]);
+        if let Some((name, value)) = assigned {
+            stream.shared.names.set(name, value);
+        }
+        let line = [&statement.text[..word.len()], &rest, "\n"].concat();
+        let mut is_forged = false;
+        replace_words(&line, |word| {
+            is_forged |= symbol_of_placeholder(word)
+                .is_some_and(|symbol| !stream.shared.operands.contains(&symbol));
+            None
+        });
+        if is_forged {
+            return Err(statement.error("names that start with `.Lsymbol$` are reserved"));
+        }
+        stream.function.elsewhere.push_str(&line);
     }
     match statements.last() {
         Some((last, _)) if stream.state.is_in_it_block() => {

@@ -35,6 +35,7 @@ const SYNONYMS: &[(&str, &str)] = &[
     ("stmia", "stm"), ("stmea", "stm"), ("stmfd", "stmdb"), ("stmed", "stmda"), ("stmfa", "stmib"),
     ("vldm", "vldmia"), ("vstm", "vstmia"), ("fldmiad", "vldmia"), ("fstmiad", "vstmia"),
     ("fmrx", "vmrs"), ("fmxr", "vmsr"), ("swi", "svc"), ("cpy", "mov"), ("asl", "lsl"),
+    ("srs", "srsia"), ("srsea", "srsia"), ("srsfd", "srsdb"), ("rfe", "rfeia"), ("rfefd", "rfeia"), ("rfeea", "rfedb"),
 ];
 
 /// Mnemonics that stand for a form of another.
@@ -189,6 +190,22 @@ impl Reader<'_> {
     fn stand_in(&self, name: &str, list: &[&str]) -> Option<Inst> {
         match (name, list) {
             ("vmov", [to, from]) => self.by_rows("vorr", &format!("{to}, {from}, {from}")),
+            ("mov", [to, from])
+                if self.marks.has(Marks::SETS_FLAGS) && to.eq_ignore_ascii_case("pc") =>
+            {
+                Reader { marks: Marks::NONE, ..*self }.by_rows("subs", &format!("{to}, {from}, #0"))
+            }
+            // A32 has these only with an offset after the access.
+            ("ldrht" | "strht" | "ldrsbt" | "ldrsht", [value, address]) => {
+                self.by_rows(name, &format!("{value}, {address}, #0"))
+            }
+            ("srsia" | "srsdb", [mode]) => {
+                let (mode, back) = mode.strip_suffix('!').map_or((*mode, ""), |mode| (mode, "!"));
+                self.by_rows(name, &format!("sp{back}, {mode}"))
+            }
+            // Older syntax has `pc` for the flags.
+            ("mrc", [coprocessor, opcode, "pc" | "r15", rest @ ..]) => self
+                .by_rows(name, &format!("{coprocessor}, {opcode}, apsr_nzcv, {}", rest.join(", "))),
             // T32 has no list of one high register.
             ("ldm" | "stm" | "ldmdb" | "stmdb", [base, only]) => {
                 let value =

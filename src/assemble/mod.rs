@@ -50,5 +50,8 @@ impl Context {
 
 /// What inline assembly left for later, with the true name of each symbol that was an operand.
 pub fn with_names(elsewhere: &str, mut name: impl FnMut(SymbolId) -> String) -> String {
-    expand::replace_words(elsewhere, |word| template::symbol_of_placeholder(word).map(&mut name))
+    let named = |line| {
+        expand::replace_words(line, |word| template::symbol_of_placeholder(word).map(&mut name))
+    };
+    elsewhere.split_inclusive('\n').map(named).collect()
 }

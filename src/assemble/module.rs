@@ -96,9 +96,8 @@ pub fn module(text: &[u8], target: Target) -> Result<Assembly> {
     }
 
     let (public, prefix) = (public_names(statements.iter()), ".Lhere".to_owned());
-    let mut shared =
-        Shared { names: expander.names, cpu: target.features, public, prefix, made_up: 0 };
-    shared.cpu = shared.cpu.without(Features::EXECUTE_ONLY);
+    let cpu = target.features.without(Features::EXECUTE_ONLY);
+    let mut shared = Shared::new(expander.names, cpu, public, prefix);
     let mut facts = Vec::new();
     let mut starts_function = false;
     for (statement, section) in placed {
@@ -118,6 +117,12 @@ pub fn module(text: &[u8], target: Target) -> Result<Assembly> {
             Some(_) => {}
         }
         stream.statement(statement)?;
+    }
+
+    if let Some(last) = statements.last()
+        && streams.iter().any(|(_, state)| state.is_in_it_block())
+    {
+        return Err(last.error("the assembly ends inside an IT block"));
     }
 
     let headers = [".text"].into_iter().chain(tracker.others.iter().map(String::as_str));
@@ -219,8 +224,8 @@ fn about_symbols(
                 .whole(Scanner::value)
                 .ok_or("expected a constant, or a sum of it and addresses")?;
             let value = stream.pin(value);
-            if let Some(number) = value.as_number().filter(|_| word != ".size") {
-                stream.shared.names.constants.insert(subject.clone(), number);
+            if word != ".size" {
+                stream.shared.names.set(&subject, value.as_number());
             }
             facts.extend((word == ".thumb_set").then(|| (subject.clone(), Fact::ThumbFunction)));
             if word == ".size" { Fact::Size(value) } else { Fact::Equal(value) }

@@ -15,6 +15,16 @@ pub struct Names {
     pub registers: HashMap<String, PReg>,
 }
 
+impl Names {
+    /// Follows a `.set`. A name that is given an address is no longer a constant.
+    pub fn set(&mut self, name: &str, value: Option<i64>) {
+        match value {
+            Some(value) => self.constants.insert(name.to_owned(), value),
+            None => self.constants.remove(name),
+        };
+    }
+}
+
 /// `operator(plus) - minus + constant`. The name `.` is the place where it is written.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Value {
@@ -78,15 +88,22 @@ pub fn split_word(text: &str) -> (&str, &str) {
 pub fn split_list(text: &str) -> Vec<&str> {
     let (mut parts, mut start, mut depth, mut quoted, mut escaped) =
         (Vec::new(), 0, 0, false, false);
-    for (at, letter) in text.char_indices() {
+    let mut letters = text.char_indices().peekable();
+    while let Some((at, letter)) = letters.next() {
         match letter {
             _ if std::mem::take(&mut escaped) => {}
             '\\' => escaped = true,
             '"' => quoted = !quoted,
             _ if quoted => {}
+            '\'' => {
+                // A character, whose closing quote may be left out.
+                letters.next_if(|next| next.1 == '\\');
+                letters.next();
+                letters.next_if(|next| next.1 == '\'');
+            }
             '(' | '[' | '{' => depth += 1,
             ')' | ']' | '}' => depth -= 1,
-            ',' if depth == 0 && !text[..at].ends_with('\'') => {
+            ',' if depth == 0 => {
                 parts.push(text[start..at].trim());
                 start = at + 1;
             }
@@ -163,7 +180,7 @@ impl<'a> Scanner<'a> {
     /// A symbol's name, which may be in quotes.
     pub fn name(&mut self) -> Option<String> {
         if self.rest.starts_with('"') {
-            return String::from_utf8(self.string()?).ok();
+            return String::from_utf8(self.string()?).ok().filter(|name| !name.is_empty());
         }
         let word = split_word(self.rest).0;
         word.chars().next().filter(|first| !first.is_ascii_digit())?;

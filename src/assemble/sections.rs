@@ -1,14 +1,19 @@
 //! Which section each statement is in.
 
+use foldhash::HashMap;
+
 use super::expand::Statement;
 use super::scan::split_list;
 use crate::error::Result;
+
+const MOST_SECTIONS: usize = 1 << 16;
 
 /// Follows the directives that change sections. Section 0 is the one that the source starts in.
 #[derive(Default)]
 pub struct Tracker {
     /// The operands of `.section` for each of the others, as they were first given.
     pub others: Vec<String>,
+    by_name: HashMap<String, usize>,
     pub current: usize,
     previous: usize,
     stack: Vec<(usize, usize)>,
@@ -44,6 +49,9 @@ impl Tracker {
             }
             _ => return Ok(false),
         };
+        if next > MOST_SECTIONS {
+            return Err(statement.error("too many sections"));
+        }
         self.previous = std::mem::replace(&mut self.current, next);
         Ok(true)
     }
@@ -52,10 +60,9 @@ impl Tracker {
         if name_of(operands) == ".text" {
             return 0;
         }
-        let known = self.others.iter().position(|other| name_of(other) == name_of(operands));
-        1 + known.unwrap_or_else(|| {
+        *self.by_name.entry(name_of(operands).to_owned()).or_insert_with(|| {
             self.others.push(operands.to_owned());
-            self.others.len() - 1
+            self.others.len()
         })
     }
 }

@@ -4,10 +4,10 @@ use foldhash::{HashMap, HashSet};
 
 use super::expand::Statement;
 use super::instruction::{self, Parsed, condition_named};
-use super::scan::{Names, Scanner, Value, split_word};
+use super::scan::{Names, Scanner, Value};
 use super::template::symbol_of_placeholder;
 use crate::error::Result;
-use crate::ir::SourceLoc;
+use crate::ir::{SourceLoc, SymbolId};
 use crate::machine::{
     Cond, Detail, Expression, Function, Inst, Label, ModifiedImm, Op, Operator, Reference, RegKind,
     Source, Term,
@@ -22,7 +22,17 @@ pub struct Shared {
     pub public: HashSet<String>,
     /// The start of the names that are made up for places.
     pub prefix: String,
-    pub made_up: u32,
+    made_up: u32,
+    /// The symbols that are operands of inline assembly, and so have a placeholder.
+    pub operands: HashSet<SymbolId>,
+    /// How many more bytes of zeros directives may make, or what costs as much.
+    pub room: i64,
+}
+
+impl Shared {
+    pub fn new(names: Names, cpu: Features, public: HashSet<String>, prefix: String) -> Self {
+        Self { names, cpu, public, prefix, made_up: 0, operands: HashSet::default(), room: 1 << 28 }
+    }
 }
 
 /// A label that assembly source has a name for.
@@ -79,13 +89,10 @@ impl Stream<'_> {
             return Ok(());
         }
         let (word, operands) = statement.parts();
-        let outcome = if let Some(register) = operands.strip_prefix(".req") {
+        let outcome = if let Some((name, register)) = statement.register_alias() {
             let register =
                 self.scan(register).whole(Scanner::register).ok_or("expected a register");
-            register.map(|reg| {
-                let name = split_word(&statement.text).0.to_owned();
-                self.shared.names.registers.insert(name, reg);
-            })
+            register.map(|reg| _ = self.shared.names.registers.insert(name.to_owned(), reg))
         } else if word.starts_with('.') {
             self.directive(&word, operands)
         } else {
@@ -110,7 +117,7 @@ impl Stream<'_> {
         self.function.stream.push(Inst { loc: self.loc, ..Inst::new(op, [], detail) });
     }
 
-    fn reference(&mut self, reference: Reference) -> Detail {
+    pub fn reference(&mut self, reference: Reference) -> Detail {
         Detail::Reference(self.function.references.add(reference))
     }
 
@@ -131,8 +138,13 @@ impl Stream<'_> {
 
     /// Gives this place a name.
     pub fn here(&mut self) -> String {
-        self.shared.made_up += 1;
-        let name = format!("{}{}", self.shared.prefix, self.shared.made_up);
+        let name = loop {
+            self.shared.made_up += 1;
+            let name = format!("{}{}", self.shared.prefix, self.shared.made_up);
+            if !self.state.labels.contains_key(&name) {
+                break name;
+            }
+        };
         self.state.declare(self.function, &name, self.shared.cpu.has(Features::THUMB));
         self.push(Op::Label, Detail::Label(self.state.labels[&name].label));
         name
@@ -153,6 +165,7 @@ impl Stream<'_> {
             known.is_needed = true;
         }
         symbol_of_placeholder(name)
+            .filter(|symbol| self.shared.operands.contains(symbol))
             .map_or_else(|| Term::Named(self.function.names.add(name.bytes())), Term::Symbol)
     }
 
@@ -195,6 +208,22 @@ impl Stream<'_> {
             let address = self.pin(address);
             self.complete(&mut inst, &address)?;
         }
+        let needs_moves = inst.op == Op::LoadLiteral && self.shared.cpu.has(Features::EXECUTE_ONLY);
+        if needs_moves
+            && (Inst { op: Op::Movt, detail: Detail::Number(0), ..inst })
+                .encode(self.shared.cpu)
+                .is_none()
+        {
+            return Err("this needs a literal pool, and the code is execute-only");
+        }
+        if self.state.is_in_it_block() {
+            if inst.branches() && inst.op != Op::Svc {
+                return Err("a branch must be the last of its IT block");
+            }
+            if needs_moves {
+                return Err("in execute-only code this is two instructions: leave out the `it`");
+            }
+        }
         self.function.stream.push(Inst { loc: self.loc, ..inst });
         Ok(())
     }
@@ -223,6 +252,11 @@ impl Stream<'_> {
     fn complete(&mut self, inst: &mut Inst, address: &Value) -> Outcome {
         if let (Op::LoadLiteral, Some(constant)) = (inst.op, address.as_number()) {
             return self.constant(inst, constant);
+        }
+        if inst.regs[0].as_physical().is_some_and(|reg| reg.kind() == RegKind::Double)
+            && inst.op == Op::LoadLiteral
+        {
+            return Err("an address has only 32 bits");
         }
         if matches!(inst.op, Op::LoadLiteral | Op::Movw | Op::Movt) {
             inst.detail =

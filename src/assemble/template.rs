@@ -180,11 +180,9 @@ pub fn fill(
                         operands.get(index)?.text(modifier, is_big_endian)
                     }),
                 };
-                let line = 1 + template[..template.len() - rest.len()]
-                    .iter()
-                    .filter(|&&byte| byte == b'\n')
-                    .count();
                 let fault = || {
+                    let before = &template[..template.len() - rest.len()];
+                    let line = 1 + before.iter().filter(|&&byte| byte == b'\n').count();
                     Error::invalid(format!(
                         "line {line} of the assembly: `${written}` names no operand, or has a modifier that does not suit it"
                     ))

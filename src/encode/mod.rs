@@ -23,7 +23,7 @@ mod text;
 mod walk;
 
 pub use code::*;
-pub use text::{Listing, print};
+pub use text::{Listing, print, write_string};
 
 use self::layout::Layout;
 use self::walk::{Line, Walk};

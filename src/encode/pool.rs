@@ -89,7 +89,13 @@ impl Walk<'_> {
     pub(super) fn load_literal(&mut self, inst: &Inst, reference: ReferenceId) -> Result<()> {
         let to = inst.regs[0].as_physical().ok_or_else(|| self.misfit(inst))?;
         let literal = match (self.function.references[reference], to.kind()) {
-            (Reference::Expression(expression), _) => Literal::Address(expression),
+            (Reference::Expression(expression), RegKind::Core)
+                if self.cpu.has(Features::EXECUTE_ONLY) =>
+            {
+                let half = |op| Inst::new(op, [to.into()], Detail::None).when(inst.cond);
+                self.value(half(Op::Movw), expression)?;
+                return self.value(half(Op::Movt), expression);
+            }
             (Reference::Literal([bits, _]), RegKind::Core)
                 if self.cpu.has(Features::EXECUTE_ONLY) =>
             {
@@ -100,6 +106,9 @@ impl Walk<'_> {
             }
             _ if self.cpu.has(Features::EXECUTE_ONLY) => {
                 return Err(Error::unsupported("a literal pool in execute-only code"));
+            }
+            (Reference::Expression(expression), RegKind::Core | RegKind::Single) => {
+                Literal::Address(expression)
             }
             (Reference::Literal([bits, _]), RegKind::Core | RegKind::Single) => {
                 Literal::Word(bits as u32)
@@ -186,6 +195,12 @@ impl Walk<'_> {
                 8 + 8 * self.function.tables[table].len() as u32
             }
             (Op::Zeros | Op::Align | Op::AlignData, Detail::Number(bytes)) => bytes,
+            (Op::Bytes, Detail::Reference(reference)) => {
+                match self.function.references[reference] {
+                    Reference::Bytes(bytes) => bytes.len() as u32,
+                    _ => 0,
+                }
+            }
             _ if inst.cond != Cond::Always && self.is_thumb() => 6,
             _ => 4,
         };

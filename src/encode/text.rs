@@ -153,6 +153,12 @@ impl Printer<'_> {
             (Op::Byte | Op::Half | Op::Word | Op::Zeros, Detail::Number(value)) => {
                 writeln!(self.out, "\t{}\t{value:#x}", inst.op.row().mnemonic)
             }
+            (Op::Bytes, Detail::Reference(reference)) => {
+                let Reference::Bytes(bytes) = self.function.references[reference] else { return };
+                self.put("\t.ascii\t");
+                write_string(&self.function.names[bytes], self.out);
+                writeln!(self.out)
+            }
             (Op::Retarget, Detail::Reference(reference)) => {
                 let Reference::Retarget { cpu, text } = self.function.references[reference] else {
                     return;
@@ -250,13 +256,31 @@ impl Printer<'_> {
 
 fn quote(name: &[u8], out: &mut Vec<u8>) {
     let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"_.$".contains(byte);
-    if name.iter().all(is_plain) {
+    if name.iter().all(is_plain) && name.first().is_some_and(|first| !first.is_ascii_digit()) {
         return out.extend_from_slice(name);
     }
     out.push(b'"');
     for &byte in name {
-        out.extend(b"\"\\".contains(&byte).then_some(b'\\'));
-        out.push(byte);
+        // Assemblers read no octal escapes in a name, so other bytes stay as they are.
+        match byte {
+            b'"' | b'\\' => out.extend([b'\\', byte]),
+            b'\n' => out.extend(b"\\n"),
+            _ => out.push(byte),
+        }
+    }
+    out.push(b'"');
+}
+
+/// Appends `bytes` in quotes, as printable ASCII.
+pub fn write_string(bytes: &[u8], out: &mut Vec<u8>) {
+    out.push(b'"');
+    for &byte in bytes {
+        match byte {
+            b'"' | b'\\' => out.extend([b'\\', byte]),
+            b'\n' => out.extend(b"\\n"),
+            b' '..=b'~' => out.push(byte),
+            _ => out.extend([b'\\', b'0' + (byte >> 6), b'0' + (byte >> 3 & 7), b'0' + (byte & 7)]),
+        }
     }
     out.push(b'"');
 }

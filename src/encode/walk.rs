@@ -51,6 +51,8 @@ pub(super) struct Walk<'a> {
     block: Option<OpenBlock>,
     /// How many more instructions an `it` of assembly source covers.
     covered: u32,
+    /// Data of assembly source may have left instructions at any offset.
+    is_askew: bool,
     /// No pool may come before this instruction of the stream.
     pub unbroken_until: usize,
 }
@@ -84,6 +86,7 @@ impl<'a> Walk<'a> {
             content: Content::Data,
             block: None,
             covered: 0,
+            is_askew: false,
             unbroken_until: 0,
         }
     }
@@ -301,9 +304,10 @@ impl<'a> Walk<'a> {
     pub fn pad_to(&mut self, align: u32) {
         self.end_block();
         self.align = self.align.max(align);
-        // Instructions are aligned to their size already.
-        if align > [4, 2, 1][self.content as usize] {
-            let most = align - if self.content == Content::Data { 1 } else { align.min(2) };
+        // Instructions are aligned to their size already, unless data has come between them.
+        let grain = if self.is_askew { 1 } else { [4, 2, 1][self.content as usize] };
+        if align > grain {
+            let most = align - grain.min(2);
             self.add_spot(Kind::Padding { align, content: self.content }, 0, most);
         }
     }
@@ -347,6 +351,7 @@ impl<'a> Walk<'a> {
     /// What only assembly source brings.
     #[cold]
     fn directive(&mut self, inst: &Inst, index: usize) -> Result<()> {
+        self.is_askew |= matches!(inst.op, Op::Byte | Op::Half | Op::Bytes | Op::Zeros);
         match (inst.op, inst.detail) {
             (Op::Byte | Op::Half | Op::Word, Detail::Number(value)) => self.datum(inst.op, value),
             (Op::Byte | Op::Half | Op::Word | Op::Movw | Op::Movt, Detail::Reference(_)) => {
@@ -356,6 +361,15 @@ impl<'a> Walk<'a> {
                 self.end_block();
                 self.switch_to(Content::Data);
                 self.code.bytes.extend(std::iter::repeat_n(0, count as usize));
+                self.note(Line::Plain(*inst, false));
+            }
+            (Op::Bytes, Detail::Reference(reference)) => {
+                let Reference::Bytes(bytes) = self.function.references[reference] else {
+                    return Err(self.misfit(inst));
+                };
+                self.end_block();
+                self.switch_to(Content::Data);
+                self.code.bytes.extend_from_slice(&self.function.names[bytes]);
                 self.note(Line::Plain(*inst, false));
             }
             (Op::Raw, Detail::Number(bits)) => {
@@ -422,7 +436,7 @@ impl<'a> Walk<'a> {
 
 impl Inst {
     /// Whether it may write `pc`, and so must be the last of an IT block.
-    fn branches(&self) -> bool {
+    pub(crate) fn branches(&self) -> bool {
         matches!(self.op, Op::Bl | Op::Blx | Op::Blxns | Op::Svc) || self.leaves()
     }
 
@@ -435,7 +449,7 @@ impl Inst {
                 _,
             ) => true,
             (Op::Pop | Op::Ldm | Op::Ldmdb, Detail::CoreList { regs, .. }) => regs >> 15 != 0,
-            (Op::Ldr | Op::Mov | Op::Add | Op::Sub, _) => self.regs[0] == Reg::PC,
+            (Op::Ldr | Op::LoadLiteral | Op::Mov | Op::Add | Op::Sub, _) => self.regs[0] == Reg::PC,
             _ => false,
         }
     }

@@ -147,6 +147,8 @@ pub enum Reference {
     Literal([u64; 2]),
     /// An operand of assembly source.
     Expression(super::Expression),
+    /// For `Op::Bytes`, in [`Function::names`].
+    Bytes(Run<u8>),
     /// For `Op::Retarget`, with the directive that says the same in text.
     Retarget {
         cpu: crate::target::Features,
@@ -282,7 +284,7 @@ pub struct Function {
     pub frameless: Vec<Block>,
 
     // `assemble` fills these.
-    /// The names of the symbols that inline assembly defines or refers to.
+    /// The names of the symbols that inline assembly defines or refers to, and its strings.
     pub names: Pool<u8>,
     /// In the order of their labels.
     pub exports: Vec<super::Export>,

@@ -2,6 +2,7 @@
 //!
 //! Most are files that are found by their place: see `docs/testing.md`.
 
+mod assembler;
 mod assembly;
 mod boards;
 mod builds;
@@ -39,6 +40,7 @@ fn main() -> Result<ExitCode> {
     trials.extend(random::trials());
     trials.extend(library::trials());
     trials.extend(objects::trials());
+    trials.extend(assembler::trials());
     trials.extend(debugging::trials());
     trials.extend(assembly::trials()?);
     trials.extend(programs::trials()?);

@@ -45,6 +45,8 @@ macro_rules! memory_rows {
             Ldrt "ldrt" USER_WORD 0xe430_0000 0xf850_0e00 [];
             Ldrbt "ldrbt" USER_WORD 0xe470_0000 0xf810_0e00 [];
             Ldrht "ldrht" USER_HALF 0xe030_00b0 0xf830_0e00 [V6T2];
+            Ldrsbt "ldrsbt" USER_HALF 0xe030_00d0 0xf910_0e00 [V6T2];
+            Ldrsht "ldrsht" USER_HALF 0xe030_00f0 0xf930_0e00 [V6T2];
         }
         [Use Use Use Use] [STORES] {
             Str "str" STORE_WORD 0xe400_0000 0xf840_0000 [] => Transfer(0x5000);

@@ -78,6 +78,8 @@ macro_rules! pseudo_rows {
             Byte ".byte" BARE NONE NONE [];
             Half ".short" BARE NONE NONE [];
             Word ".long" BARE NONE NONE [];
+            /// A `Reference` to any number of bytes.
+            Bytes ".ascii" BARE NONE NONE [];
             /// `Number` bytes of zeros.
             Zeros ".zero" BARE NONE NONE [];
             /// An instruction, given as a `Number`.

@@ -29,6 +29,10 @@ forms! {
     DEBUG_HINT => [Number(&[(4, 0)], &[(4, 0)])];
     EXCEPTION_RETURN => [Words("pc, lr"), Number(&[(8, 0)], &[(8, 0)])];
     MODE => [Number(&[(5, 0)], &[(5, 0)])];
+    SAVE_STATE => [Words("sp"), Number(&[(5, 0)], &[(5, 0)])];
+    PUSH_STATE => [Words("sp!"), Number(&[(5, 0)], &[(5, 0)])];
+    RESTORE_STATE => [ListBase];
+    LAZY_STATE => [Core::new(1, 0, 16).or_sp()];
     INTERRUPTS => [InterruptMask];
     BIG => [Words("be")];
     LITTLE => [Words("le")];
@@ -101,6 +105,8 @@ macro_rules! system_rows {
             Eret "eret" BARE 0xe160_006e 0xf3de_8f00 [VIRTUALIZATION];
             Bxns "bxns" BRANCH_TO_REGISTER NONE NONE [V8M] => BranchToRegister(0x4704);
             Blxns "blxns" BRANCH_TO_REGISTER NONE NONE [V8M] => BranchToRegister(0x4784);
+            Vlstm "vlstm" LAZY_STATE NONE 0xec20_0a00 [V8M];
+            Vlldm "vlldm" LAZY_STATE NONE 0xec30_0a00 [V8M];
         }
         [Use Use Use Use] [ORDERED UNCONDITIONAL] {
             Dmb "dmb" BARRIER 0xf57f_f050 0xf3bf_8f50 [BARRIERS];
@@ -116,6 +122,12 @@ macro_rules! system_rows {
             Cpsid "cpsid" INTERRUPTS 0xf10c_0000 0xf3af_8600 [V6] => Mask(0xb670);
             SetendBig "setend" BIG 0xf101_0200 NONE [V6 !M_PROFILE] => Fixed(0xb658);
             SetendLittle "setend" LITTLE 0xf101_0000 NONE [V6 !M_PROFILE] => Fixed(0xb650);
+            Srsia "srsia" SAVE_STATE 0xf8cd_0500 0xe98d_c000 [V6 !M_PROFILE];
+            Srsdb "srsdb" SAVE_STATE 0xf94d_0500 0xe80d_c000 [V6 !M_PROFILE];
+            SrsiaBack "srsia" PUSH_STATE 0xf8ed_0500 0xe9ad_c000 [V6 !M_PROFILE];
+            SrsdbBack "srsdb" PUSH_STATE 0xf96d_0500 0xe82d_c000 [V6 !M_PROFILE];
+            Rfeia "rfeia" RESTORE_STATE 0xf890_0a00 0xe990_c000 [V6 !M_PROFILE];
+            Rfedb "rfedb" RESTORE_STATE 0xf910_0a00 0xe810_c000 [V6 !M_PROFILE];
             Sg "sg" BARE NONE 0xe97f_e97f [V8M];
         }
 

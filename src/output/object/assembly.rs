@@ -1,5 +1,6 @@
 //! Assembly source in an object: its sections, its labels, and what its directives say of symbols.
 
+use foldhash::{HashMap, HashSet};
 use object::elf;
 
 use super::Object;
@@ -8,6 +9,7 @@ use crate::assemble::{self, Assembly, Fact, Value};
 use crate::encode::{self, Code, Encoded, NamedOffset};
 use crate::error::{Error, Result, printable};
 use crate::ir::SymbolId;
+use crate::machine::Operator;
 use crate::output::Unit;
 use crate::output::sections::{self, ALLOC, EXECUTE, Header, Section, WRITE};
 use crate::table::Run;
@@ -36,7 +38,11 @@ impl Assembled {
                 own.map(|&export| (function.symbol, part.code.names[export.name].to_vec(), export)),
             );
         }
-        let quoted = |id| format!("\"{}\"", module.name(id).escape_ascii());
+        let quoted = |id| {
+            let mut name = Vec::new();
+            encode::write_string(module.name(id), &mut name);
+            String::from_utf8_lossy(&name).into_owned()
+        };
         let (text, target) = (
             &[&module.assembly, &b"\n"[..], unit.other_assembly(quoted).as_bytes()].concat(),
             module.target,
@@ -87,7 +93,7 @@ fn header(section: &assemble::Section) -> Result<Header<'_>> {
     let kind = match section.kind.as_deref() {
         None => usual_kind,
         Some("progbits") => elf::SHT_PROGBITS,
-        Some("nobits") => elf::SHT_NOBITS,
+        Some("nobits") if by_name.is_none_or(|it| it.1 == elf::SHT_NOBITS) => elf::SHT_NOBITS,
         Some(name) => known.iter().find(|it| it.0[1..] == *name).ok_or_else(|| refuse("type"))?.1,
     };
     let mut flags = 0;
@@ -222,15 +228,44 @@ impl<'a> Object<'a> {
         let facts = &assembled.source.facts;
         // An alias takes after its target, so all that is said of labels comes first.
         let is_late = |fact: &Fact| matches!(fact, Fact::Equal(_) | Fact::Version(_));
+        let equalities = facts.iter().filter(|it| matches!(it.1, Fact::Equal(_)));
+        let assigned = equalities.map(|it| it.0.as_str()).collect();
         let is_size = |fact: &Fact| matches!(fact, Fact::Size(_));
         let early = facts.iter().filter(|it| !is_late(&it.1) && !is_size(&it.1));
         for (name, fact) in early
             .chain(facts.iter().filter(|it| is_late(&it.1)))
             .chain(facts.iter().filter(|it| is_size(&it.1)))
         {
-            self.apply(name, fact)?;
+            if !self.redirect(name, fact, &assigned) {
+                self.apply(name, fact)?;
+            }
         }
         Ok(())
+    }
+
+    /// `name = other`, where `other` is defined in another object, turns each use of `name` into one
+    /// of `other`. Says whether `fact` is of that kind. `assigned` are the names that any `=` sets.
+    fn redirect(&mut self, name: &'a str, fact: &'a Fact, assigned: &HashSet<&str>) -> bool {
+        let Fact::Equal(Value {
+            plus: Some(other),
+            minus: None,
+            constant: 0,
+            operator: Operator::Plain,
+        }) = fact
+        else {
+            return false;
+        };
+        let (id, target) =
+            (self.symbols.named(name.as_bytes()), self.symbols.named(other.as_bytes()));
+        let is_undefined = |id| self.symbols.table[id].home == Home::Elsewhere;
+        let redirects = is_undefined(id)
+            && is_undefined(target)
+            && !self.bound.contains(&id)
+            && !assigned.contains(other.as_str());
+        if redirects {
+            self.symbols.table[id] = Symbol { is_listed: false, ..self.symbols.table[target] };
+        }
+        redirects
     }
 
     fn apply(&mut self, name: &'a str, fact: &'a Fact) -> Result<()> {
@@ -258,6 +293,9 @@ impl<'a> Object<'a> {
             Fact::Object => symbol.kind = elf::STT_OBJECT,
             Fact::ThreadLocal => symbol.kind = elf::STT_TLS,
             Fact::Size(ref value) => symbol.size = self.absolute(name, value)?,
+            Fact::Common { .. } if !matches!(symbol.home, Home::Elsewhere | Home::Common) => {
+                return Err(fault(name.as_bytes(), "is defined twice"));
+            }
             Fact::Common { size, align } => {
                 symbol = Symbol {
                     home: Home::Common,
@@ -299,6 +337,8 @@ impl<'a> Object<'a> {
         places: &Places,
     ) -> Result<Code> {
         let mut code = assembled.code.clone();
+        let indices: HashMap<Section, usize> =
+            places.iter().map(|place| place.0).zip(0..).collect();
         for (name, fact) in &assembled.source.facts {
             let Fact::Distance(size, value) = fact else { continue };
             let (size, distance) = (usize::from(*size), self.absolute(name, value)?);
@@ -309,10 +349,7 @@ impl<'a> Object<'a> {
             }
             let own = self.symbols.find(name.as_bytes()).and_then(|id| self.symbols.address(id));
             let (section, offset) = own.expect("the place of a distance is exported");
-            let index = places
-                .iter()
-                .position(|place| place.0 == section)
-                .expect("it is in a section of the assembly");
+            let index = indices[&section];
             let bytes = &mut code.bytes[assembled.parts[index].bytes]
                 [(offset - places[index].1) as usize..][..size];
             bytes.copy_from_slice(&distance.to_le_bytes()[..size]);

@@ -5,7 +5,7 @@ use object::elf::{self, RelocationType};
 use super::Object;
 use super::symbols::{Home, Sym, Symbol, Symbols};
 use crate::encode::{Code, Content, Encoded, Fixup, FixupKind, Referent};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::output::sections::{ALLOC, Header, LINK_ORDER, Section};
 use crate::output::unwind::Entry;
 use crate::output::{Compiled, Part, Unit, words};
@@ -83,6 +83,10 @@ fn aim_t32(branch: &mut [u8], endian: Endian, distance: i64) -> bool {
 impl<'a> Object<'a> {
     pub(super) fn add_function(&mut self, part: &'a Part, function: &Compiled) -> Result<()> {
         let (section, start) = self.address(function.symbol).expect("functions are laid out");
+        if !self.sections.headers[section].has_bytes() {
+            let name = self.module.name(function.symbol);
+            return Err(Error::unsupported("code in a section of zeros").in_function(name));
+        }
         self.add_code(section, start, &part.code, function.code)?;
         self.add_unwind_entry(section, start, part, function.unwind);
         Ok(())

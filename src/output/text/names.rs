@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use crate::encode::write_string;
 use crate::error::{Error, Result, printable};
 use crate::ir::{Definition, Libcall, Linkage, Module, Place, SymbolId};
 use crate::table::{Pool, Run, Table};
@@ -56,23 +57,7 @@ pub fn addend(value: i32) -> impl Item {
 }
 
 pub fn string(bytes: &[u8]) -> impl Item {
-    move |out: &mut Vec<u8>| {
-        out.push(b'"');
-        for &byte in bytes {
-            match byte {
-                b'"' | b'\\' => out.extend([b'\\', byte]),
-                b'\n' => out.extend(b"\\n"),
-                b' '..=b'~' => out.push(byte),
-                _ => out.extend([
-                    b'\\',
-                    b'0' + (byte >> 6),
-                    b'0' + (byte >> 3 & 7),
-                    b'0' + (byte & 7),
-                ]),
-            }
-        }
-        out.push(b'"');
-    }
+    move |out: &mut Vec<u8>| write_string(bytes, out)
 }
 
 fn is_plain(name: &[u8]) -> bool {
