@@ -2,6 +2,7 @@
 
 use super::scan::{Scanner, split_list};
 use super::stream::{Outcome, Stream, word};
+use super::unwind::is_about_unwinding;
 use crate::machine::{Detail, Inst, Marks, Op, Reference, Source};
 use crate::target::{Endian, Features, Target};
 
@@ -21,7 +22,7 @@ pub fn switches_to_thumb(word: &str, operands: &str) -> Option<bool> {
 /// Directives that change neither code nor data.
 fn is_ignored(word: &str) -> bool {
     let others = ".syntax .eabi_attribute .object_arch .file .loc .ident .warning .print .addrsig .addrsig_sym \
-        .func .endfunc .end .fnstart .fnend .cantunwind .save .vsave .pad .setfp .movsp .unwind_raw";
+        .func .endfunc .end";
     word.starts_with(".cfi_") || others.split(' ').any(|other| other == word)
 }
 
@@ -32,6 +33,9 @@ impl Stream<'_> {
             list.get(index).filter(|it| !it.is_empty()).map(|it| this.number(it)).transpose()
         };
         let first = |this: &Self| optional(this, 0)?.ok_or("expected a constant");
+        if is_about_unwinding(word) {
+            return self.unwind_directive(word, operands);
+        }
         let is_harmless = || {
             is_ignored(word)
                 || matches!(

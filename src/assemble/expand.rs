@@ -298,6 +298,8 @@ impl Expander {
             && let Some(register) = Scanner::new(register, &self.names).whole(Scanner::register)
         {
             self.names.registers.insert(name.to_owned(), register);
+        } else if let (".unreq", name) = split_word(&statement.text) {
+            self.names.registers.remove(name.trim());
         }
         Ok(statement)
     }

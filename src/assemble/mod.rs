@@ -20,6 +20,7 @@ mod stream;
 mod template;
 #[cfg(test)]
 mod tests;
+mod unwind;
 
 pub use inline::inline;
 pub use module::{Assembly, Fact, Section, module};

@@ -7,6 +7,7 @@ use super::expand::{Expander, Statement};
 use super::scan::{Scanner, Value, split_list};
 use super::sections::{Tracker, is_about_symbols, name_of, public_names};
 use super::stream::{Outcome, Shared, State, Stream};
+use super::unwind::Frame;
 use crate::error::Result;
 use crate::ir::{SourceLoc, Visibility};
 use crate::machine::{Detail, Export, Function, Inst, Op, Source};
@@ -23,6 +24,7 @@ pub struct Section {
     /// The largest that is asked for. Instructions may need more.
     pub align: u32,
     pub contents: Function,
+    pub frames: Vec<Frame>,
 }
 
 /// What a directive says of a symbol.
@@ -265,6 +267,7 @@ fn finish(
         kind: operand(2),
         entry_size: operand(3).and_then(|size| size.parse().ok()).unwrap_or(0),
         align: state.align.max(1),
+        frames: state.frames,
         contents,
     }
 }

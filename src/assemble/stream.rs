@@ -6,6 +6,7 @@ use super::expand::Statement;
 use super::instruction::{self, Parsed, condition_named};
 use super::scan::{Names, Scanner, Value};
 use super::template::symbol_of_placeholder;
+use super::unwind::Frame;
 use crate::error::Result;
 use crate::ir::{SourceLoc, SymbolId};
 use crate::machine::{
@@ -58,6 +59,9 @@ pub struct State {
     pub holds_data: bool,
     /// Data that holds the distance between two labels elsewhere: its own name, its size and its value.
     pub distances: Vec<(String, u8, Value)>,
+    pub frames: Vec<Frame>,
+    /// The last of `frames` has had no `.fnend` yet.
+    pub is_in_frame: bool,
 }
 
 pub struct Stream<'a> {

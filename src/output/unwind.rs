@@ -4,10 +4,11 @@
 //! landing pads, or with more than three bytes of opcodes, points into `.ARM.extab`.
 
 use super::{Context, words};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::ir::{self, SymbolId};
 use crate::machine::{self, FrameStep};
 use crate::table::{Pool, Run};
+use crate::target::Endian;
 
 const FINISH: u8 = 0xb0;
 
@@ -45,8 +46,8 @@ pub fn can_unwind(function: &machine::Function) -> bool {
 }
 
 /// The prologue's steps, with the argument registers that a push holds as mere padding.
-pub fn steps(function: &machine::Function) -> impl Iterator<Item = FrameStep> {
-    let steps = function.frame_steps.iter().flat_map(|&step| match step {
+pub fn steps(steps: &[FrameStep]) -> impl Iterator<Item = FrameStep> {
+    let steps = steps.iter().flat_map(|&step| match step {
         FrameStep::Push(regs) => {
             [FrameStep::Push(regs & !0xf), FrameStep::Claim(4 * (regs & 0xf).count_ones())]
         }
@@ -136,35 +137,53 @@ impl Tables {
             return Ok(Entry::CANNOT_UNWIND);
         }
         let Context { encode, lsda, scratch: codes, .. } = context;
-        opcodes(steps(function), codes);
-        let has_pads = !function.landings.is_empty();
-        if !has_pads && codes.len() <= 3 {
-            codes.resize(3, FINISH);
-            return Ok(Entry::Word(u32::from_be_bytes([0x80, codes[0], codes[1], codes[2]])));
+        opcodes(steps(&function.frame_steps), codes);
+        let endian = function.attributes.target.endian;
+        if function.landings.is_empty() {
+            return self.add_compact(codes, endian);
         }
 
         let (start, first_use) = (self.bytes.len(), self.uses.len());
-        let endian = function.attributes.target.endian;
+        let symbol = lsda.plan(source, function)?;
+        self.uses.push(Use { offset: 0, symbol, is_personality: true });
+        self.bytes.extend([0; 4]);
         // The opcodes follow a count of the further words that they take.
-        if has_pads {
-            let symbol = lsda.plan(source, function)?;
-            self.uses.push(Use { offset: 0, symbol, is_personality: true });
-            self.bytes.extend([0; 4]);
-            codes.insert(0, (codes.len() / 4) as u8);
-        } else {
-            codes.splice(0..0, [0x81, ((codes.len() + 1) / 4) as u8]);
+        codes.insert(0, (codes.len() / 4) as u8);
+        self.add_words(codes, endian);
+        lsda.encode(encode, codes, start, self);
+        Ok(Entry::Table { bytes: self.bytes.since(start), uses: self.uses.since(first_use) })
+    }
+
+    /// The entry of a function of assembly source. With no `frame`, it stops the unwinder.
+    pub fn add_written(&mut self, frame: Option<&[FrameStep]>, endian: Endian) -> Result<Entry> {
+        let Some(frame) = frame else { return Ok(Entry::CANNOT_UNWIND) };
+        let mut codes = Vec::new();
+        opcodes(steps(frame), &mut codes);
+        self.add_compact(&mut codes, endian)
+    }
+
+    /// An entry that one of the standard personality routines reads.
+    #[inline]
+    fn add_compact(&mut self, codes: &mut Vec<u8>, endian: Endian) -> Result<Entry> {
+        if codes.len() <= 3 {
+            codes.resize(3, FINISH);
+            return Ok(Entry::Word(u32::from_be_bytes([0x80, codes[0], codes[1], codes[2]])));
         }
+        let further_words = u8::try_from((codes.len() + 1) / 4)
+            .map_err(|_| Error::unsupported("a frame that takes too many unwind opcodes"))?;
+        let start = self.bytes.len();
+        codes.splice(0..0, [0x81, further_words]);
+        self.add_words(codes, endian);
+        // The list of descriptors, which is empty.
+        self.bytes.extend([0; 4]);
+        Ok(Entry::Table { bytes: self.bytes.since(start), uses: Run::EMPTY })
+    }
+
+    fn add_words(&mut self, codes: &mut Vec<u8>, endian: Endian) {
         codes.resize(codes.len().next_multiple_of(4), FINISH);
         for &word in codes.as_chunks().0 {
             self.bytes.extend(words::word(endian, u32::from_be_bytes(word)));
         }
-        if has_pads {
-            lsda.encode(encode, codes, start, self);
-        } else {
-            // The compact model's list of descriptors, which is empty.
-            self.bytes.extend([0; 4]);
-        }
-        Ok(Entry::Table { bytes: self.bytes.since(start), uses: self.uses.since(first_use) })
     }
 }
 

@@ -12,6 +12,7 @@ use crate::ir::SymbolId;
 use crate::machine::Operator;
 use crate::output::Unit;
 use crate::output::sections::{self, ALLOC, EXECUTE, Header, Section, WRITE};
+use crate::output::unwind::{Entry, Tables};
 use crate::table::Run;
 use crate::target::Endian;
 
@@ -22,6 +23,9 @@ pub struct Assembled {
     code: Code,
     /// One for each section of `source`.
     parts: Vec<Encoded>,
+    /// The unwind entry of each `.fnstart`, with its part and its offset there.
+    entries: Vec<(usize, u32, Entry)>,
+    tables: Tables,
     /// The labels within functions, each with its function and its name.
     exports: Vec<(SymbolId, Vec<u8>, NamedOffset)>,
 }
@@ -52,11 +56,15 @@ impl Assembled {
         }
         let (source, mut code, mut context) =
             (assemble::module(text, target)?, Code::default(), encode::Context::default());
-        let encode = |section: &assemble::Section| {
-            encode::encode(&mut context, &section.contents, SymbolId::NONE, &mut code)
-        };
-        let parts = source.sections.iter().map(encode).collect::<Result<_>>()?;
-        Ok(Self { source, code, parts, exports })
+        let (mut parts, mut entries, mut tables) = (Vec::new(), Vec::new(), Tables::default());
+        for (index, section) in source.sections.iter().enumerate() {
+            parts.push(encode::encode(&mut context, &section.contents, SymbolId::NONE, &mut code)?);
+            for frame in &section.frames {
+                let entry = tables.add_written(frame.steps.as_deref(), target.endian)?;
+                entries.push((index, context.label_offset(frame.start), entry));
+            }
+        }
+        Ok(Self { source, code, parts, entries, tables, exports })
     }
 }
 
@@ -362,7 +370,7 @@ impl<'a> Object<'a> {
 
     pub(super) fn add_assembly(
         &mut self,
-        assembled: &Assembled,
+        assembled: &'a Assembled,
         code: &'a Code,
         places: &Places,
     ) -> Result<()> {
@@ -374,6 +382,10 @@ impl<'a> Object<'a> {
                 let mappings = if header.flags & EXECUTE != 0 { part.mappings } else { Run::EMPTY };
                 self.add_code(section, start, code, Encoded { mappings, ..part })?;
             }
+        }
+        for &(index, offset, entry) in &assembled.entries {
+            let (section, start) = places[index];
+            self.add_unwind_entry(section, start + offset, &assembled.tables, entry);
         }
         Ok(())
     }

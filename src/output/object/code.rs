@@ -7,7 +7,7 @@ use super::symbols::{Home, Sym, Symbol, Symbols};
 use crate::encode::{Code, Content, Encoded, Fixup, FixupKind, Referent};
 use crate::error::{Error, Result};
 use crate::output::sections::{ALLOC, Header, LINK_ORDER, Section};
-use crate::output::unwind::Entry;
+use crate::output::unwind::{Entry, Tables};
 use crate::output::{Compiled, Part, Unit, words};
 use crate::table::Run;
 use crate::target::Endian;
@@ -88,7 +88,7 @@ impl<'a> Object<'a> {
             return Err(Error::unsupported("code in a section of zeros").in_function(name));
         }
         self.add_code(section, start, &part.code, function.code)?;
-        self.add_unwind_entry(section, start, part, function.unwind);
+        self.add_unwind_entry(section, start, &part.tables, function.unwind);
         Ok(())
     }
 
@@ -142,7 +142,13 @@ impl<'a> Object<'a> {
         }
     }
 
-    fn add_unwind_entry(&mut self, text: Section, start: u32, part: &'a Part, entry: Entry) {
+    pub(super) fn add_unwind_entry(
+        &mut self,
+        text: Section,
+        start: u32,
+        tables: &'a Tables,
+        entry: Entry,
+    ) {
         let endian = self.endian();
         let index = self.contents[text].unwind_index.unwrap_or_else(|| {
             let index = self.companion(text, ".ARM.exidx", elf::SHT_ARM_EXIDX, ALLOC | LINK_ORDER);
@@ -165,7 +171,7 @@ impl<'a> Object<'a> {
 
         let (bytes, uses) = match entry {
             Entry::Word(word) => return self.contents[index].copy(&words::word(endian, word)),
-            Entry::Table { bytes, uses } => (&part.tables.bytes[bytes], &part.tables.uses[uses]),
+            Entry::Table { bytes, uses } => (&tables.bytes[bytes], &tables.uses[uses]),
         };
         let table = self.contents[text].unwind_table.unwrap_or_else(|| {
             let table = self.companion(text, ".ARM.extab", elf::SHT_PROGBITS, ALLOC);

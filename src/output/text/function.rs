@@ -42,7 +42,7 @@ pub fn function(
     let (start, end) = (names.label(id, "start"), names.label(id, "end"));
     put!(out, names.symbol(id), ":\n", start, ":\n\t.fnstart\n");
     if unwind::can_unwind(function) {
-        unwind::steps(function).for_each(|step| frame_step(step, out));
+        unwind::steps(&function.frame_steps).for_each(|step| frame_step(step, out));
     } else {
         put!(out, "\t.cantunwind\n");
     }
