@@ -4,7 +4,7 @@ use super::Context;
 use super::directive::switches_to_thumb;
 use super::expand::{Expander, Statement, replace_words};
 use super::scan::Scanner;
-use super::sections::{Tracker, is_about_symbols, public_names};
+use super::sections::{Tracker, is_about_symbols};
 use super::stream::{Known, Shared, State, Stream};
 use super::template::{Filled, fill, symbol_of_placeholder};
 use crate::error::{Error, Result};
@@ -42,13 +42,12 @@ fn replace_sites(
 
     expander.check_labels()?;
     let cpu = function.attributes.target.features;
-    let public = public_names(sites.iter().flatten().map(|(statement, _)| statement));
     let prefix = format!(".Lhere{}", expander.scope);
     // A name may be used before it is set. Until then it has the module's value, if there is one.
     let (mut names, inherited) = (expander.names, context.prelude().names.clone());
     names.constants.extend(inherited.constants);
     names.registers.extend(inherited.registers);
-    let mut shared = Shared::new(names, cpu, public, prefix);
+    let mut shared = Shared::new(names, cpu, prefix, sites.iter().flatten().map(|it| &it.0));
     shared.operands.extend(function.asm_arguments.as_slice().iter().filter_map(|argument| {
         match argument {
             AsmArgument::Symbol(symbol, _) => Some(*symbol),
@@ -159,7 +158,7 @@ fn sort_out(
     state: &mut State,
 ) -> Result<Vec<(Statement, bool)>> {
     let (mut tracker, mut is_thumb) = (Tracker::default(), function.attributes.target.is_thumb());
-    let mut sorted = Vec::new();
+    let (mut sorted, mut starts_function) = (Vec::new(), false);
     for statement in expander.expand(text)? {
         if tracker.follow(&statement)? {
             if let Some(other) = tracker.current.checked_sub(1) {
@@ -177,6 +176,13 @@ fn sort_out(
             && !state.declare(function, name, is_thumb)
         {
             return Err(statement.error("this label is defined already"));
+        }
+        starts_function |= word == ".thumb_func" && tracker.current == 0;
+        if let Some(name) = statement.label().filter(|_| std::mem::take(&mut starts_function)) {
+            sorted.push((
+                Statement { text: format!(".type \"{name}\", %function"), ..statement },
+                false,
+            ));
         }
         sorted.push((statement, tracker.current == 0));
     }

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::directive::switches_to_thumb;
 use super::expand::{Expander, Statement};
 use super::scan::{Scanner, Value, split_list};
-use super::sections::{Tracker, is_about_symbols, name_of, public_names};
+use super::sections::{Tracker, is_about_symbols, name_of};
 use super::stream::{Outcome, Shared, State, Stream};
 use super::unwind::Frame;
 use crate::error::Result;
@@ -97,9 +97,8 @@ pub fn module(text: &[u8], target: Target) -> Result<Assembly> {
             !is_code && !split_list(header).get(1).is_some_and(|flags| flags.contains('x'));
     }
 
-    let (public, prefix) = (public_names(statements.iter()), ".Lhere".to_owned());
     let cpu = target.features.without(Features::EXECUTE_ONLY);
-    let mut shared = Shared::new(expander.names, cpu, public, prefix);
+    let mut shared = Shared::new(expander.names, cpu, ".Lhere".to_owned(), statements.iter());
     let mut facts = Vec::new();
     let mut starts_function = false;
     for (statement, section) in placed {

@@ -1,9 +1,9 @@
 //! Which section each statement is in.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::expand::Statement;
-use super::scan::split_list;
+use super::scan::{split_list, split_word};
 use crate::error::Result;
 
 const MOST_SECTIONS: usize = 1 << 16;
@@ -75,9 +75,7 @@ pub fn is_about_symbols(word: &str) -> bool {
 }
 
 /// The names that `statements` make global or weak.
-pub fn public_names<'a>(
-    statements: impl Iterator<Item = &'a Statement>,
-) -> foldhash::HashSet<String> {
+pub fn public_names<'a>(statements: impl Iterator<Item = &'a Statement>) -> HashSet<String> {
     let lists = statements
         .map(Statement::parts)
         .filter(|(word, _)| matches!(word.as_str(), ".global" | ".globl" | ".weak"));
@@ -85,4 +83,25 @@ pub fn public_names<'a>(
         .flat_map(|(_, list)| split_list(list))
         .map(|name| name.trim_matches('"').to_owned())
         .collect()
+}
+
+/// The names that `statements` give the type of a function.
+pub fn function_names<'a>(statements: impl Iterator<Item = &'a Statement>) -> HashSet<String> {
+    let (mut names, mut is_announced) = (HashSet::default(), false);
+    for statement in statements {
+        let (word, operands) = statement.parts();
+        let name = match statement.label() {
+            Some(name) => std::mem::take(&mut is_announced).then_some(name),
+            None if word == ".type" => {
+                let (name, kind) = operands.split_once(',').unwrap_or(split_word(operands));
+                (kind.contains("function") || kind.contains("FUNC")).then_some(name)
+            }
+            None => {
+                is_announced |= word == ".thumb_func";
+                None
+            }
+        };
+        names.extend(name.map(|name| name.trim().trim_matches('"').to_owned()));
+    }
+    names
 }

@@ -5,6 +5,7 @@ use foldhash::{HashMap, HashSet};
 use super::expand::Statement;
 use super::instruction::{self, Parsed, condition_named};
 use super::scan::{Names, Scanner, Value};
+use super::sections::{function_names, public_names};
 use super::template::symbol_of_placeholder;
 use super::unwind::Frame;
 use crate::error::Result;
@@ -21,6 +22,8 @@ pub struct Shared {
     pub cpu: Features,
     /// Global and weak symbols. Only the linker may resolve a branch to one.
     pub public: HashSet<String>,
+    /// The labels whose address is odd if they lie in T32 code.
+    functions: HashSet<String>,
     /// The start of the names that are made up for places.
     pub prefix: String,
     made_up: u32,
@@ -31,8 +34,23 @@ pub struct Shared {
 }
 
 impl Shared {
-    pub fn new(names: Names, cpu: Features, public: HashSet<String>, prefix: String) -> Self {
-        Self { names, cpu, public, prefix, made_up: 0, operands: HashSet::default(), room: 1 << 28 }
+    pub fn new<'a>(
+        names: Names,
+        cpu: Features,
+        prefix: String,
+        statements: impl Iterator<Item = &'a Statement> + Clone,
+    ) -> Self {
+        let (public, functions) = (public_names(statements.clone()), function_names(statements));
+        Self {
+            names,
+            cpu,
+            public,
+            functions,
+            prefix,
+            made_up: 0,
+            operands: HashSet::default(),
+            room: 1 << 28,
+        }
     }
 }
 
@@ -180,18 +198,17 @@ impl Stream<'_> {
         let Some(base) = value.minus.as_deref().map_or(Some(Label::NONE), own) else {
             return Ok(None);
         };
+        let mut addend = word(value.constant)? as i32;
         let term = match own(name) {
             Some(label) if base != Label::NONE && value.operator == Operator::Plain => {
+                addend |= i32::from(
+                    self.state.labels[name].is_thumb && self.shared.functions.contains(name),
+                );
                 Term::Label(label)
             }
             _ => self.linked(name),
         };
-        let expression = Expression {
-            term,
-            operator: value.operator,
-            addend: word(value.constant)? as i32,
-            base,
-        };
+        let expression = Expression { term, operator: value.operator, addend, base };
         Ok(Some(self.reference(Reference::Expression(expression))))
     }
 

@@ -350,6 +350,9 @@ impl<'a> Object<'a> {
         for (name, fact) in &assembled.source.facts {
             let Fact::Distance(size, value) = fact else { continue };
             let (size, distance) = (usize::from(*size), self.absolute(name, value)?);
+            let end = value.plus.as_ref().and_then(|name| self.symbols.find(name.as_bytes()));
+            let distance =
+                distance | u32::from(end.is_some_and(|id| self.symbols.table[id].is_thumb));
             if size < 4 && !(-(1 << (8 * size - 1))..1 << (8 * size)).contains(&(distance as i32)) {
                 return Err(Error::invalid(
                     "a distance between two labels of the assembly does not fit its place",
