@@ -5,8 +5,9 @@ use foldhash::HashMap;
 use super::directive::switches_to_thumb;
 use super::expand::{Expander, Statement};
 use super::scan::{Scanner, Value, split_list};
-use super::sections::{Tracker, is_about_symbols, name_of, public_names};
+use super::sections::{Tracker, is_about_symbols, name_of};
 use super::stream::{Outcome, Shared, State, Stream};
+use super::unwind::Frame;
 use crate::error::Result;
 use crate::ir::{SourceLoc, Visibility};
 use crate::machine::{Detail, Export, Function, Inst, Op, Source};
@@ -23,6 +24,7 @@ pub struct Section {
     /// The largest that is asked for. Instructions may need more.
     pub align: u32,
     pub contents: Function,
+    pub frames: Vec<Frame>,
 }
 
 /// What a directive says of a symbol.
@@ -95,10 +97,8 @@ pub fn module(text: &[u8], target: Target) -> Result<Assembly> {
             !is_code && !split_list(header).get(1).is_some_and(|flags| flags.contains('x'));
     }
 
-    let (public, prefix) = (public_names(statements.iter()), ".Lhere".to_owned());
-    let mut shared =
-        Shared { names: expander.names, cpu: target.features, public, prefix, made_up: 0 };
-    shared.cpu = shared.cpu.without(Features::EXECUTE_ONLY);
+    let cpu = target.features.without(Features::EXECUTE_ONLY);
+    let mut shared = Shared::new(expander.names, cpu, ".Lhere".to_owned(), statements.iter());
     let mut facts = Vec::new();
     let mut starts_function = false;
     for (statement, section) in placed {
@@ -118,6 +118,12 @@ pub fn module(text: &[u8], target: Target) -> Result<Assembly> {
             Some(_) => {}
         }
         stream.statement(statement)?;
+    }
+
+    if let Some(last) = statements.last()
+        && streams.iter().any(|(_, state)| state.is_in_it_block())
+    {
+        return Err(last.error("the assembly ends inside an IT block"));
     }
 
     let headers = [".text"].into_iter().chain(tracker.others.iter().map(String::as_str));
@@ -219,8 +225,8 @@ fn about_symbols(
                 .whole(Scanner::value)
                 .ok_or("expected a constant, or a sum of it and addresses")?;
             let value = stream.pin(value);
-            if let Some(number) = value.as_number().filter(|_| word != ".size") {
-                stream.shared.names.constants.insert(subject.clone(), number);
+            if word != ".size" {
+                stream.shared.names.set(&subject, value.as_number());
             }
             facts.extend((word == ".thumb_set").then(|| (subject.clone(), Fact::ThumbFunction)));
             if word == ".size" { Fact::Size(value) } else { Fact::Equal(value) }
@@ -260,6 +266,7 @@ fn finish(
         kind: operand(2),
         entry_size: operand(3).and_then(|size| size.parse().ok()).unwrap_or(0),
         align: state.align.max(1),
+        frames: state.frames,
         contents,
     }
 }

@@ -1,14 +1,19 @@
 //! Which section each statement is in.
 
+use foldhash::{HashMap, HashSet};
+
 use super::expand::Statement;
-use super::scan::split_list;
+use super::scan::{split_list, split_word};
 use crate::error::Result;
+
+const MOST_SECTIONS: usize = 1 << 16;
 
 /// Follows the directives that change sections. Section 0 is the one that the source starts in.
 #[derive(Default)]
 pub struct Tracker {
     /// The operands of `.section` for each of the others, as they were first given.
     pub others: Vec<String>,
+    by_name: HashMap<String, usize>,
     pub current: usize,
     previous: usize,
     stack: Vec<(usize, usize)>,
@@ -44,6 +49,9 @@ impl Tracker {
             }
             _ => return Ok(false),
         };
+        if next > MOST_SECTIONS {
+            return Err(statement.error("too many sections"));
+        }
         self.previous = std::mem::replace(&mut self.current, next);
         Ok(true)
     }
@@ -52,10 +60,9 @@ impl Tracker {
         if name_of(operands) == ".text" {
             return 0;
         }
-        let known = self.others.iter().position(|other| name_of(other) == name_of(operands));
-        1 + known.unwrap_or_else(|| {
+        *self.by_name.entry(name_of(operands).to_owned()).or_insert_with(|| {
             self.others.push(operands.to_owned());
-            self.others.len() - 1
+            self.others.len()
         })
     }
 }
@@ -68,9 +75,7 @@ pub fn is_about_symbols(word: &str) -> bool {
 }
 
 /// The names that `statements` make global or weak.
-pub fn public_names<'a>(
-    statements: impl Iterator<Item = &'a Statement>,
-) -> foldhash::HashSet<String> {
+pub fn public_names<'a>(statements: impl Iterator<Item = &'a Statement>) -> HashSet<String> {
     let lists = statements
         .map(Statement::parts)
         .filter(|(word, _)| matches!(word.as_str(), ".global" | ".globl" | ".weak"));
@@ -78,4 +83,25 @@ pub fn public_names<'a>(
         .flat_map(|(_, list)| split_list(list))
         .map(|name| name.trim_matches('"').to_owned())
         .collect()
+}
+
+/// The names that `statements` give the type of a function.
+pub fn function_names<'a>(statements: impl Iterator<Item = &'a Statement>) -> HashSet<String> {
+    let (mut names, mut is_announced) = (HashSet::default(), false);
+    for statement in statements {
+        let (word, operands) = statement.parts();
+        let name = match statement.label() {
+            Some(name) => std::mem::take(&mut is_announced).then_some(name),
+            None if word == ".type" => {
+                let (name, kind) = operands.split_once(',').unwrap_or(split_word(operands));
+                (kind.contains("function") || kind.contains("FUNC")).then_some(name)
+            }
+            None => {
+                is_announced |= word == ".thumb_func";
+                None
+            }
+        };
+        names.extend(name.map(|name| name.trim().trim_matches('"').to_owned()));
+    }
+    names
 }

@@ -4,10 +4,12 @@ use foldhash::{HashMap, HashSet};
 
 use super::expand::Statement;
 use super::instruction::{self, Parsed, condition_named};
-use super::scan::{Names, Scanner, Value, split_word};
+use super::scan::{Names, Scanner, Value};
+use super::sections::{function_names, public_names};
 use super::template::symbol_of_placeholder;
+use super::unwind::Frame;
 use crate::error::Result;
-use crate::ir::SourceLoc;
+use crate::ir::{SourceLoc, SymbolId};
 use crate::machine::{
     Cond, Detail, Expression, Function, Inst, Label, ModifiedImm, Op, Operator, Reference, RegKind,
     Source, Term,
@@ -20,9 +22,36 @@ pub struct Shared {
     pub cpu: Features,
     /// Global and weak symbols. Only the linker may resolve a branch to one.
     pub public: HashSet<String>,
+    /// The labels whose address is odd if they lie in T32 code.
+    functions: HashSet<String>,
     /// The start of the names that are made up for places.
     pub prefix: String,
-    pub made_up: u32,
+    made_up: u32,
+    /// The symbols that are operands of inline assembly, and so have a placeholder.
+    pub operands: HashSet<SymbolId>,
+    /// How many more bytes of zeros directives may make, or what costs as much.
+    pub room: i64,
+}
+
+impl Shared {
+    pub fn new<'a>(
+        names: Names,
+        cpu: Features,
+        prefix: String,
+        statements: impl Iterator<Item = &'a Statement> + Clone,
+    ) -> Self {
+        let (public, functions) = (public_names(statements.clone()), function_names(statements));
+        Self {
+            names,
+            cpu,
+            public,
+            functions,
+            prefix,
+            made_up: 0,
+            operands: HashSet::default(),
+            room: 1 << 28,
+        }
+    }
 }
 
 /// A label that assembly source has a name for.
@@ -48,6 +77,9 @@ pub struct State {
     pub holds_data: bool,
     /// Data that holds the distance between two labels elsewhere: its own name, its size and its value.
     pub distances: Vec<(String, u8, Value)>,
+    pub frames: Vec<Frame>,
+    /// The last of `frames` has had no `.fnend` yet.
+    pub is_in_frame: bool,
 }
 
 pub struct Stream<'a> {
@@ -79,13 +111,10 @@ impl Stream<'_> {
             return Ok(());
         }
         let (word, operands) = statement.parts();
-        let outcome = if let Some(register) = operands.strip_prefix(".req") {
+        let outcome = if let Some((name, register)) = statement.register_alias() {
             let register =
                 self.scan(register).whole(Scanner::register).ok_or("expected a register");
-            register.map(|reg| {
-                let name = split_word(&statement.text).0.to_owned();
-                self.shared.names.registers.insert(name, reg);
-            })
+            register.map(|reg| _ = self.shared.names.registers.insert(name.to_owned(), reg))
         } else if word.starts_with('.') {
             self.directive(&word, operands)
         } else {
@@ -110,7 +139,7 @@ impl Stream<'_> {
         self.function.stream.push(Inst { loc: self.loc, ..Inst::new(op, [], detail) });
     }
 
-    fn reference(&mut self, reference: Reference) -> Detail {
+    pub fn reference(&mut self, reference: Reference) -> Detail {
         Detail::Reference(self.function.references.add(reference))
     }
 
@@ -131,8 +160,13 @@ impl Stream<'_> {
 
     /// Gives this place a name.
     pub fn here(&mut self) -> String {
-        self.shared.made_up += 1;
-        let name = format!("{}{}", self.shared.prefix, self.shared.made_up);
+        let name = loop {
+            self.shared.made_up += 1;
+            let name = format!("{}{}", self.shared.prefix, self.shared.made_up);
+            if !self.state.labels.contains_key(&name) {
+                break name;
+            }
+        };
         self.state.declare(self.function, &name, self.shared.cpu.has(Features::THUMB));
         self.push(Op::Label, Detail::Label(self.state.labels[&name].label));
         name
@@ -153,6 +187,7 @@ impl Stream<'_> {
             known.is_needed = true;
         }
         symbol_of_placeholder(name)
+            .filter(|symbol| self.shared.operands.contains(symbol))
             .map_or_else(|| Term::Named(self.function.names.add(name.bytes())), Term::Symbol)
     }
 
@@ -163,18 +198,17 @@ impl Stream<'_> {
         let Some(base) = value.minus.as_deref().map_or(Some(Label::NONE), own) else {
             return Ok(None);
         };
+        let mut addend = word(value.constant)? as i32;
         let term = match own(name) {
             Some(label) if base != Label::NONE && value.operator == Operator::Plain => {
+                addend |= i32::from(
+                    self.state.labels[name].is_thumb && self.shared.functions.contains(name),
+                );
                 Term::Label(label)
             }
             _ => self.linked(name),
         };
-        let expression = Expression {
-            term,
-            operator: value.operator,
-            addend: word(value.constant)? as i32,
-            base,
-        };
+        let expression = Expression { term, operator: value.operator, addend, base };
         Ok(Some(self.reference(Reference::Expression(expression))))
     }
 
@@ -194,6 +228,22 @@ impl Stream<'_> {
         if let Some(address) = address {
             let address = self.pin(address);
             self.complete(&mut inst, &address)?;
+        }
+        let needs_moves = inst.op == Op::LoadLiteral && self.shared.cpu.has(Features::EXECUTE_ONLY);
+        if needs_moves
+            && (Inst { op: Op::Movt, detail: Detail::Number(0), ..inst })
+                .encode(self.shared.cpu)
+                .is_none()
+        {
+            return Err("this needs a literal pool, and the code is execute-only");
+        }
+        if self.state.is_in_it_block() {
+            if inst.branches() && inst.op != Op::Svc {
+                return Err("a branch must be the last of its IT block");
+            }
+            if needs_moves {
+                return Err("in execute-only code this is two instructions: leave out the `it`");
+            }
         }
         self.function.stream.push(Inst { loc: self.loc, ..inst });
         Ok(())
@@ -223,6 +273,11 @@ impl Stream<'_> {
     fn complete(&mut self, inst: &mut Inst, address: &Value) -> Outcome {
         if let (Op::LoadLiteral, Some(constant)) = (inst.op, address.as_number()) {
             return self.constant(inst, constant);
+        }
+        if inst.regs[0].as_physical().is_some_and(|reg| reg.kind() == RegKind::Double)
+            && inst.op == Op::LoadLiteral
+        {
+            return Err("an address has only 32 bits");
         }
         if matches!(inst.op, Op::LoadLiteral | Op::Movw | Op::Movt) {
             inst.detail =

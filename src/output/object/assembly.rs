@@ -1,5 +1,6 @@
 //! Assembly source in an object: its sections, its labels, and what its directives say of symbols.
 
+use foldhash::{HashMap, HashSet};
 use object::elf;
 
 use super::Object;
@@ -8,8 +9,10 @@ use crate::assemble::{self, Assembly, Fact, Value};
 use crate::encode::{self, Code, Encoded, NamedOffset};
 use crate::error::{Error, Result, printable};
 use crate::ir::SymbolId;
+use crate::machine::Operator;
 use crate::output::Unit;
 use crate::output::sections::{self, ALLOC, EXECUTE, Header, Section, WRITE};
+use crate::output::unwind::{Entry, Tables};
 use crate::table::Run;
 use crate::target::Endian;
 
@@ -20,6 +23,9 @@ pub struct Assembled {
     code: Code,
     /// One for each section of `source`.
     parts: Vec<Encoded>,
+    /// The unwind entry of each `.fnstart`, with its part and its offset there.
+    entries: Vec<(usize, u32, Entry)>,
+    tables: Tables,
     /// The labels within functions, each with its function and its name.
     exports: Vec<(SymbolId, Vec<u8>, NamedOffset)>,
 }
@@ -36,7 +42,11 @@ impl Assembled {
                 own.map(|&export| (function.symbol, part.code.names[export.name].to_vec(), export)),
             );
         }
-        let quoted = |id| format!("\"{}\"", module.name(id).escape_ascii());
+        let quoted = |id| {
+            let mut name = Vec::new();
+            encode::write_string(module.name(id), &mut name);
+            String::from_utf8_lossy(&name).into_owned()
+        };
         let (text, target) = (
             &[&module.assembly, &b"\n"[..], unit.other_assembly(quoted).as_bytes()].concat(),
             module.target,
@@ -46,11 +56,15 @@ impl Assembled {
         }
         let (source, mut code, mut context) =
             (assemble::module(text, target)?, Code::default(), encode::Context::default());
-        let encode = |section: &assemble::Section| {
-            encode::encode(&mut context, &section.contents, SymbolId::NONE, &mut code)
-        };
-        let parts = source.sections.iter().map(encode).collect::<Result<_>>()?;
-        Ok(Self { source, code, parts, exports })
+        let (mut parts, mut entries, mut tables) = (Vec::new(), Vec::new(), Tables::default());
+        for (index, section) in source.sections.iter().enumerate() {
+            parts.push(encode::encode(&mut context, &section.contents, SymbolId::NONE, &mut code)?);
+            for frame in &section.frames {
+                let entry = tables.add_written(frame.steps.as_deref(), target.endian)?;
+                entries.push((index, context.label_offset(frame.start), entry));
+            }
+        }
+        Ok(Self { source, code, parts, entries, tables, exports })
     }
 }
 
@@ -87,7 +101,7 @@ fn header(section: &assemble::Section) -> Result<Header<'_>> {
     let kind = match section.kind.as_deref() {
         None => usual_kind,
         Some("progbits") => elf::SHT_PROGBITS,
-        Some("nobits") => elf::SHT_NOBITS,
+        Some("nobits") if by_name.is_none_or(|it| it.1 == elf::SHT_NOBITS) => elf::SHT_NOBITS,
         Some(name) => known.iter().find(|it| it.0[1..] == *name).ok_or_else(|| refuse("type"))?.1,
     };
     let mut flags = 0;
@@ -222,15 +236,44 @@ impl<'a> Object<'a> {
         let facts = &assembled.source.facts;
         // An alias takes after its target, so all that is said of labels comes first.
         let is_late = |fact: &Fact| matches!(fact, Fact::Equal(_) | Fact::Version(_));
+        let equalities = facts.iter().filter(|it| matches!(it.1, Fact::Equal(_)));
+        let assigned = equalities.map(|it| it.0.as_str()).collect();
         let is_size = |fact: &Fact| matches!(fact, Fact::Size(_));
         let early = facts.iter().filter(|it| !is_late(&it.1) && !is_size(&it.1));
         for (name, fact) in early
             .chain(facts.iter().filter(|it| is_late(&it.1)))
             .chain(facts.iter().filter(|it| is_size(&it.1)))
         {
-            self.apply(name, fact)?;
+            if !self.redirect(name, fact, &assigned) {
+                self.apply(name, fact)?;
+            }
         }
         Ok(())
+    }
+
+    /// `name = other`, where `other` is defined in another object, turns each use of `name` into one
+    /// of `other`. Says whether `fact` is of that kind. `assigned` are the names that any `=` sets.
+    fn redirect(&mut self, name: &'a str, fact: &'a Fact, assigned: &HashSet<&str>) -> bool {
+        let Fact::Equal(Value {
+            plus: Some(other),
+            minus: None,
+            constant: 0,
+            operator: Operator::Plain,
+        }) = fact
+        else {
+            return false;
+        };
+        let (id, target) =
+            (self.symbols.named(name.as_bytes()), self.symbols.named(other.as_bytes()));
+        let is_undefined = |id| self.symbols.table[id].home == Home::Elsewhere;
+        let redirects = is_undefined(id)
+            && is_undefined(target)
+            && !self.bound.contains(&id)
+            && !assigned.contains(other.as_str());
+        if redirects {
+            self.symbols.table[id] = Symbol { is_listed: false, ..self.symbols.table[target] };
+        }
+        redirects
     }
 
     fn apply(&mut self, name: &'a str, fact: &'a Fact) -> Result<()> {
@@ -258,6 +301,9 @@ impl<'a> Object<'a> {
             Fact::Object => symbol.kind = elf::STT_OBJECT,
             Fact::ThreadLocal => symbol.kind = elf::STT_TLS,
             Fact::Size(ref value) => symbol.size = self.absolute(name, value)?,
+            Fact::Common { .. } if !matches!(symbol.home, Home::Elsewhere | Home::Common) => {
+                return Err(fault(name.as_bytes(), "is defined twice"));
+            }
             Fact::Common { size, align } => {
                 symbol = Symbol {
                     home: Home::Common,
@@ -299,9 +345,14 @@ impl<'a> Object<'a> {
         places: &Places,
     ) -> Result<Code> {
         let mut code = assembled.code.clone();
+        let indices: HashMap<Section, usize> =
+            places.iter().map(|place| place.0).zip(0..).collect();
         for (name, fact) in &assembled.source.facts {
             let Fact::Distance(size, value) = fact else { continue };
             let (size, distance) = (usize::from(*size), self.absolute(name, value)?);
+            let end = value.plus.as_ref().and_then(|name| self.symbols.find(name.as_bytes()));
+            let distance =
+                distance | u32::from(end.is_some_and(|id| self.symbols.table[id].is_thumb));
             if size < 4 && !(-(1 << (8 * size - 1))..1 << (8 * size)).contains(&(distance as i32)) {
                 return Err(Error::invalid(
                     "a distance between two labels of the assembly does not fit its place",
@@ -309,10 +360,7 @@ impl<'a> Object<'a> {
             }
             let own = self.symbols.find(name.as_bytes()).and_then(|id| self.symbols.address(id));
             let (section, offset) = own.expect("the place of a distance is exported");
-            let index = places
-                .iter()
-                .position(|place| place.0 == section)
-                .expect("it is in a section of the assembly");
+            let index = indices[&section];
             let bytes = &mut code.bytes[assembled.parts[index].bytes]
                 [(offset - places[index].1) as usize..][..size];
             bytes.copy_from_slice(&distance.to_le_bytes()[..size]);
@@ -325,7 +373,7 @@ impl<'a> Object<'a> {
 
     pub(super) fn add_assembly(
         &mut self,
-        assembled: &Assembled,
+        assembled: &'a Assembled,
         code: &'a Code,
         places: &Places,
     ) -> Result<()> {
@@ -337,6 +385,10 @@ impl<'a> Object<'a> {
                 let mappings = if header.flags & EXECUTE != 0 { part.mappings } else { Run::EMPTY };
                 self.add_code(section, start, code, Encoded { mappings, ..part })?;
             }
+        }
+        for &(index, offset, entry) in &assembled.entries {
+            let (section, start) = places[index];
+            self.add_unwind_entry(section, start + offset, &assembled.tables, entry);
         }
         Ok(())
     }
