@@ -69,7 +69,12 @@ pub fn with_flags_from_environment(options: Options) -> Result<Options> {
 pub fn compile_and_discard(flags: &str, input: &[u8]) -> Result<()> {
     if let Request::Compile(job) = parse(Job::default(), arguments::split(flags.as_bytes()))? {
         let options = Options { file_type: job.file_type.unwrap_or_default(), ..job.options };
-        crate::compile::compile_llvm(input, &options, &mut std::io::sink(), &mut Default::default())?;
+        crate::compile::compile_llvm(
+            input,
+            &options,
+            &mut std::io::sink(),
+            &mut Default::default(),
+        )?;
     }
     Ok(())
 }

@@ -30,7 +30,12 @@ use crate::llvm;
 /// Compiles LLVM bitcode or text. Nothing is written to `out` unless all of it compiles.
 /// `out` needs no buffer. `report` gets its listings even when a function fails.
 #[cfg(feature = "llvm")]
-pub fn compile_llvm(input: &[u8], options: &Options, out: &mut dyn Write, report: &mut Report) -> Result<()> {
+pub fn compile_llvm(
+    input: &[u8],
+    options: &Options,
+    out: &mut dyn Write,
+    report: &mut Report,
+) -> Result<()> {
     let clock = Instant::now();
     let read_options = llvm::ReadOptions {
         target: options.target.clone(),

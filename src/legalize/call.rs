@@ -184,6 +184,11 @@ impl Legalizer<'_> {
         params: &[Type],
         results: &[Type],
     ) -> Signature {
+        if self.target.has(Features::MVE)
+            && let Some(&ty) = params.iter().chain(results).find(|ty| ty.is_vector())
+        {
+            self.refuse("passing a vector on a core with MVE", ty);
+        }
         let mut shapes = Vec::new();
         let mut rest = params;
         for &shape in &self.function.shapes[signature.params] {

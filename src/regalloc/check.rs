@@ -272,6 +272,8 @@ impl Original {
         }
 
         let (mut read, mut written, mut early) = (RegSet::EMPTY, RegSet::EMPTY, RegSet::EMPTY);
+        // Inline assembly may itself put an input and an early result in one register.
+        let (mut read_by_choice, mut early_by_choice) = (RegSet::EMPTY, RegSet::EMPTY);
         let mut results = Vec::new();
         for (operand, given) in operands {
             let Some(var) = operand.reg.as_var() else { continue };
@@ -283,8 +285,10 @@ impl Original {
             }) else {
                 return fault("breaks its constraint");
             };
+            let chosen = if operand.fixed.is_none() { reg.units() } else { RegSet::EMPTY };
             if matches!(operand.role, Role::Use | Role::Modify) {
                 read |= reg.units();
+                read_by_choice |= chosen;
                 if !facts.0.iter().any(|&fact| {
                     fact == (var, Location::Reg(reg)) || fact == (var, Location::Anywhere)
                 }) {
@@ -296,11 +300,14 @@ impl Original {
                     return fault("is written twice");
                 }
                 written |= reg.units();
-                early |= if operand.role == Role::EarlyDef { reg.units() } else { RegSet::EMPTY };
+                if operand.role == Role::EarlyDef {
+                    early |= reg.units();
+                    early_by_choice |= chosen;
+                }
                 results.push((var, reg));
             }
         }
-        if !(early & read).is_empty() {
+        if !(early & read_by_choice | early_by_choice & read).is_empty() {
             return Err(format!("an early result overwrites an input, at {before:?}"));
         }
         facts.clobber(clobbers | written);

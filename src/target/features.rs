@@ -50,6 +50,8 @@ bit_set! {
     HARD_THREAD_POINTER = 32,
     TRUSTZONE = 33,
     VIRTUALIZATION = 34,
+    /// armlet uses none of it, but it changes how vectors are passed.
+    MVE = 35,
 }
 
 impl Features {

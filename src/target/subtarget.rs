@@ -199,6 +199,7 @@ const MEANINGS: &[(u128, Features)] = &[
     (bit("read-tp-tpidruro"), Features::HARD_THREAD_POINTER),
     (bit("trustzone"), Features::TRUSTZONE),
     (bit("virtualization"), Features::VIRTUALIZATION),
+    (bit("mve"), Features::MVE),
 ];
 
 /// The same, for those that count only where there is an FPU to use.

@@ -8,7 +8,7 @@ use super::types::TypeTable;
 use crate::error::Result;
 use crate::ir::{Align, Extension};
 use crate::llvm::attributes::{AttributeList, AttributesId, Group, Passing, REFUSED, TRAITS};
-use crate::llvm::attributes::{Traits, refusal};
+use crate::llvm::attributes::refusal;
 use crate::llvm::header::Header;
 use crate::llvm::limits::{MAX_PARAMETERS, exceeded, object_size};
 
@@ -18,7 +18,6 @@ const SIGN_EXTEND: u64 = 24;
 const ALIGN_STACK: u64 = 25;
 const ZERO_EXTEND: u64 = 34;
 const ELEMENT_TYPE: u64 = 77;
-const MEMORY: u64 = 86;
 
 #[derive(Clone, Copy, Debug)]
 enum Meaning {
@@ -122,7 +121,6 @@ fn read_attribute(
         ALIGN_STACK => passing.stack_align = Align::from_bytes(value),
         SIGN_EXTEND => passing.extension = Extension::Sign,
         ZERO_EXTEND => passing.extension = Extension::Zero,
-        MEMORY => group.traits |= Traits::NO_MEMORY.when(value == 0),
         ELEMENT_TYPE => passing.set_element_type(types.get(value)?),
         BY_VALUE => {
             let ty = types.get(value)?;

@@ -4,7 +4,7 @@ use super::lexer::{Kind, decimal};
 use super::parser::{Parser, Store, starts_constant, starts_type};
 use crate::error::{Error, Result, printable};
 use crate::ir::{Align, Convention, Extension};
-use crate::llvm::attributes::{AttributesId, CONVENTIONS, Group, Passing, REFUSED, TRAITS, Traits};
+use crate::llvm::attributes::{AttributesId, CONVENTIONS, Group, Passing, REFUSED, TRAITS};
 use crate::llvm::attributes::{convention, refusal};
 use crate::llvm::limits::object_size;
 
@@ -114,11 +114,6 @@ impl<S: Store> Parser<'_, '_, S> {
         let word = self.lexer.take(Kind::Word, "an attribute")?;
         if let Some(&(.., traits)) = TRAITS.iter().find(|(_, name, _)| name.as_bytes() == word) {
             group.traits |= traits;
-        }
-        if word == b"memory" {
-            let mut inside = self.lexer.clone();
-            let is_none = inside.eat(b'(') && inside.eat_word("none") && inside.eat(b')');
-            group.traits |= Traits::NO_MEMORY.when(is_none);
         }
         if self.lexer.eat(b'=') {
             self.lexer.number().map(drop)

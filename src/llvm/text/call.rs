@@ -7,7 +7,8 @@ use super::lexer::Kind;
 use crate::error::Result;
 use crate::ir::Tail;
 use crate::llvm::attributes::{Group, Traits};
-use crate::llvm::constant::{Constant, Operand};
+use crate::llvm::builtin::Builtin;
+use crate::llvm::constant::{Constant, Form, Operand};
 use crate::llvm::translate::{Argument, CallSite};
 use crate::llvm::types::Ty;
 
@@ -23,7 +24,10 @@ impl Reader<'_, '_, '_> {
                 self.parser.lexer.skip_group()?;
             }
         }
-        let callee = if self.parser.lexer.eat_word("asm") {
+        let undeclared = self.undeclared_intrinsic();
+        let callee = if undeclared.is_some() {
+            self.parser.store.add_constant(Constant { ty: Ty::POINTER, form: Form::Undef })
+        } else if self.parser.lexer.eat_word("asm") {
             self.asm()?
         } else {
             self.operand(Ty::POINTER)?
@@ -35,6 +39,7 @@ impl Reader<'_, '_, '_> {
             self.declare(position, false)?;
         }
         let builtin = self.parser.store.header.global(callee).and_then(|global| global.builtin);
+        let builtin = builtin.or(undeclared.as_ref().map(|intrinsic| intrinsic.0));
         let metadata = match first_metadata.zip(builtin) {
             Some((position, builtin)) if builtin.reads_metadata() => self.file.string_at(position),
             _ => Cow::default(),
@@ -57,7 +62,25 @@ impl Reader<'_, '_, '_> {
             flags,
             metadata: &metadata,
         };
-        Ok(Outcome::of(self.parser.store.call(&site)?, result))
+        let entry = match undeclared {
+            Some((builtin, name)) => self.parser.store.intrinsic(builtin, &site, &name),
+            None => self.parser.store.call(&site),
+        };
+        Ok(Outcome::of(entry?, result))
+    }
+
+    /// Takes the name of an intrinsic that has no `declare`, as LLVM 21 and later allow.
+    fn undeclared_intrinsic(&mut self) -> Option<(Builtin, Vec<u8>)> {
+        let (kind, name) = (self.parser.lexer.kind, self.parser.lexer.text);
+        if kind != Kind::Global
+            || !name.starts_with(b"llvm.")
+            || self.parser.names.globals.contains_key(name)
+        {
+            return None;
+        }
+        let intrinsic = (Builtin::named(name)?, name.to_vec());
+        self.parser.lexer.advance();
+        Some(intrinsic)
     }
 
     fn asm(&mut self) -> Result<Operand> {

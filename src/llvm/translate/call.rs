@@ -8,7 +8,6 @@ use crate::ir::{
 use crate::ir::{Tail, Type, Value};
 use crate::llvm::attributes::{AttributeList, Passing, Traits};
 use crate::llvm::constant::{Constant, Form, Operand};
-use crate::llvm::header::GlobalKind;
 use crate::llvm::types::Ty;
 
 #[derive(Clone, Copy, Debug)]
@@ -90,13 +89,11 @@ impl Translator<'_> {
     pub fn call(&mut self, site: &CallSite) -> Result<Entry> {
         let header = self.header;
         let mut declared = &AttributeList::default();
-        let mut is_library = false;
         if let Some(global) = header.global(site.callee) {
             if let Some(builtin) = global.builtin {
                 return self.intrinsic(builtin, site, &header.names[global.name]);
             }
             declared = &global.attributes;
-            is_library = matches!(global.kind, GlobalKind::Function { is_defined: false, .. });
         } else if let Some((Constant { form: Form::Asm(index), .. }, pools)) =
             self.unmade(site.callee)
         {

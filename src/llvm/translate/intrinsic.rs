@@ -27,12 +27,7 @@ impl Translator<'_> {
     }
 
     #[inline(never)]
-    pub(super) fn intrinsic(
-        &mut self,
-        builtin: Builtin,
-        site: &CallSite,
-        name: &[u8],
-    ) -> Result<Entry> {
+    pub fn intrinsic(&mut self, builtin: Builtin, site: &CallSite, name: &[u8]) -> Result<Entry> {
         let lowered = match builtin {
             _ if site.invoked => {
                 return Err(Error::unsupported(format_args!("an invoke of `{}`", printable(name))));

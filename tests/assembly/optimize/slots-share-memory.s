@@ -10,9 +10,9 @@ in_turn:
 .LF3_0:
 	push	{lr}
 	sub	sp, sp, #260
-	mov	r0, sp
+	add	r0, sp, #4
 	bl	fill
-	mov	r0, sp
+	add	r0, sp, #4
 	bl	fill
 	add	sp, sp, #260
 	pop	{pc}
