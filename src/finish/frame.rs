@@ -8,7 +8,6 @@
 //! the stack protector's guard
 //! locals: the largest highest, and among equals the first, as with llc
 //! spill slots
-//! the word that keeps `sp` aligned, unless a slot needs that alignment too
 //! outgoing arguments       <- sp
 //! ```
 
@@ -73,7 +72,8 @@ impl Frame {
                 true => self.saved |= idle & idle.wrapping_neg(),
                 false => self.locals += 4,
             }
-            if strictest <= Align::WORD {
+            // Unoptimised locals start right below the saved registers, as with llc.
+            if strictest <= Align::WORD && !function.attributes.optimizes() {
                 self.sorted.iter().for_each(|&(_, Reverse(slot))| self.places[slot].1 += 4);
             }
         }

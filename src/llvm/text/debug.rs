@@ -136,10 +136,8 @@ impl<'a> Reader<'a, '_, '_> {
     /// Reads the arguments of `#dbg_declare`, `#dbg_value` or a call of `llvm.dbg.declare`.
     pub(super) fn declare(&mut self, position: usize, is_value: bool) -> Result<()> {
         let mut lexer = Lexer::new(self.file.input, position);
-        let (mut address, mut open_vectors) = (None, 0);
-        while lexer.kind != Kind::Mark(b',') || open_vectors > 0 {
-            open_vectors += i64::from(lexer.kind == Kind::Mark(b'<'));
-            open_vectors -= i64::from(lexer.kind == Kind::Mark(b'>'));
+        let mut address = None;
+        while lexer.kind != Kind::Mark(b',') {
             address = (lexer.kind == Kind::Local).then_some(lexer.text);
             lexer.skip_group()?;
         }

@@ -10,9 +10,9 @@ in_turn:
 .LF3_0:
 	push	{lr}
 	sub	sp, sp, #260
-	add	r0, sp, #4
+	mov	r0, sp
 	bl	fill
-	add	r0, sp, #4
+	mov	r0, sp
 	bl	fill
 	add	sp, sp, #260
 	pop	{pc}
