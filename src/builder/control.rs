@@ -230,7 +230,7 @@ impl Builder<'_> {
 
     pub(super) fn open(&mut self, block: ir::Block) {
         self.function.reopen(block);
-        self.is_open = true;
+        (self.is_open, self.first_local) = (true, self.function.insts.next_id());
     }
 
     pub(super) fn end_block(&mut self, terminator: Inst) -> Result<ir::Value> {

@@ -93,6 +93,13 @@ impl Builder<'_> {
         if self.function.ty(value.0) == ir::Type::VOID {
             return Err(complaint(value, "is a call that has no result"));
         }
+        if value.0 < self.first_local {
+            let inst = &self.function[value.0];
+            let is_everywhere = inst.is_constant() || matches!(inst, ir::Inst::Param(_));
+            // What a variable held on entry to another block is `Undef` for now.
+            self.has_far_use
+                .set(self.has_far_use.get() || !is_everywhere || *inst == ir::Inst::Undef);
+        }
         Ok(value.0)
     }
 
@@ -120,7 +127,7 @@ impl Builder<'_> {
     }
 
     /// An operand in a place that calls for `ty`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn expect(&mut self, operand: Operand, ty: ir::Type) -> Result<ir::Value> {
         let bits = match operand.0 {
             Source::Int(number) => int_bits(number.into(), ty)?,

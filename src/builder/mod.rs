@@ -20,6 +20,7 @@ mod vectors;
 pub use handles::{Block, Operand, Value, Variable};
 pub use ops::{Access, Atomic, Binary, Cast, Condition, Overflow, Unary};
 
+use std::cell::Cell;
 use std::fmt;
 use std::panic::Location;
 
@@ -94,6 +95,8 @@ impl Compiler {
             context,
             owner: Owner::new(),
             is_open: false,
+            first_local: ir::Value::NONE,
+            has_far_use: Cell::new(false),
             position: None,
             mistake: None,
         };
@@ -159,6 +162,10 @@ pub struct Builder<'a> {
     module_owner: Owner,
     /// Whether the current block still lacks its terminator.
     is_open: bool,
+    /// The first value that was made in the current block.
+    first_local: ir::Value,
+    /// Whether a value has been used in a later block, other than by way of a variable.
+    has_far_use: Cell<bool>,
     position: Option<u32>,
     mistake: Option<Error>,
 }
@@ -197,6 +204,7 @@ impl Builder<'_> {
             return Err(draft::unfinished(self.function.open_block()));
         }
         self.draft.complete(self.function, &mut self.context.cfg)?;
+        self.function.is_dominance_known = !self.has_far_use.get() && self.draft.phis.is_empty();
         self.context.compile(self.function, &mut self.module.part)?;
         self.module.note_body(self.function.symbol);
         if !self.draft.marks.is_empty() {

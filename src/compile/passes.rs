@@ -8,13 +8,13 @@ use crate::ir::Function;
 use crate::{assemble, finish, legalize, opt, regalloc, select};
 
 use Stage::{Ir, Machine};
-use When::{Always, Folding, Optimizing, Raw, Read};
+use When::{Always, Doubtful, Folding, Optimizing, Raw, Read};
 
 #[rustfmt::skip]
 #[expect(clippy::unit_arg, reason = "`done` keeps each pass on one line")]
 pub const PASSES: &[Pass] = &[
     pass("cfg",            Read,       Ir,      |c, f| done(c.cfg.compute(f))),
-    pass("dominance",      Always,     Ir,      |c, f| c.dominance.run(f, &c.cfg)),
+    pass("dominance",      Doubtful,   Ir,      |c, f| c.dominance.run(f, &c.cfg)),
     pass("fold",           Folding,    Ir,      |c, f| done(opt::fold(&mut c.opt.fold, f, &mut c.cfg))),
 
     // What a simple front end builds has not been through an optimiser.
@@ -79,6 +79,8 @@ pub enum When {
     Always,
     /// Those that a reader gives. The builder has done as much for its own.
     Read,
+    /// Those that might use a value where its definition does not reach.
+    Doubtful,
     /// Those with a branch whose dead side must not be compiled.
     Folding,
     /// Those that are optimised. The pass is optional.
@@ -100,6 +102,7 @@ impl Pass {
         match self.when {
             When::Always => true,
             When::Read => !function.attributes.is_raw,
+            When::Doubtful => !function.is_dominance_known,
             When::Folding => function.needs_folding,
             When::Optimizing => function.attributes.optimizes(),
             When::Raw => function.attributes.optimizes() && function.attributes.is_raw,

@@ -126,6 +126,8 @@ pub struct Function {
     pub type_ids: Vec<Option<SymbolRef>>,
     /// Some branch is on a constant that only folding reveals, and its dead side must not be compiled.
     pub needs_folding: bool,
+    /// Its producer has seen that each definition dominates its uses.
+    pub is_dominance_known: bool,
     /// Given to the instructions that are pushed from now on.
     pub current_loc: SourceLoc,
 
@@ -159,6 +161,7 @@ impl Default for Function {
             labels: Vec::new(),
             type_ids: Vec::new(),
             needs_folding: false,
+            is_dominance_known: false,
             current_loc: SourceLoc::NONE,
             insts: Table::default(),
             types: Table::default(),
@@ -191,6 +194,7 @@ impl Function {
         self.labels.clear();
         self.type_ids.clear();
         self.needs_folding = false;
+        self.is_dominance_known = false;
         self.current_loc = SourceLoc::NONE;
         self.insts.clear();
         self.types.clear();

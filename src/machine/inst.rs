@@ -93,17 +93,11 @@ impl Inst {
     /// unconditional and not ordered, has nothing in `regs[3]`, and only reads its other registers.
     #[inline(always)]
     pub fn plain_shape(&self) -> Option<bool> {
-        let [first, second, third, _] = self.op.roles();
-        let is_plain = matches!(first, Role::Use | Role::Def)
-            & (second == Role::Use)
-            & (third == Role::Use)
-            & (self.regs[3] == Reg::NONE)
+        let is_plain = (self.regs[3] == Reg::NONE)
             & (self.cond == Cond::Always)
             & !self.marks.has(Marks::KEEPS_REST)
-            & !self.op.effects().has(Effects::ORDERED)
-            & (self.op != Op::Copy)
-            & (self.op != Op::Mul);
-        (is_plain && !self.detail.writes_back()).then_some(first == Role::Def)
+            & !self.detail.writes_back();
+        self.op.plain_shape().filter(|_| is_plain)
     }
 
     #[inline]

@@ -4,6 +4,7 @@
 //! no edge changes. A load may fault: it moves only from a header that is sure to be entered, out
 //! of a loop that writes nothing.
 
+use super::census::insert_before_terminator;
 use crate::ir::{Block, Cfg, Function, Inst, Loop, Value};
 use crate::table::{Run, Table};
 
@@ -46,11 +47,7 @@ pub fn hoist_invariants(context: &mut Context, function: &mut Function, cfg: &Cf
     // The sort is stable, so operands stay ahead of their users.
     context.moved.sort_by_key(|&(home, _)| home);
     for arrivals in context.moved.chunk_by(|a, b| a.0 == b.0) {
-        let terminator = function.terminator(arrivals[0].0);
-        let body = function.reopen(arrivals[0].0);
-        (body.start..body.end - 1).for_each(|at| function.append(function.schedule[at]));
-        arrivals.iter().for_each(|&(_, value)| function.append(value));
-        function.append(terminator);
+        insert_before_terminator(function, arrivals[0].0, arrivals.iter().map(|moved| moved.1));
     }
 }
 

@@ -321,7 +321,7 @@ impl Liveness {
             around =
                 *intervals.get(intervals.partition_point(|interval| interval.end <= position))?;
         }
-        (around.start <= position && position < around.end).then_some(around.end)
+        ((around.start <= position) & (position < around.end)).then_some(around.end)
     }
 
     #[inline]

@@ -8,6 +8,8 @@ use crate::table::{Pool, Run, Table};
 
 /// The length of all pieces together, for each position, beyond which there is no plan.
 const BUDGET: usize = 160;
+/// What a piece counts for in that, beside its length.
+const PIECE_WORK: usize = 32;
 
 #[derive(Clone, Copy)]
 pub struct Home {
@@ -164,6 +166,16 @@ impl Pieces {
 
     /// Returns the work that the pieces will cost.
     fn cut_life(&mut self, var: Var, intervals: &[Interval]) -> usize {
+        if let [only] = *intervals {
+            let at = self.segments.partition_point(|segment| segment.span.end <= only.start);
+            let Segment { span, in_loop } = self.segments[at];
+            if only.end <= span.end {
+                let piece =
+                    Piece { var, in_loop, spans: self.spans.add([only]), benefit: 0.0, home: None };
+                self.of_var[var] = self.all.add([piece]);
+                return only.range().len() + PIECE_WORK;
+            }
+        }
         self.cuts.clear();
         let mut length = 0;
         for &interval in intervals {
@@ -182,7 +194,7 @@ impl Pieces {
             self.all.push(Piece { var, in_loop, spans, benefit: 0.0, home: None });
         }
         self.of_var[var] = self.all.since(start);
-        length + 32 * self.cuts.len()
+        length + PIECE_WORK * self.cuts.len()
     }
 
     fn weigh(&mut self, function: &Function, positions: &Positions) {

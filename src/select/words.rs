@@ -180,6 +180,7 @@ impl Selector<'_> {
         match self.source[word.value()] {
             Inst::Load { .. } | Inst::Call { .. } | Inst::Param(_) => {}
             Inst::Binary { op: Add | Sub | Mul, .. } if ty == Type::I32 => {}
+            Inst::Phi(incoming) if incoming.len() > 1 => {}
             _ => return self.first_use_by_node(word),
         }
         let reg = self.temp_of(self.class_of(ty));
@@ -323,6 +324,7 @@ impl Selector<'_> {
             Inst::Load { .. } | Inst::Call { .. } | Inst::Param(_) | Inst::SlotAddress { .. } => {
                 Node::Opaque
             }
+            Inst::Phi(incoming) if incoming.len() > 1 => Node::Opaque,
             _ => self.simplify(word, self.plain_node(word)),
         }
     }

@@ -68,7 +68,7 @@ pub fn run(options: flags::Differential) -> Result<()> {
         wrong += tally.wrong;
         left_out += usize::from(tally.is_left_out);
     }
-    println!("{right} runs right, {wrong} wrong; {left_out} seeds left out as they run too long");
+    println!("{right} runs right, {wrong} wrong; {left_out} seeds have no answer from LLVM");
     ensure!(wrong == 0 && right > 0, "the check does not hold");
     Ok(())
 }
@@ -85,7 +85,10 @@ impl Sweep<'_> {
                 csmith.args(["--seed", &seed.to_string(), "-o"]).arg(&c);
                 csmith.current_dir(&scratch).run()?;
             }
-            Generator::Tangle => expected = tangle::write(seed, &ir)?,
+            Generator::Tangle => match tangle::write(seed, &ir) {
+                Ok(answer) => expected = answer,
+                Err(_) => return Ok(Tally { is_left_out: true, ..Tally::default() }),
+            },
         }
 
         let mut tally = Tally::default();

@@ -7,8 +7,8 @@ use super::stream::{Cursor, Record, corrupt};
 use super::types::TypeTable;
 use crate::error::Result;
 use crate::ir::{Align, Extension};
-use crate::llvm::attributes::{AttributeList, AttributesId, Group, Passing, REFUSED, TRAITS};
 use crate::llvm::attributes::refusal;
+use crate::llvm::attributes::{AttributeList, AttributesId, Group, Passing, REFUSED, TRAITS};
 use crate::llvm::header::Header;
 use crate::llvm::limits::{MAX_PARAMETERS, exceeded, object_size};
 

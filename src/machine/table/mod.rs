@@ -97,9 +97,10 @@ macro_rules! table {
 
         const COUNT: usize = [$($(Op::$op,)*)*].len();
 
-        // The allocator reads these two for every instruction, so they are packed apart.
+        // The allocator reads these for every instruction, so they are packed apart.
         static ROLES: [[Role; 4]; COUNT] = [$($((Op::$op, $roles).1,)*)*];
         static EFFECTS: [Effects; COUNT] = [$($((Op::$op, $effects).1,)*)*];
+        static PLAIN: [Option<bool>; COUNT] = [$($(plain_shape(Op::$op, $roles, $effects),)*)*];
 
         /// In the order of [`Op`].
         pub static ROWS: [Row; COUNT] = [$($(Row {
@@ -116,7 +117,23 @@ macro_rules! table {
 
 pseudo_rows! { [integer_rows signal_rows memory_rows system_rows vfp_rows neon_rows table] }
 
+const fn plain_shape(op: Op, roles: [Role; 4], effects: Effects) -> Option<bool> {
+    match (op, roles) {
+        (Op::Copy | Op::Mul, _) => None,
+        _ if effects.has(Effects::ORDERED) => None,
+        (_, [Role::Def, Role::Use, Role::Use, _]) => Some(true),
+        (_, [Role::Use, Role::Use, Role::Use, _]) => Some(false),
+        _ => None,
+    }
+}
+
 impl Op {
+    /// The part of [`Inst::plain_shape`] that the operation decides.
+    #[inline(always)]
+    pub(super) fn plain_shape(self) -> Option<bool> {
+        PLAIN[self as usize]
+    }
+
     #[inline(always)]
     pub fn roles(self) -> [Role; 4] {
         ROLES[self as usize]

@@ -42,6 +42,8 @@ impl Walker<'_> {
         let (entry, start) = (self.buffers.entries[target], self.positions.span(target).start);
         let mark = self.mark();
         let mut live_in = RegSet::EMPTY;
+        let phi_targets = if edge.moves.is_empty() { Run::EMPTY } else { entry };
+        self.show_across_edge(phi_targets, true);
 
         for at in edge.moves.range() {
             let Move { to, from } = self.function.moves[at];
@@ -52,12 +54,8 @@ impl Walker<'_> {
             let span = &mut self.buffers.output.vars[to].slot_span;
             *span = span.hull(Interval { start: self.position, end: self.position + 2 });
             if from != Var::NONE {
-                let held = self.find_held(entry, to);
-                live_in |= self.carry(
-                    from,
-                    held.map_or(Place::Memory(to), |held| Place::Reg(held.reg)),
-                    to,
-                );
+                let place = self.across_edge(to).map_or(Place::Memory(to), Place::Reg);
+                live_in |= self.carry(from, place, to);
             }
         }
         let mut kept_dirty = RegSet::EMPTY;
@@ -85,18 +83,15 @@ impl Walker<'_> {
         for at in edge.moves.range() {
             let Move { to, from } = self.function.moves[at];
             // An undefined value is stored too: once frozen, it must be the same in both places.
-            if let Some(held) = self.find_held(entry, to).filter(|_| from != to) {
-                self.offer_store(to, held.reg, Occasion::Definition);
+            if let Some(reg) = self.across_edge(to).filter(|_| from != to) {
+                self.offer_store(to, reg, Occasion::Definition);
             }
         }
+        self.show_across_edge(phi_targets, false);
         let region = self.region_since(mark, edge.frequency);
         if !region.insts.is_empty() || !region.stores.is_empty() {
             self.buffers.output.passages.push(Passage { edge: id, region, live_in });
         }
-    }
-
-    fn find_held(&self, state: Run<Held>, var: Var) -> Option<Held> {
-        self.buffers.held[state].iter().copied().find(|held| held.var == var)
     }
 
     /// Arranges for the value of `from` to reach `place`, as `to`. Returns the register that it is read from.

@@ -9,7 +9,7 @@ use crate::ir::Loop;
 use crate::machine::{EdgeId, PReg, RegSet, Var};
 use crate::regalloc::pieces::Home;
 use crate::regalloc::positions::Arrival;
-use crate::table::{Id, Table};
+use crate::table::{Id, Run, Table};
 
 /// A variable that might be in a register.
 #[derive(Clone, Copy)]
@@ -170,12 +170,11 @@ impl Walker<'_> {
     fn poll(&mut self, Arrival { from, edge: id }: Arrival) -> f32 {
         let edge = *self.function.edge(id);
         let exit = self.buffers.exits[from as usize];
+        let phi_sources = if edge.moves.is_empty() { Run::EMPTY } else { exit };
+        self.show_across_edge(phi_sources, true);
         for at in edge.moves.range() {
             let step = self.function.moves[at];
-            let source = self.buffers.held[exit]
-                .iter()
-                .find(|held| held.var == step.from)
-                .map(|held| held.reg);
+            let source = self.across_edge(step.from);
             let is_at_hand =
                 source.is_some() || step.from == Var::NONE || self.has_recipe(step.from);
             if step.from != step.to {
@@ -190,6 +189,7 @@ impl Walker<'_> {
                 }
             }
         }
+        self.show_across_edge(phi_sources, false);
         for at in exit.range() {
             let Held { var, reg, is_dirty } = self.buffers.held[at];
             if self.is_redefined(var, id) {
@@ -209,6 +209,7 @@ impl Walker<'_> {
     }
 
     /// `None` if the variable is dead here.
+    #[inline(always)]
     fn candidate(&mut self, var: Var) -> Option<&mut Candidate> {
         if self.buffers.ballot.entries[var].rank != self.rank as u32 {
             let (is_live, home) = (self.liveness.covers(var, self.position), self.home(var));

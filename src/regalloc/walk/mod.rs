@@ -18,12 +18,14 @@ use super::preference::Preference;
 use crate::error::Result;
 use crate::ir::{Loop, Slot, SourceLoc};
 use crate::machine::{Detail, EdgeId, Function, Inst, Op, PReg, RecipeId, Reg, RegSet, Var};
-use crate::table::{Pool, Run, Table};
+use crate::table::{Id, Pool, Run, Table};
 
 /// What the walk has learnt of a variable.
 #[derive(Clone, Copy)]
 pub struct Status {
     reg: Option<PReg>,
+    /// Where it is at the far end of the edge that is being looked at.
+    across_edge: Option<PReg>,
     /// The size of its spill slot, or 0 while nothing names that.
     pub slot_bytes: u8,
     /// Where edges write its slot, which can be outside its life.
@@ -31,7 +33,8 @@ pub struct Status {
 }
 
 impl Status {
-    const UNSEEN: Self = Self { reg: None, slot_bytes: 0, slot_span: Interval::EMPTY };
+    const UNSEEN: Self =
+        Self { reg: None, across_edge: None, slot_bytes: 0, slot_span: Interval::EMPTY };
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -336,6 +339,17 @@ impl Walker<'_> {
             self.buffers.output.vars[held.var].reg = None;
         }
         self.occupied = RegSet::EMPTY;
+    }
+
+    /// Sets or clears `across_edge` for all that a state holds.
+    fn show_across_edge(&mut self, state: Run<Held>, shows: bool) {
+        for held in &self.buffers.held[state] {
+            self.buffers.output.vars[held.var].across_edge = shows.then_some(held.reg);
+        }
+    }
+
+    fn across_edge(&self, var: Var) -> Option<PReg> {
+        self.buffers.output.vars.get(var.index())?.across_edge
     }
 
     fn rebind(&mut self, var: Var, from: PReg, to: PReg) {

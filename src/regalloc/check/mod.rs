@@ -7,14 +7,16 @@
 //! The walk's notes say which original instruction each output stands for. Nothing else of the
 //! allocator is trusted: its liveness only thins out the facts, which can hide no fault.
 
+mod facts;
+
 use std::collections::BTreeSet;
 
 use crate::error::{Error, Result};
-use crate::ir::Slot;
 use crate::machine::{
     Block, Detail, Function, Inst, Move, Op, Operand, PReg, Reg, RegSet, Role, Var, VarData,
 };
 use crate::table::{Pool, Run, Table};
+use facts::{Fact, Facts, Location, meet};
 
 /// A remark in the walk's output. It poses as an `Op::Label`, which cannot otherwise be there yet.
 #[derive(Clone, Copy)]
@@ -50,96 +52,6 @@ impl Note {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Location {
-    /// The value is undefined, so whatever is found will do.
-    Anywhere,
-    Reg(PReg),
-    Slot(Slot),
-    /// The value was in `held` when `borrowed`, which overlaps that, was saved in `slot`.
-    Saved {
-        slot: Slot,
-        borrowed: PReg,
-        held: PReg,
-    },
-}
-
-#[derive(Clone, PartialEq, Default)]
-struct Facts(Vec<(Var, Location)>);
-
-impl Facts {
-    fn clobber(&mut self, regs: RegSet) {
-        self.0.retain(|fact| match fact.1 {
-            Location::Reg(reg) => !regs.overlaps(reg),
-            Location::Saved { borrowed, held, .. } => !(regs & !borrowed.units()).overlaps(held),
-            _ => true,
-        });
-    }
-
-    fn define(&mut self, var: Var, location: Location) {
-        self.0.retain(|fact| fact.0 != var);
-        self.0.push((var, location));
-    }
-
-    /// Carries out one of the allocator's own moves.
-    fn transfer(&mut self, to: Location, from: Location) {
-        let carried = self.0.iter().filter_map(|&(var, location)| match (location, from, to) {
-            _ if location == from => Some((var, to)),
-            (Location::Reg(held), Location::Reg(borrowed), Location::Slot(slot))
-                if borrowed.units().overlaps(held) =>
-            {
-                Some((var, Location::Saved { slot, borrowed, held }))
-            }
-            (Location::Saved { slot, borrowed, held }, ..)
-                if (from, to) == (Location::Slot(slot), Location::Reg(borrowed)) =>
-            {
-                Some((var, Location::Reg(held)))
-            }
-            _ => None,
-        });
-        let carried: Vec<_> = carried.collect();
-        match to {
-            Location::Reg(reg) => self.clobber(reg.units()),
-            _ => self.0.retain(|fact| match fact.1 {
-                Location::Slot(slot) | Location::Saved { slot, .. } => Location::Slot(slot) != to,
-                _ => true,
-            }),
-        }
-        self.0.extend(carried);
-    }
-
-    /// Gives each `to` the value that its `from` has now.
-    fn assign(&mut self, moves: &[Move]) {
-        let mut assigned = Vec::new();
-        for step in moves {
-            assigned.extend(
-                self.0.iter().filter(|fact| fact.0 == step.from).map(|fact| (step.to, fact.1)),
-            );
-            assigned.extend((step.from == Var::NONE).then_some((step.to, Location::Anywhere)));
-        }
-        self.0.retain(|fact| moves.iter().all(|step| step.to != fact.0));
-        self.0.extend(assigned);
-    }
-
-    /// Both must be sorted.
-    fn meet(&self, other: &Self) -> Self {
-        let allows = |facts: &Self, (var, location): (Var, Location)| {
-            facts.0.binary_search(&(var, location)).is_ok()
-                || facts.0.binary_search(&(var, Location::Anywhere)).is_ok()
-        };
-        let mut common: Vec<_> = self
-            .0
-            .iter()
-            .chain(&other.0)
-            .copied()
-            .filter(|&fact| allows(self, fact) && allows(other, fact))
-            .collect();
-        common.sort_unstable();
-        common.dedup();
-        Self(common)
-    }
-}
-
 /// The function as it was before allocation.
 pub struct Original {
     insts: Pool<Inst>,
@@ -167,24 +79,21 @@ impl Original {
         let mut ranks = Table::<Block, usize>::default();
         ranks.reset(function.blocks.len(), 0);
         function.order.iter().enumerate().for_each(|(rank, &block)| ranks[block] = rank);
-        let mut entries: Vec<Option<Facts>> = vec![None; function.order.len()];
-        entries[0] = Some(Facts::default());
+        let mut entries: Vec<Option<Vec<Fact>>> = vec![None; function.order.len()];
+        entries[0] = Some(Vec::new());
         let (mut pending, mut next) = (BTreeSet::from([0]), 0);
         while let Some(rank) = pending.range(next..).chain(&pending).next().copied() {
             pending.remove(&rank);
             next = rank + 1;
             let block = function.order[rank];
-            let mut facts = entries[rank].clone().unwrap_or_default();
+            let mut facts = Facts::new(entries[rank].as_deref().unwrap_or_default());
             self.run(function, block, &mut facts).map_err(|fault| {
                 Error::internal(format!("wrong allocation in {block:?}: {fault}"))
             })?;
             for edge in &function.edges[function.blocks[block].edges] {
-                let mut arriving = facts.clone();
-                arriving.assign(&self.moves[edge.moves]);
-                arriving.0.retain(|fact| is_live(fact.0, edge.to));
-                arriving.0.sort_unstable();
+                let arriving = facts.beyond(&self.moves[edge.moves], |var| is_live(var, edge.to));
                 let entry = &mut entries[ranks[edge.to]];
-                let met = Some(entry.as_ref().unwrap_or(&arriving).meet(&arriving));
+                let met = Some(meet(entry.as_ref().unwrap_or(&arriving), &arriving));
                 if met != *entry {
                     *entry = met;
                     pending.insert(ranks[edge.to]);
@@ -224,7 +133,7 @@ impl Original {
                 (Some(Note::Copies(at)), _) => {
                     let [to, from, ..] =
                         self.insts[at].regs.map(|reg| reg.as_var().unwrap_or(Var::NONE));
-                    facts.assign(&[Move { to, from }]);
+                    facts.copy(Move { to, from });
                 }
                 (Some(Note::Rebuilds(var)), _) => {
                     let reg = insts
@@ -232,7 +141,7 @@ impl Original {
                         .and_then(|recipe| recipe.regs[0].as_physical())
                         .ok_or("a stray note")?;
                     facts.clobber(reg.units());
-                    facts.0.push((var, Location::Reg(reg)));
+                    facts.learn((var, Location::Reg(reg)));
                 }
                 (None, Op::Copy | Op::Reload) => {
                     facts.transfer(location(inst.regs[0])?, location(inst.regs[1])?)
@@ -289,9 +198,8 @@ impl Original {
             if matches!(operand.role, Role::Use | Role::Modify) {
                 read |= reg.units();
                 read_by_choice |= chosen;
-                if !facts.0.iter().any(|&fact| {
-                    fact == (var, Location::Reg(reg)) || fact == (var, Location::Anywhere)
-                }) {
+                let will_do = |place| place == Location::Reg(reg) || place == Location::Anywhere;
+                if !facts.places_of(var).any(will_do) {
                     return fault("is not there");
                 }
             }
@@ -311,7 +219,10 @@ impl Original {
             return Err(format!("an early result overwrites an input, at {before:?}"));
         }
         facts.clobber(clobbers | written);
-        results.into_iter().for_each(|(var, reg)| facts.define(var, Location::Reg(reg)));
+        for (var, reg) in results {
+            facts.forget(var);
+            facts.learn((var, Location::Reg(reg)));
+        }
         Ok(())
     }
 }
