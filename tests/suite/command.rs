@@ -18,6 +18,7 @@ pub fn trials() -> Vec<Trial> {
         questions_are_answered,
         bad_flags_are_named,
         bad_inputs_are_named,
+        a_failure_keeps_its_listings,
         a_failure_keeps_the_old_output,
         unwritable_outputs_are_named,
         devices_and_links_are_written_through,
@@ -119,6 +120,20 @@ fn bad_flags_are_named(folder: &Path) -> Result<()> {
     ] {
         expect_error(&mut armlet(folder, &format!("in.ll {words}"))?, message)?;
     }
+    Ok(())
+}
+
+fn a_failure_keeps_its_listings(folder: &Path) -> Result<()> {
+    let module = "define void @f() {\n  call void asm sideeffect \"frob\", \"\"()\n  ret void\n}\n";
+    fs::write(folder.join("bad.ll"), module)?;
+    let said = armlet(folder, "bad.ll -print-after=allocate")?.output()?.stderr;
+    let said = String::from_utf8_lossy(&said);
+    ensure!(said.contains("after allocate") && said.contains("unknown instruction"), "{said}");
+
+    expect_error(&mut armlet(folder, "bad.ll --explain f")?, "unknown instruction")?;
+    let page = fs::read_to_string(folder.join("explain.html"))?;
+    ensure!(page.contains("<summary>allocate") && page.contains("unknown instruction"), "{page}");
+    ensure!(!folder.join("bad.s").exists());
     Ok(())
 }
 
