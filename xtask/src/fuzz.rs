@@ -32,6 +32,7 @@ pub fn run(options: flags::Fuzz) -> Result<()> {
             "run --sanitizer=none --release --debug-assertions --codegen-units=16".split(' '),
         );
         command.args([fuzzer, "--", "-timeout=20", "-rss_limit_mb=2500"]);
+        command.arg("-entropic_scale_per_exec_time=1");
         command.arg(format!("-max_len={MAX_INPUT}"));
         command.arg(format!("-max_total_time={}", 60 * options.minutes.unwrap_or(20)));
         command.run_aloud()?;
