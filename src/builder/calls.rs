@@ -70,7 +70,7 @@ impl Builder<'_> {
         })
     }
 
-    /// Result `n` of the call that gave `first`, counting from 0.
+    /// Result `n` of the call or other instruction that gave `first`, counting from 0.
     #[track_caller]
     pub fn result(&mut self, first: Value, n: usize) -> Value {
         self.value("result", |this| {
@@ -85,7 +85,7 @@ impl Builder<'_> {
     /// Ends the block: gives up the frame, and jumps to a function with the same results.
     ///
     /// The stack never grows. So `callee` must not use this function's slots, and it is an error
-    /// if its arguments take more stack than this function's did.
+    /// if its arguments take more stack than this function's did, or if this function is variadic.
     #[track_caller]
     pub fn tail_call(&mut self, callee: Symbol, args: &[Value]) {
         self.value("tail_call", |this| this.push_direct_call(callee, args, Tail::Required));
@@ -199,6 +199,10 @@ fn push_call(
     let results = signature.results().iter().map(|ty| ty.0);
     if tail == Tail::Required && !results.clone().eq(function.results.iter().copied()) {
         return Err(Error::invalid("the callee's results differ from this function's"));
+    }
+    // In ir, that passes the function's own variadic arguments on, in place of any others.
+    if tail == Tail::Required && function.signature.variadic {
+        return Err(Error::unsupported("a tail call from a variadic function"));
     }
 
     let params = function.shapes.add(args.iter().map(|arg| shape(function.types[arg.0])));

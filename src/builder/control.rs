@@ -207,7 +207,7 @@ impl Builder<'_> {
     }
 
     /// Says that `phi` is `value` when control comes from the block `from`. A variable is read at
-    /// this call, so `from` should then be the current block.
+    /// this call, so `from` must then be the current block, and not yet ended.
     #[track_caller]
     pub fn add_incoming(&mut self, phi: Value, from: Block, value: impl Into<Operand>) {
         self.attempt("add_incoming", |this| {
@@ -215,7 +215,11 @@ impl Builder<'_> {
             if !matches!(this.function[phi], Inst::Phi(_)) {
                 return Err(Error::invalid(format!("{phi:?} is not a phi")));
             }
-            let value = this.expect(value.into(), this.function.ty(phi))?;
+            let value: Operand = value.into();
+            if value.is_variable() && from != this.open_block()? {
+                return Err(Error::invalid(format!("a variable cannot be read in {from:?} now")));
+            }
+            let value = this.expect(value, this.function.ty(phi))?;
             this.draft.entries.push(Entry { phi, from, value });
             Ok(())
         });

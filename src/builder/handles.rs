@@ -36,7 +36,8 @@ debug_as_id!(Value, Block, Variable);
 /// What an instruction can take: a [`Value`], what a [`Variable`] holds now, or a number.
 ///
 /// A number gets the type that its place calls for, and must fit it, signed or unsigned. As a
-/// vector, it is in every lane.
+/// vector, it is in every lane. As a float, it is rounded to the nearest: `1` is `1.0`, not a
+/// pattern of bits. A float in a place of its own precision keeps every bit, even if it is a NaN.
 ///
 /// ```
 /// # use armlet::*;
@@ -61,7 +62,14 @@ enum Source {
     Int(i64),
     /// An integer that is too great for `Int`.
     Large(u64),
-    Float(f64),
+    Single(f32),
+    Double(f64),
+}
+
+impl Operand {
+    pub(super) fn is_variable(&self) -> bool {
+        matches!(self.0, Source::Variable(_))
+    }
 }
 
 macro_rules! operands {
@@ -75,7 +83,8 @@ macro_rules! operands {
     )*};
 }
 operands!(Value => Value, Variable => Variable);
-operands!(bool => Int, i32 => Int, u32 => Int, i64 => Int, u64 => Large, f32 => Float, f64 => Float);
+operands!(bool => Int, i8 => Int, u8 => Int, i16 => Int, u16 => Int, i32 => Int, u32 => Int);
+operands!(i64 => Int, u64 => Large, f32 => Single, f64 => Double);
 
 impl Builder<'_> {
     #[inline(always)]
@@ -132,7 +141,10 @@ impl Builder<'_> {
         let bits = match operand.0 {
             Source::Int(number) => int_bits(number.into(), ty)?,
             Source::Large(number) => int_bits(number.into(), ty)?,
-            Source::Float(number) => float_bits(number, ty)?,
+            Source::Single(number) if ty.lane() == ir::Type::F32 => number.to_bits().into(),
+            Source::Single(number) if number.is_nan() => nan_bits(number.is_sign_negative(), ty)?,
+            Source::Single(number) => float_bits(number.into(), ty)?,
+            Source::Double(number) => float_bits(number, ty)?,
             Source::Value(_) | Source::Variable(_) => {
                 let (value, found) = self.typed(operand)?;
                 return if found == ty { Ok(value) } else { Err(mismatch(ty, value, found)) };
@@ -183,8 +195,22 @@ fn int_bits(number: i128, ty: ir::Type) -> Result<u64> {
 
 fn float_bits(number: f64, ty: ir::Type) -> Result<u64> {
     match ty.lane() {
-        ir::Type::F32 => Ok((number as f32).to_bits().into()),
         ir::Type::F64 => Ok(number.to_bits()),
+        _ if number.is_nan() => nan_bits(number.is_sign_negative(), ty),
+        ir::Type::F32 if (number as f32).is_finite() != number.is_finite() => {
+            Err(Error::invalid(format!("{number:?} does not fit in f32")))
+        }
+        ir::Type::F32 => Ok((number as f32).to_bits().into()),
         _ => Err(Error::invalid(format!("expected {ty:?}, but {number:?} is a float"))),
     }
+}
+
+/// A NaN that changes its precision. What the host makes of one differs from host to host.
+fn nan_bits(is_negative: bool, ty: ir::Type) -> Result<u64> {
+    let quiet = match ty.lane() {
+        ir::Type::F32 => 0x7fc0_0000,
+        ir::Type::F64 => 0x7ff8 << 48,
+        _ => return Err(Error::invalid(format!("expected {ty:?}, but NaN is a float"))),
+    };
+    Ok(quiet | u64::from(is_negative) << (ty.lane_bits() - 1))
 }

@@ -72,7 +72,8 @@ impl Compiler {
         module: &'a mut Module,
         function: Symbol,
     ) -> Result<Builder<'a>> {
-        let symbol = module.awaiting_body(function)?;
+        let symbol = module.own_symbol(function)?;
+        module.check_awaits_body(symbol)?;
         let target = module.ir.target;
         let attributes = Attributes {
             target,
@@ -200,6 +201,8 @@ impl Builder<'_> {
         if self.module.owner != self.module_owner {
             return Err(Error::invalid("the module was replaced while the function was built"));
         }
+        // Another builder may have given it one, by way of `Self::module`.
+        self.module.check_awaits_body(self.function.symbol)?;
         if self.is_open {
             return Err(draft::unfinished(self.function.open_block()));
         }

@@ -251,7 +251,7 @@ impl Access {
         Self { ordering: Some(ordering), ..Self::ALIGNED }
     }
 
-    /// Keeps the access from being dropped, merged or moved: for a device, or to catch a fault.
+    /// Keeps the access from being dropped, merged, or moved past another such: for a device, or to catch a fault.
     #[must_use]
     pub const fn volatile(self) -> Self {
         Self { is_volatile: true, ..self }

@@ -48,7 +48,7 @@ impl<'a> Data<'a> {
         Self { size: size as usize, ..Self::mutable(&[]) }
     }
 
-    /// Places it at a multiple of `align`, a power of two up to 4096, and not of 8.
+    /// Places it at a multiple of `align`, a power of two up to 4096. The default is 8.
     #[must_use]
     pub const fn aligned(self, align: u32) -> Self {
         Self { align, ..self }

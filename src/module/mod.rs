@@ -113,6 +113,11 @@ impl Module {
         Self { ir, owner, level, part, sites, declarations, names, addresses }
     }
 
+    /// The machine that its code is for.
+    pub fn target(&self) -> Target {
+        self.ir.target
+    }
+
     /// Sets the level of the functions that are started from now on.
     pub fn set_level(&mut self, level: OptLevel) {
         self.level = level;
@@ -120,6 +125,9 @@ impl Module {
 
     /// Declares a function that [`Compiler::build`](crate::Compiler::build) will give a body.
     /// Others may call it before then.
+    ///
+    /// As with a linker, a function with the name of a helper, such as `memmove` or `floor`, takes
+    /// its place in the code that armlet makes for the module.
     ///
     /// # Errors
     ///
@@ -251,10 +259,9 @@ impl Module {
         })
     }
 
-    pub(crate) fn awaiting_body(&self, symbol: Symbol) -> Result<SymbolId> {
-        let id = self.own_symbol(symbol)?;
+    pub(crate) fn check_awaits_body(&self, id: SymbolId) -> Result<()> {
         match self.ir.symbols[id].definition {
-            _ if self.declarations[id].awaits_body => Ok(id),
+            _ if self.declarations[id].awaits_body => Ok(()),
             Definition::Function => Err(self.complaint(id, "has a body already")),
             _ => Err(self.complaint(id, "is not a function of this module")),
         }

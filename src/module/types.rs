@@ -87,8 +87,9 @@ impl fmt::Display for Type {
 
 /// What a function takes and gives, by the target's C calling convention.
 ///
-/// C widens `char` and `short` across a call, so they are `I32` here. Several results come back in
-/// consecutive registers, and must fit in four words.
+/// C widens `char` and `short` across a call, so they are `I32` here, and whoever gives one must
+/// extend it. `BOOL` is C's `bool`. Several results come back in registers if they fit, and
+/// otherwise in memory. That is not how C returns a struct, so only built code can take them.
 ///
 /// ```
 /// use armlet::{Signature, Type};
@@ -118,6 +119,11 @@ impl Signature {
         Self { is_variadic: true, ..self }
     }
 
+    /// Whether more arguments may follow the fixed ones.
+    pub fn is_variadic(&self) -> bool {
+        self.is_variadic
+    }
+
     /// The fixed parameters.
     pub fn params(&self) -> &[Type] {
         &self.types[..self.param_count]
@@ -131,9 +137,6 @@ impl Signature {
     pub(crate) fn check(&self) -> Result<()> {
         if let Some(ty) = self.types.iter().find(|&&ty| ty != Type::BOOL && !crosses_calls(ty.0)) {
             return Err(Error::invalid(format!("{ty} cannot cross a call: extend it first")));
-        }
-        if self.results().iter().map(|ty| ty.bits().div_ceil(32)).sum::<u32>() > 4 {
-            return Err(Error::unsupported("results of more than four words"));
         }
         Ok(())
     }

@@ -40,6 +40,7 @@ fn in_instructions(_: &Path) -> Result<()> {
         ("Less does not apply to i32", |b, x| _ = b.compare(Condition::Less, x, x)),
         ("256 does not fit in i8", |b, _| _ = b.constant(Type::I8, 256)),
         ("expected i32, but 0.5 is a float", |b, x| _ = b.add(x, 0.5)),
+        ("1e300 does not fit in f32", |b, _| _ = b.constant(Type::F32, 1e300)),
         ("nothing gives this number a type", |b, _| _ = b.add(1, 2)),
         ("Truncate cannot turn i32 into i64", |b, x| _ = b.cast(Cast::Truncate, x, Type::I64)),
         ("expected i1, but v0 is i32", |b, x| _ = b.select(x, x, x)),
@@ -115,6 +116,12 @@ fn in_the_graph(_: &Path) -> Result<()> {
             b.add_incoming(phi, side, 1);
             finish_at(b, join, phi);
         }),
+        ("a variable cannot be read in block0", |b, x| {
+            let (entry, variable) = (b.current_block(), b.variable(Type::I32));
+            let (_, join) = fork(b, x);
+            let phi = b.phi(join, Type::I32);
+            b.add_incoming(phi, entry, variable);
+        }),
         ("has two entries for block1", |b, x| {
             let (side, join) = fork(b, x);
             let phi = b.phi(join, Type::I32);
@@ -153,7 +160,18 @@ fn in_the_module(_: &Path) -> Result<()> {
     b.ret(&[]);
     b.finish()?;
     ensure!(module.to_flat()?.map().address("h").is_some());
-    Ok(())
+
+    let variadic = module.declare_function("variadic", &void.variadic())?;
+    let mut b = compiler.build(&mut module, variadic)?;
+    b.tail_call(h, &[]);
+    expect_error(b.finish(), "a tail call from a variadic function")?;
+
+    let (mut outer, mut other) = (compiler.build(&mut module, variadic)?, Compiler::new());
+    let mut inner = other.build(outer.module(), variadic)?;
+    inner.ret(&[]);
+    inner.finish()?;
+    outer.ret(&[]);
+    expect_error(outer.finish(), "`variadic` has a body already")
 }
 
 fn with_stale_handles(_: &Path) -> Result<()> {
