@@ -42,8 +42,8 @@ struct Layout<'a> {
     references: Vec<Reference<'a>>,
     /// The offset of each block whose address is taken.
     blocks: HashMap<BlockLabel, u32>,
-    /// The offset of the stub for each callee, from A32 and from Thumb code.
-    stubs: HashMap<(Goal<'a>, bool), u32>,
+    /// The offset of the stub for each callee and addend, from A32 and from Thumb code.
+    stubs: HashMap<(Goal<'a>, i32, bool), u32>,
     /// The offset of the word that holds each address.
     words: HashMap<Goal<'a>, u32>,
     imports: HashMap<&'a [u8], u32>,
@@ -63,6 +63,7 @@ pub(super) fn lay_out(module: &ir::Module, part: &Part, sites: &[Site]) -> Resul
     layout.add_indirections()?;
     layout.add_data()?;
     layout.settle_references()?;
+    layout.refuse_imports_of_labels(part)?;
     let map = &mut layout.flat.map;
     map.entries.sort_unstable_by_key(|entry| &map.names[entry.name]);
     Ok(layout.flat)
@@ -167,7 +168,7 @@ impl<'a> Layout<'a> {
     fn add_indirections(&mut self) -> Result<()> {
         self.prefer_own_definitions();
         for at in 0..self.references.len() {
-            let Reference { kind, to, .. } = self.references[at];
+            let Reference { kind, to, addend, .. } = self.references[at];
             if kind == FixupKind::GotPrel {
                 let word = self.word_for(to)?;
                 (self.references[at].kind, self.references[at].to) =
@@ -175,7 +176,9 @@ impl<'a> Layout<'a> {
             } else if let Some(is_thumb) = patch::branches_from_thumb(kind) {
                 let callee = if let Goal::Symbol(id) = to { self.addresses[id] } else { None };
                 if callee.is_none_or(|callee| callee.offset & 1 != u32::from(is_thumb)) {
-                    self.references[at].to = Goal::Text(self.stub_for(to, is_thumb)?);
+                    let bias = patch::branch_bias(is_thumb);
+                    let stub = self.stub_for(to, addend - bias, is_thumb)?;
+                    (self.references[at].to, self.references[at].addend) = (Goal::Text(stub), bias);
                 }
             }
         }
@@ -217,14 +220,15 @@ impl<'a> Layout<'a> {
         Ok(self.words[&to])
     }
 
-    fn stub_for(&mut self, to: Goal<'a>, is_thumb: bool) -> Result<u32> {
-        if !self.stubs.contains_key(&(to, is_thumb)) {
+    fn stub_for(&mut self, to: Goal<'a>, addend: i32, is_thumb: bool) -> Result<u32> {
+        let key = (to, addend, is_thumb);
+        if !self.stubs.contains_key(&key) {
             let stub = self.claim(Segment::Text, 8, 4)?;
             self.write(Segment::Text, stub, &STUBS[usize::from(is_thumb)]);
-            self.add_address(Segment::Text, stub + 4, FixupKind::Abs32, to, 0);
-            self.stubs.insert((to, is_thumb), stub);
+            self.add_address(Segment::Text, stub + 4, FixupKind::Abs32, to, addend);
+            self.stubs.insert(key, stub);
         }
-        Ok(self.stubs[&(to, is_thumb)])
+        Ok(self.stubs[&key])
     }
 
     fn add_data(&mut self) -> Result<()> {
@@ -328,6 +332,19 @@ impl<'a> Layout<'a> {
             self.flat.imports.len() as u32 - 1
         });
         Address { base: Base::Import(*position), offset: 0 }
+    }
+
+    /// Else something of the same name outside the module would stand in for the label.
+    fn refuse_imports_of_labels(&self, part: &Part) -> Result<()> {
+        let (functions, code) = part.code();
+        let mut labels = functions.flat_map(|(_, _, encoded)| &code.exports[encoded.exports]);
+        match labels.find(|label| self.imports.contains_key(&code.names[label.name])) {
+            Some(label) => Err(needs_a_linker(&format!(
+                "a use of the assembly label `{}` outside its function",
+                printable(&code.names[label.name])
+            ))),
+            None => Ok(()),
+        }
     }
 
     fn settle_references(&mut self) -> Result<()> {

@@ -28,6 +28,11 @@ pub(super) fn branches_from_thumb(kind: FixupKind) -> Option<bool> {
     matches!(field, Field::Branch | Field::ThumbBranch).then_some(field == Field::ThumbBranch)
 }
 
+/// The addend of a branch to the very start of a symbol, which makes up for the lead of `pc`.
+pub(super) fn branch_bias(is_thumb: bool) -> i32 {
+    if is_thumb { -4 } else { -8 }
+}
+
 /// Whether the field holds a distance from itself.
 pub(super) fn is_relative(kind: FixupKind) -> bool {
     !matches!(kind, Abs32 | MovwAbs | MovtAbs | ThumbMovwAbs | ThumbMovtAbs)

@@ -27,6 +27,9 @@ const CRC: u32 = 1 << 4;
 
 impl Core {
     pub fn target(&self) -> Result<Target> {
+        if cfg!(target_endian = "big") {
+            return Err(Error::unsupported("a JIT on a big-endian host"));
+        }
         let has = |bits: u32| self.hwcap & bits == bits;
         let architecture = match self.architecture {
             ..=4 => return Err(Error::unsupported("a JIT on a core before ARMv5TE")),
@@ -65,7 +68,7 @@ impl Core {
 
 /// Refuses code that `host` could not run.
 pub(super) fn check(code: Target, host: Target) -> Result<()> {
-    const NEEDS: [(Features, &str); 16] = [
+    const NEEDS: [(Features, &str); 17] = [
         (Features::M_PROFILE, "an M-profile core"),
         (Features::V8, "ARMv8"),
         (Features::V7, "ARMv7"),
@@ -81,6 +84,7 @@ pub(super) fn check(code: Target, host: Target) -> Result<()> {
         (Features::DIV_A32, "hardware division"),
         (Features::DIV_T32, "hardware division"),
         (Features::AES, "the AES instructions"),
+        (Features::SHA2, "the SHA instructions"),
         (Features::CRC, "the CRC instructions"),
     ];
     let lacked = NEEDS.iter().find(|(feature, _)| code.has(*feature) && !host.has(*feature));

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use armlet::{Compiler, Data, Module, OptLevel, Segment, Signature, Target, Type};
+use armlet::{Cast, Compiler, Condition, Data, Module, OptLevel, Segment, Signature, Target, Type};
 use libtest_mimic::Trial;
 use testbed::{Linux, Result, Run, ensure};
 
@@ -19,6 +19,8 @@ pub fn trials() -> Vec<Trial> {
         flat_code_is_placed_again_or_refused,
         a_function_leaves_no_trace_in_the_next,
         an_object_links_into_a_shared_library,
+        flat_code_follows_inline_assembly,
+        results_and_constants_keep_their_bits,
     ]
 }
 
@@ -123,5 +125,93 @@ fn an_object_links_into_a_shared_library(folder: &Path) -> Result<()> {
         Linux::ARM.gnu_tool("gcc").args(arguments.split(' ')).current_dir(folder).run()?;
     }
     ensure!(Linux::ARM.qemu(30).arg("main").current_dir(folder).text()? == "hello\n");
+    Ok(())
+}
+
+fn flat_code_follows_inline_assembly(_: &Path) -> Result<()> {
+    for triple in ["armv7-none-eabi", "thumbv7-none-eabi"] {
+        let flat = |assembly: &str, more: &str| {
+            let text = format!(
+                "target triple = {triple:?}\n{more}
+                define void @f() {{ call void asm sideeffect {assembly:?}, \"~{{lr}}\"() ret void }}"
+            );
+            Compiler::new().load_llvm(text.as_bytes(), OptLevel::O2)?.to_flat()
+        };
+        let (start, within) = (flat("bl g", "")?, flat("bl g + 8", "")?);
+        // The addend is the stub's business, so the branch is the same.
+        ensure!(start.bytes(Segment::Text) == within.bytes(Segment::Text));
+        ensure!(within.relocations().map(|found| found.addend()).eq([8]));
+        let user = "declare void @abs()\n@p = global ptr @abs";
+        expect_error(flat("abs: nop", user), "the assembly label `abs`")?;
+    }
+    Ok(())
+}
+
+/// `void spill(void *out)` stores the results of a tail-called function, eight bytes apart.
+fn spiller(target: Target, level: OptLevel) -> Result<Module> {
+    let (mut module, mut compiler) = (Module::new(target), Compiler::new());
+    module.set_level(level);
+    let types = [Type::F32, Type::F64, Type::BOOL, Type::I64, Type::I32, Type::I32X2, Type::F32];
+    let signature = Signature::new(&[Type::PTR], &types);
+    let many = module.declare_function("many", &signature)?;
+    let mut b = compiler.build(&mut module, many)?;
+    let pointer = b.param(0);
+    let results = [
+        b.constant(Type::F32, f32::from_bits(0x7f80_0001)),
+        b.constant(Type::F64, f32::from_bits(0xff80_0001)),
+        b.compare(Condition::NotEqual, pointer, 0),
+        b.constant(Type::I64, u64::MAX - 1),
+        b.constant(Type::I32, -3_i8),
+        b.constant(Type::I32X2, 200_u8),
+        b.constant(Type::F32, 1),
+    ];
+    b.ret(&results);
+    b.finish()?;
+
+    let relay = module.declare_function("relay", &signature)?;
+    let mut b = compiler.build(&mut module, relay)?;
+    let pointer = b.param(0);
+    b.tail_call(many, &[pointer]);
+    b.finish()?;
+
+    let spill = module.declare_function("spill", &Signature::new(&[Type::PTR], &[]))?;
+    let mut b = compiler.build(&mut module, spill)?;
+    let out = b.param(0);
+    let first = b.call(relay, &[out]);
+    for (n, ty) in types.into_iter().enumerate() {
+        let mut result = b.result(first, n);
+        if ty == Type::BOOL {
+            result = b.cast(Cast::ZeroExtend, result, Type::I32);
+        }
+        b.store(result, out, 8 * n as i32);
+    }
+    b.ret(&[]);
+    b.finish()?;
+    Ok(module)
+}
+
+fn results_and_constants_keep_their_bits(folder: &Path) -> Result<()> {
+    let main = r#"
+        #include <stdio.h>
+        void spill(void *);
+        int main(void) {
+            unsigned long long out[7] = {0};
+            spill(out);
+            for (int n = 0; n < 7; n++) printf("%llx ", out[n]);
+        }"#;
+    fs::write(folder.join("main.c"), main)?;
+    let soft = Target::new("armv7-linux-gnueabi", "", "+neon")?;
+    for target in [Target::default(), Target::default().thumb()?, soft] {
+        for level in [OptLevel::O0, OptLevel::O2] {
+            fs::write(folder.join("spill.o"), spiller(target, level)?.to_object()?)?;
+            // No float passes between the two, so their float ABIs may differ.
+            let arguments = "main.c spill.o -Wl,--no-warn-mismatch -o main".split(' ');
+            Linux::ARM.gnu_tool("gcc").args(arguments).current_dir(folder).run()?;
+            let printed = Linux::ARM.qemu(30).arg("main").current_dir(folder).text()?;
+            let expected =
+                "7f800001 fff8000000000000 1 fffffffffffffffe fffffffd c8000000c8 3f800000 ";
+            ensure!(printed == expected, "{target:?} at {level:?}: {printed}");
+        }
+    }
     Ok(())
 }
