@@ -28,9 +28,9 @@ static double weigh(int32_t sample) { return sample * 0.5; }
 /* double spread(const int16_t *samples, uint32_t count): cbrt of the mean of the squared weights. */
 static void build_spread(armlet_module *m) {
     const armlet_type i32[] = {ARMLET_I32, ARMLET_I32}, f64[] = {ARMLET_F64};
-    armlet_symbol spread = armlet_declare_function(m, "spread", &(armlet_signature){i32, 2, f64, 1, false});
-    armlet_symbol weight = armlet_import_function(m, "weigh", &(armlet_signature){i32, 1, f64, 1, false});
-    armlet_symbol root = armlet_import_function(m, "cbrt", &(armlet_signature){f64, 1, f64, 1, false});
+    armlet_symbol spread = armlet_declare_function(m, "spread", &(armlet_signature){i32, 2, f64, 1, 0});
+    armlet_symbol weight = armlet_import_function(m, "weigh", &(armlet_signature){i32, 1, f64, 1, 0});
+    armlet_symbol root = armlet_import_function(m, "cbrt", &(armlet_signature){f64, 1, f64, 1, 0});
     check(armlet_begin(m, spread));
 
     armlet_value samples = armlet_param(m, 0), count = armlet_param(m, 1);

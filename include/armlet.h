@@ -6,7 +6,8 @@
  * Failure.  A function that fails gives false, NULL or 0, and leaves a message for armlet_error().
  *           The calls between armlet_begin() and armlet_finish() need no checks: the first mistake
  *           is kept, and armlet_finish() reports it.
- * Pointers. A null object and a wrong handle or code are reported. Other pointers must be valid:
+ * Pointers. A null object, an unknown code, and a handle that is stale or of the wrong kind are
+ *           reported. A handle means something only to its own module. Other pointers must be valid:
  *           strings are UTF-8 with a final NUL, and an array has the length given. Nothing that is
  *           passed in is kept. A callback must not unwind, nor use the object that calls it.
  * Threads.  A module is for one thread at a time. Any number may share what they take as `const`.
@@ -22,29 +23,39 @@
 extern "C" {
 #endif
 
+/* That of this header: the major version times 1000000, the minor times 1000, and the patch. */
+#define ARMLET_VERSION 1000
+/* That of the library that is linked. */
+uint32_t armlet_version(void);
+
 /* The message of this thread's last failure. It lasts until the next. */
 const char *armlet_error(void);
 
-/* Enumerations. Their values never change. */
+/* Enumerations. Their values never change, and later versions may add more. The types are words,
+ * whatever size the compiler gives an enum. */
 
-typedef enum {
+typedef uint32_t armlet_type;
+enum {
     ARMLET_BOOL, ARMLET_I8, ARMLET_I16, ARMLET_I32, ARMLET_I64, ARMLET_F32, ARMLET_F64, ARMLET_I8X8,
     ARMLET_I8X16, ARMLET_I16X4, ARMLET_I16X8, ARMLET_I32X2, ARMLET_I32X4, ARMLET_I64X2,
     ARMLET_F32X2, ARMLET_F32X4, ARMLET_F64X2
-} armlet_type;
+};
 #define ARMLET_PTR ARMLET_I32
 
-typedef enum {
+typedef uint32_t armlet_level;
+enum {
     ARMLET_O0, ARMLET_O2
-} armlet_level;
+};
 
-typedef enum {
+typedef uint32_t armlet_unary_op;
+enum {
     ARMLET_NEG, ARMLET_NOT, ARMLET_ABS, ARMLET_LEADING_ZEROS, ARMLET_TRAILING_ZEROS,
     ARMLET_COUNT_ONES, ARMLET_SWAP_BYTES, ARMLET_REVERSE_BITS, ARMLET_SQRT, ARMLET_FLOOR,
     ARMLET_CEIL, ARMLET_TRUNC, ARMLET_ROUND, ARMLET_ROUND_EVEN
-} armlet_unary_op;
+};
 
-typedef enum {
+typedef uint32_t armlet_binary_op;
+enum {
     ARMLET_ADD, ARMLET_SUB, ARMLET_MUL, ARMLET_DIV, ARMLET_DIV_SIGNED, ARMLET_DIV_UNSIGNED,
     ARMLET_REM, ARMLET_REM_SIGNED, ARMLET_REM_UNSIGNED, ARMLET_AND, ARMLET_OR, ARMLET_XOR,
     ARMLET_SHIFT_LEFT, ARMLET_SHIFT_RIGHT_SIGNED, ARMLET_SHIFT_RIGHT_UNSIGNED, ARMLET_ROTATE_LEFT,
@@ -52,61 +63,72 @@ typedef enum {
     ARMLET_MAX, ARMLET_MAX_SIGNED, ARMLET_MAX_UNSIGNED, ARMLET_MAX_NUMBER,
     ARMLET_SATURATING_ADD_SIGNED, ARMLET_SATURATING_ADD_UNSIGNED, ARMLET_SATURATING_SUB_SIGNED,
     ARMLET_SATURATING_SUB_UNSIGNED, ARMLET_COPY_SIGN
-} armlet_binary_op;
+};
 
-typedef enum {
+typedef uint32_t armlet_overflow_op;
+enum {
     ARMLET_OVERFLOW_ADD_SIGNED, ARMLET_OVERFLOW_ADD_UNSIGNED, ARMLET_OVERFLOW_SUB_SIGNED,
     ARMLET_OVERFLOW_SUB_UNSIGNED, ARMLET_OVERFLOW_MUL_SIGNED, ARMLET_OVERFLOW_MUL_UNSIGNED
-} armlet_overflow_op;
+};
 
-typedef enum {
+typedef uint32_t armlet_condition;
+enum {
     ARMLET_EQUAL, ARMLET_NOT_EQUAL, ARMLET_LESS, ARMLET_LESS_SIGNED, ARMLET_LESS_UNSIGNED,
     ARMLET_AT_MOST, ARMLET_AT_MOST_SIGNED, ARMLET_AT_MOST_UNSIGNED, ARMLET_GREATER,
     ARMLET_GREATER_SIGNED, ARMLET_GREATER_UNSIGNED, ARMLET_AT_LEAST, ARMLET_AT_LEAST_SIGNED,
     ARMLET_AT_LEAST_UNSIGNED, ARMLET_UNORDERED
-} armlet_condition;
+};
 
-typedef enum {
+typedef uint32_t armlet_cast_op;
+enum {
     ARMLET_CAST_TRUNCATE, ARMLET_CAST_ZERO_EXTEND, ARMLET_CAST_SIGN_EXTEND,
     ARMLET_CAST_SATURATE_SIGNED, ARMLET_CAST_SATURATE_UNSIGNED,
     ARMLET_CAST_SATURATE_SIGNED_TO_UNSIGNED, ARMLET_CAST_FLOAT, ARMLET_CAST_SIGNED_TO_FLOAT,
     ARMLET_CAST_UNSIGNED_TO_FLOAT, ARMLET_CAST_FLOAT_TO_SIGNED, ARMLET_CAST_FLOAT_TO_UNSIGNED,
     ARMLET_CAST_BITS
-} armlet_cast_op;
+};
 
-typedef enum {
+typedef uint32_t armlet_atomic_op;
+enum {
     ARMLET_ATOMIC_SWAP, ARMLET_ATOMIC_ADD, ARMLET_ATOMIC_SUB, ARMLET_ATOMIC_AND, ARMLET_ATOMIC_NAND,
     ARMLET_ATOMIC_OR, ARMLET_ATOMIC_XOR, ARMLET_ATOMIC_MIN_SIGNED, ARMLET_ATOMIC_MIN_UNSIGNED,
     ARMLET_ATOMIC_MAX_SIGNED, ARMLET_ATOMIC_MAX_UNSIGNED
-} armlet_atomic_op;
+};
 
-typedef enum {
+typedef uint32_t armlet_ordering;
+enum {
     ARMLET_RELAXED, ARMLET_ACQUIRE, ARMLET_RELEASE, ARMLET_ACQ_REL, ARMLET_SEQ_CST
-} armlet_ordering;
+};
 
 /* The last four are atomic. */
-typedef enum {
+typedef uint32_t armlet_access;
+enum {
     ARMLET_ALIGNED, ARMLET_UNALIGNED, ARMLET_VOLATILE, ARMLET_VOLATILE_UNALIGNED,
     ARMLET_ACCESS_RELAXED, ARMLET_ACCESS_ACQUIRE, ARMLET_ACCESS_RELEASE, ARMLET_ACCESS_SEQ_CST
-} armlet_access;
+};
 
-typedef enum {
+typedef uint32_t armlet_segment;
+enum {
     ARMLET_TEXT, ARMLET_DATA
-} armlet_segment;
+};
 
 /* Modules */
 
 typedef struct armlet_module armlet_module;
 
-/* Handles, of which none is 0. All but symbols last only until armlet_finish(). */
+/* Handles, of which none is 0. All but symbols last only until armlet_finish(). A symbol, a block
+ * or a variable has only one, so == compares them. */
 typedef uint32_t armlet_symbol, armlet_value, armlet_block, armlet_variable;
+
+/* The flags of a signature. */
+enum { ARMLET_VARIADIC = 1 };
 
 typedef struct {
     const armlet_type *params;
     size_t param_count;
     const armlet_type *results;
     size_t result_count;
-    bool is_variadic;
+    uint32_t flags;
 } armlet_signature;
 
 /* The names are LLVM's, as in ("thumbv7em-none-eabihf", "cortex-m4", NULL). */
@@ -126,6 +148,8 @@ armlet_symbol armlet_define_data(armlet_module *m, const char *name, const void 
 bool armlet_write_address(armlet_module *m, armlet_symbol data, uint32_t offset, armlet_symbol to,
                           int32_t addend);
 bool armlet_make_private(armlet_module *m, armlet_symbol symbol);
+/* The symbol that has this name. */
+armlet_symbol armlet_find_symbol(armlet_module *m, const char *name);
 
 /* Called once, with all of the bytes. */
 typedef void armlet_write(void *context, const void *bytes, size_t size);
@@ -138,10 +162,13 @@ bool armlet_begin(armlet_module *m, armlet_symbol function);
 bool armlet_finish(armlet_module *m);
 /* A listing of the function as it stands. */
 bool armlet_print(armlet_module *m, armlet_write *write, void *context);
+/* False for a call without results, what a mistake gave, and a vector that has no armlet_type. */
+bool armlet_type_of(armlet_module *m, armlet_value value, armlet_type *type);
 
 armlet_value armlet_param(armlet_module *m, size_t n);
 armlet_value armlet_variadic_arguments(armlet_module *m);
 armlet_value armlet_int(armlet_module *m, armlet_type type, int64_t number);
+/* For an exact F32 NaN, cast the bits of an armlet_int(). */
 armlet_value armlet_float(armlet_module *m, armlet_type type, double number);
 armlet_value armlet_address(armlet_module *m, armlet_symbol symbol);
 
@@ -197,6 +224,8 @@ armlet_value armlet_call_indirect(armlet_module *m, const armlet_signature *sign
 
 armlet_block armlet_new_block(armlet_module *m);
 armlet_block armlet_current_block(armlet_module *m);
+/* Whether the current block has been ended. */
+bool armlet_is_ended(armlet_module *m);
 void armlet_enter(armlet_module *m, armlet_block block);
 void armlet_mark_cold(armlet_module *m, armlet_block block);
 void armlet_set_position(armlet_module *m, uint32_t position);
@@ -239,7 +268,8 @@ typedef struct {
     uint32_t byte_count, size, align;
 } armlet_segment_info;
 
-/* The address is that of `import`, or of `base` if that is NULL, plus `addend`. */
+/* The address is that of `import`, or of `base` if that is NULL, plus `addend`. It lasts for
+ * one call of `visit`, and later versions may add fields at its end. */
 typedef struct {
     armlet_segment segment;
     uint32_t offset, elf_type;

@@ -2,7 +2,7 @@
 
 use armlet::{Builder, Type, Value};
 
-use crate::codes::decode;
+use crate::codes::{Coded, decode};
 use crate::module::{Module, Names, Signature, signature};
 use crate::{Result, array, caught, guarded, present};
 
@@ -89,6 +89,7 @@ macro_rules! methods {
     )*};
     (@handle $handles:ident) => { u32 };
     (@number $names:ident $made:ident) => { () };
+    (@number $names:ident $made:ident blocks) => { $names.blocks.add_once($made) };
     (@number $names:ident $made:ident $handles:ident) => { $names.$handles.add($made) };
 }
 
@@ -139,6 +140,26 @@ methods! {
     armlet_trap = trap(code: u32);
     armlet_trap_if = trap_if(condition: value, code: u32);
     armlet_unreachable = unreachable();
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn armlet_is_ended(module: Option<&mut Module>) -> bool {
+    step(module, "armlet_is_ended", |builder, _| Ok(builder.is_ended()))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn armlet_type_of(
+    module: Option<&mut Module>,
+    value: u32,
+    out: Option<&mut u32>,
+) -> bool {
+    guarded(false, || {
+        let (builder, names) = present(module)?.building()?;
+        let ty = builder.type_of(names.values.get(value)?).ok_or("the value has no type")?;
+        let code = Type::ALL.iter().position(|&known| known == ty);
+        *present(out)? = code.ok_or_else(|| format!("{ty} has no code"))? as u32;
+        Ok(true)
+    })
 }
 
 #[unsafe(no_mangle)]

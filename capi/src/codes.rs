@@ -63,6 +63,12 @@ impl Coded for Access {
 }
 
 #[test]
+fn the_header_states_the_version() {
+    let line = format!("#define ARMLET_VERSION {}\n", crate::armlet_version());
+    assert!(include_str!("../../include/armlet.h").contains(&line));
+}
+
+#[test]
 fn the_header_lists_the_same_names_in_the_same_order() {
     let header = include_str!("../../include/armlet.h").replace([' ', '\n', '_'], "");
     for (prefix, names) in NAMES {

@@ -13,7 +13,9 @@ mod module;
 mod outputs;
 
 use std::cell::RefCell;
+use std::collections::HashMap;
 use std::ffi::{CStr, CString, c_char};
+use std::hash::Hash;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -25,6 +27,12 @@ thread_local! {
 #[unsafe(no_mangle)]
 pub extern "C" fn armlet_error() -> *const c_char {
     LAST_ERROR.try_with(|message| message.borrow().as_ptr()).unwrap_or(c"".as_ptr())
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn armlet_version() -> u32 {
+    let parts = env!("CARGO_PKG_VERSION").split(['.', '-', '+']).take(3);
+    parts.fold(0, |version, part| version * 1000 + part.parse().unwrap_or(0))
 }
 
 fn caught<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
@@ -68,22 +76,31 @@ unsafe fn array<'a, T>(first: *const T, count: usize) -> Result<&'a [T]> {
     }
 }
 
-/// What C's numbers stand for. They start at 1, and are not used again after a `clear`.
+/// What C's numbers stand for. They are not used again after a `clear`.
 struct Handles<T> {
     retired: u32,
     entries: Vec<T>,
+    /// The numbers that [`Self::add_once`] has given.
+    numbers: HashMap<T, u32>,
 }
 
-impl<T> Default for Handles<T> {
-    fn default() -> Self {
-        Self { retired: 0, entries: Vec::new() }
+impl<T: Copy + Eq + Hash> Handles<T> {
+    fn after(retired: u32) -> Self {
+        Self { retired, entries: Vec::new(), numbers: HashMap::new() }
     }
-}
 
-impl<T: Copy> Handles<T> {
     fn add(&mut self, entry: T) -> u32 {
         self.entries.push(entry);
         self.retired.wrapping_add(self.entries.len() as u32)
+    }
+
+    /// For what C may be given twice, and may compare.
+    fn add_once(&mut self, entry: T) -> u32 {
+        self.numbers.get(&entry).copied().unwrap_or_else(|| {
+            let number = self.add(entry);
+            self.numbers.insert(entry, number);
+            number
+        })
     }
 
     fn get(&self, handle: u32) -> Result<T> {
@@ -96,5 +113,6 @@ impl<T: Copy> Handles<T> {
     fn clear(&mut self) {
         self.retired = self.retired.wrapping_add(self.entries.len() as u32);
         self.entries.clear();
+        self.numbers.clear();
     }
 }

@@ -23,12 +23,23 @@ pub struct Module {
     pub(crate) mistake: Option<String>,
 }
 
-#[derive(Default)]
 pub(crate) struct Names {
     pub symbols: Handles<Symbol>,
     pub values: Handles<Value>,
     pub blocks: Handles<Block>,
     pub variables: Handles<Variable>,
+}
+
+impl Default for Names {
+    /// C has one type for all handles, so each kind has a range of its own.
+    fn default() -> Self {
+        Self {
+            values: Handles::after(0),
+            blocks: Handles::after(1 << 30),
+            variables: Handles::after(2 << 30),
+            symbols: Handles::after(3 << 30),
+        }
+    }
 }
 
 impl Module {
@@ -99,18 +110,23 @@ pub struct Signature {
     param_count: usize,
     results: *const u32,
     result_count: usize,
-    is_variadic: bool,
+    flags: u32,
 }
 
+const VARIADIC: u32 = 1;
+
 pub(crate) unsafe fn signature(signature: Option<&Signature>) -> Result<armlet::Signature> {
-    let &Signature { params, param_count, results, result_count, is_variadic } =
-        present(signature)?;
+    let &Signature { params, param_count, results, result_count, flags } = present(signature)?;
     // SAFETY: the caller passes arrays of these lengths.
     let codes = unsafe { [array(params, param_count)?, array(results, result_count)?] };
     let [params, results] =
         codes.map(|codes| codes.iter().map(|&code| decode(code)).collect::<Result<Vec<_>>>());
     let fixed = armlet::Signature::new(&params?, &results?);
-    Ok(if is_variadic { fixed.variadic() } else { fixed })
+    match flags {
+        0 => Ok(fixed),
+        VARIADIC => Ok(fixed.variadic()),
+        _ => Err(format!("{flags:#x} are not the flags of any signature").into()),
+    }
 }
 
 fn new_symbol(
@@ -120,7 +136,7 @@ fn new_symbol(
     guarded(0, || {
         let module = present(module)?;
         let symbol = add(module.inner())?;
-        Ok(module.names.symbols.add(symbol))
+        Ok(module.names.symbols.add_once(symbol))
     })
 }
 
@@ -214,6 +230,17 @@ pub extern "C" fn armlet_make_private(module: Option<&mut Module>, symbol: u32) 
         let module = present(module)?;
         let symbol = module.names.symbols.get(symbol)?;
         Ok(module.inner().make_private(symbol)?)
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn armlet_find_symbol(
+    module: Option<&mut Module>,
+    name: *const c_char,
+) -> u32 {
+    new_symbol(module, |module| {
+        let name = unsafe { text(name) }?;
+        Ok(module.symbol(name).ok_or_else(|| format!("the module has no {name:?}"))?)
     })
 }
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 static const armlet_type words[] = {ARMLET_I32, ARMLET_I32};
-static const armlet_signature binop = {words, 2, words, 1, false};
+static const armlet_signature binop = {words, 2, words, 1, 0};
 
 static bool said(const char *part) { return strstr(armlet_error(), part); }
 
@@ -32,6 +32,14 @@ static void mistakes(armlet_module *m, armlet_symbol f) {
     assert(armlet_begin(m, f));
     armlet_unary(m, (armlet_unary_op)1000, armlet_param(m, 0));
     assert(!armlet_finish(m) && said("1000 is not the code"));
+
+    assert(armlet_begin(m, f));
+    armlet_param(m, 0);
+    armlet_unary(m, ARMLET_NEG, armlet_new_block(m));
+    assert(!armlet_finish(m) && said("not a value"));
+
+    assert(!armlet_import_function(m, "g", &(armlet_signature){words, 2, words, 1, 2}) && said("flags"));
+    assert(!armlet_find_symbol(m, "g") && armlet_find_symbol(m, "f") == f);
 }
 
 // For x = 1, the bytes of y with 200 added to each, saturated and reversed. For x = 2, a trap.
@@ -42,11 +50,15 @@ static void build(armlet_module *m, armlet_symbol f) {
     armlet_value y = armlet_param(m, 1);
     armlet_switch(m, armlet_param(m, 0), (armlet_case[]){{1, one}, {2, two}}, 2, other);
 
+    assert(armlet_is_ended(m));
     armlet_enter(m, one);
+    assert(!armlet_is_ended(m) && armlet_current_block(m) == one);
     armlet_value pair = armlet_vector(m, ARMLET_I32X2, (armlet_value[]){y, y}, 2);
     armlet_value byte = armlet_load(m, ARMLET_I8, armlet_address(m, amount), 0, ARMLET_VOLATILE);
     armlet_value sum = armlet_binary(m, ARMLET_SATURATING_ADD_UNSIGNED, armlet_splat(m, ARMLET_I8X8, byte),
                                      armlet_cast(m, ARMLET_CAST_BITS, pair, ARMLET_I8X8));
+    armlet_type type;
+    assert(armlet_type_of(m, sum, &type) && type == ARMLET_I8X8);
     armlet_value reversed = armlet_shuffle(m, sum, sum, (uint8_t[]){3, 2, 1, 0}, 4);
     armlet_return(m, (armlet_value[]){armlet_cast(m, ARMLET_CAST_BITS, reversed, ARMLET_I32)}, 1);
     armlet_enter(m, two);
@@ -93,6 +105,7 @@ static uint32_t product(uint32_t a, uint32_t b) { return a * b; }
 
 int main(int argc, char **argv) {
     (void)argv;
+    assert(armlet_version() == ARMLET_VERSION);
     armlet_jit *jit = armlet_jit_new();
     armlet_module *m = armlet_jit_module_new(jit, argc > 1);
     assert(armlet_set_level(m, argc > 1 ? ARMLET_O0 : ARMLET_O2));
