@@ -1,5 +1,6 @@
 //! The library, through its public interface.
 
+mod edges;
 mod mistakes;
 mod on_arm;
 mod outputs;
@@ -9,7 +10,7 @@ use armlet::{Builder, Compiler, Module, Signature, Target, Type};
 use libtest_mimic::Trial;
 
 pub fn trials() -> Vec<Trial> {
-    [mistakes::trials(), passes::trials(), outputs::trials(), on_arm::trials()]
+    [mistakes::trials(), passes::trials(), edges::trials(), outputs::trials(), on_arm::trials()]
         .into_iter()
         .flatten()
         .collect()
