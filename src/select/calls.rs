@@ -25,6 +25,8 @@ pub struct Classified<'a> {
     callee: Value,
     arguments: &'a [Value],
     stack_bytes: u32,
+    /// The first core register that no argument takes.
+    next_core: u32,
     returned: Returned,
 }
 
@@ -57,8 +59,16 @@ impl<'a> Selector<'a> {
                 &mut context.arguments,
             );
         }
-        let stack_bytes = assigner.stack_bytes();
-        Classified { value, call, callee: args[0], arguments: &args[1..], stack_bytes, returned }
+        let (stack_bytes, next_core) = (assigner.stack_bytes(), assigner.next_core());
+        Classified {
+            value,
+            call,
+            callee: args[0],
+            arguments: &args[1..],
+            stack_bytes,
+            next_core,
+            returned,
+        }
     }
 
     #[inline]
@@ -311,12 +321,19 @@ impl<'a> Selector<'a> {
         if call.stack_bytes > self.context.entry.stack_bytes || attributes.interrupt.is_some() {
             return false;
         }
+        if self.forwards_variadic_registers(call) && call.next_core > self.context.entry.next_core {
+            return false;
+        }
         let shapes = &self.source.shapes[call.call.signature.params];
         let copies = shapes.iter().any(|shape| matches!(shape.kind, ShapeKind::ByValue { .. }));
         // The linker can make a call to a missing weak function do nothing, but not a jump.
         let may_be_missing = matches!(self.source[call.callee], ir::Inst::Address { symbol, .. } if symbol.may_be_null);
         call.call.tail == Tail::Required
             || !(copies || may_be_missing || attributes.calls_returns_twice)
+    }
+
+    fn forwards_variadic_registers(&self, call: Classified) -> bool {
+        call.call.tail == Tail::Required && self.source.signature.variadic
     }
 
     pub(super) fn has_tail_call_on_stack(&mut self) -> bool {
@@ -351,7 +368,7 @@ impl<'a> Selector<'a> {
         if let Some(address) = self.context.entry.result_address {
             self.add_operand(address, Role::Use, Some(PReg::R0));
         }
-        if call.call.tail == Tail::Required && self.source.signature.variadic {
+        if self.forwards_variadic_registers(call) {
             self.forward_variadic_registers();
         }
         match staged {

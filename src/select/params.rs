@@ -23,7 +23,7 @@ pub struct Entry {
     /// The stack that the named parameters take.
     pub stack_bytes: u32,
     /// The first core register after them.
-    next_core: u32,
+    pub next_core: u32,
     /// The slot that starts at the first stack argument, once it is needed.
     stack: Option<Slot>,
     reads_variadic_arguments: bool,

@@ -42,7 +42,7 @@ pub enum Os {
     None,
 }
 
-/// All that the passes know of the machine. Each function has its own.
+/// The machine that code is for: its instructions, FPU, byte order and calling convention.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Target {
     pub(crate) features: Features,
