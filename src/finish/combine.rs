@@ -164,7 +164,9 @@ impl Window<'_> {
         let can_set = inst.op.effects().has(Effects::CAN_SET_FLAGS)
             && inst.cond == Cond::Always
             && inst.marks == Marks::NONE
-            && inst.regs[0] != Reg::SP;
+            && inst.regs[0] != Reg::SP
+            // Thumb has no `movs` from `sp`.
+            && inst.regs[2] != Reg::SP;
         let is_exact = is_twin(&inst) && (self.touches[source].writes & operands).is_empty();
         let tests_result = compare.detail == Detail::Imm(ModifiedImm::ZERO)
             && inst.regs[0] == compare.regs[1]

@@ -27,8 +27,8 @@ pub fn separate_loads(window: &mut Window) {
             let is_free = is_movable(inst)
                 && !(is_barred && inst.op.effects().has(Effects::LOADS))
                 && (touch.all() & FLAGS).is_empty()
- // What lies below `sp` belongs to the next interrupt.
- && !touch.writes.overlaps(PReg::SP);
+                // What lies below `sp` belongs to the next interrupt.
+                && !touch.writes.overlaps(PReg::SP);
             if is_free && touch.commutes_with(passed) && (touch.reads & loaded).is_empty() {
                 window.lift(at, load + 1);
                 break;
