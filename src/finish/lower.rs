@@ -78,6 +78,7 @@ fn is_lowered(op: Op) -> bool {
             | Spill
             | Reload
             | Alloca
+            | Sealed
             | Return
             | TailCall
     )
@@ -160,6 +161,11 @@ impl Lowerer<'_> {
             }
             (Op::Spill | Op::Reload, _) => self.spill_access(inst),
             (Op::Alloca, Detail::Number(align)) => self.alloca(to, from, align),
+            // A long jump to `__builtin_setjmp` restores only `sp` and the frame pointer.
+            (Op::Sealed, Detail::Site(site)) => {
+                self.emitter.out.push(inst);
+                self.frame.recover_base(self.function.sites[site].clobbers, &mut self.emitter);
+            }
             (Op::Return | Op::TailCall, _) => {
                 self.emitter
                     .out

@@ -3,15 +3,21 @@
 use super::emitter::{Emitter, bit};
 use super::frame::Frame;
 use crate::ir::{Align, Interrupt};
-use crate::machine::{Cond, Detail, FrameStep, Function, Inst, Marks, ModifiedImm, Op, PReg, Reg};
+use crate::machine::{
+    Cond, Detail, FramePointers, FrameStep, Function, Inst, Marks, ModifiedImm, Op, PReg, Reg,
+    RegSet,
+};
 
-const PAGE: u32 = 4096;
+/// Half of the smallest guard page. A frame smaller than this is not probed, and the next step
+/// down from its untouched bottom must still land in the guard.
+const PROBE_STEP: u32 = 2048;
 
 impl Frame {
     pub fn prologue(&self, function: &Function, emitter: &mut Emitter) {
+        let must_probe = |bytes: u32| function.attributes.probes_stack && bytes >= PROBE_STEP;
         for &step in &function.frame_steps {
             match step {
-                FrameStep::Claim(bytes) if function.attributes.probes_stack && bytes >= PAGE => {
+                FrameStep::Claim(bytes) if must_probe(bytes) => {
                     let bottom = Reg::from(PReg::IP);
                     emitter.add(bottom, Reg::SP, -(bytes as i32));
                     emitter.probe_down_to(bottom);
@@ -32,13 +38,30 @@ impl Frame {
             emitter.mark_last(Marks::BUILDS_FRAME);
         }
         if let Some(align) = self.pointers.realign {
-            let work = if emitter.target.is_thumb() { PReg::r(4).into() } else { Reg::SP };
+            let unprobed = if must_probe(self.locals) { 0 } else { self.locals };
+            let probes = must_probe(unprobed.saturating_add(align.bytes()));
+            let work = match () {
+                _ if probes => PReg::IP.into(),
+                _ if emitter.target.is_thumb() => PReg::r(4).into(),
+                _ => Reg::SP,
+            };
             emitter.add(work, Reg::SP, 0);
             emitter.align_down(work, align);
-            emitter.add(Reg::SP, work, 0);
+            if probes { emitter.probe_down_to(work) } else { emitter.add(Reg::SP, work, 0) }
         }
         if let Some(base) = self.pointers.base {
             emitter.mov(base.into(), Reg::SP);
+        }
+    }
+
+    /// Computes the base pointer again, if there is one among `lost`.
+    pub fn recover_base(&self, lost: RegSet, emitter: &mut Emitter) {
+        if let FramePointers { frame: Some(frame), base: Some(base), realign: Some(align) } =
+            self.pointers
+            && lost.overlaps(base)
+        {
+            emitter.add(base.into(), frame.into(), -((self.locals + self.pointer_height) as i32));
+            emitter.align_down(base.into(), align);
         }
     }
 
@@ -105,11 +128,11 @@ impl Frame {
     }
 }
 
-/// Lowers `sp` to `bottom` a page at a time, touching each, so that it cannot leap a guard page.
+/// Lowers `sp` to `bottom` in steps, touching the stack at each, so that it cannot leap a guard page.
 pub fn probe_stack(function: &mut Function, bottom: Reg, emitter: &mut Emitter) {
     let [again, done] = [(); 2].map(|()| Detail::Label(function.new_label()));
     emitter.emit(Op::Label, [], again);
-    emitter.add(Reg::SP, Reg::SP, -(PAGE as i32));
+    emitter.add(Reg::SP, Reg::SP, -(PROBE_STEP as i32));
     emitter.emit(Op::Cmp, [Reg::NONE, Reg::SP, bottom], Detail::None);
     emitter.cond = Cond::Ls;
     emitter.emit(Op::B, [], done);

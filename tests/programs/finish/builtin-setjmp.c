@@ -3,7 +3,10 @@
 
 static void *buffer[5];
 
-NOINLINE void leave(void) { __builtin_longjmp(buffer, 1); }
+NOINLINE void leave(void) {
+  __asm__ volatile("mov r6, #0" : : : "r6");
+  __builtin_longjmp(buffer, 1);
+}
 
 NOINLINE int jumped(void) {
   if (__builtin_setjmp(buffer)) return 7;
@@ -11,4 +14,17 @@ NOINLINE int jumped(void) {
   return 0;
 }
 
-int main(void) { CHECK(jumped() == 7); }
+// Its locals are reached through a base pointer, which the jump does not restore.
+NOINLINE int realigned(int size) {
+  _Alignas(32) volatile int kept = size;
+  volatile char array[size];
+  array[0] = 2;
+  if (__builtin_setjmp(buffer)) return kept + array[0];
+  leave();
+  return 0;
+}
+
+int main(void) {
+  CHECK(jumped() == 7);
+  CHECK(realigned(40) == 42);
+}
