@@ -36,6 +36,10 @@ const SYNONYMS: &[(&str, &str)] = &[
     ("vldm", "vldmia"), ("vstm", "vstmia"), ("fldmiad", "vldmia"), ("fstmiad", "vstmia"),
     ("fmrx", "vmrs"), ("fmxr", "vmsr"), ("swi", "svc"), ("cpy", "mov"), ("asl", "lsl"),
     ("srs", "srsia"), ("srsea", "srsia"), ("srsfd", "srsdb"), ("rfe", "rfeia"), ("rfefd", "rfeia"), ("rfeea", "rfedb"),
+    ("srsfa", "srsib"), ("srsed", "srsda"), ("rfefa", "rfeda"), ("rfeed", "rfeib"), ("smi", "smc"),
+    ("fldmias", "vldmia"), ("fstmias", "vstmia"), ("fldmdbs", "vldmdb"), ("fstmdbs", "vstmdb"),
+    ("fldmdbd", "vldmdb"), ("fstmdbd", "vstmdb"), ("flds", "vldr"), ("fldd", "vldr"), ("fsts", "vstr"), ("fstd", "vstr"),
+    ("fmrs", "vmov"), ("fmsr", "vmov"), ("fmrrd", "vmov"), ("fmdrr", "vmov"), ("fmrrs", "vmov"), ("fmsrr", "vmov"),
 ];
 
 /// Mnemonics that stand for a form of another.
@@ -189,7 +193,14 @@ impl Reader<'_> {
     /// Another instruction that does the same, for operands that `name` has no row for.
     fn stand_in(&self, name: &str, list: &[&str]) -> Option<Inst> {
         match (name, list) {
-            ("vmov", [to, from]) => self.by_rows("vorr", &format!("{to}, {from}, {from}")),
+            ("vmov", [to, from]) => {
+                self.by_rows("vorr", &format!("{to}, {from}, {from}")).or_else(|| {
+                    // A copy of an S register needs no type.
+                    Scanner::new(from, self.names).whole(Scanner::register)?;
+                    let typed = Reader { data_type: &["f32"], ..*self };
+                    self.data_type.is_empty().then(|| typed.by_rows(name, &list.join(", ")))?
+                })
+            }
             ("mov", [to, from])
                 if self.marks.has(Marks::SETS_FLAGS) && to.eq_ignore_ascii_case("pc") =>
             {
@@ -199,7 +210,7 @@ impl Reader<'_> {
             ("ldrht" | "strht" | "ldrsbt" | "ldrsht", [value, address]) => {
                 self.by_rows(name, &format!("{value}, {address}, #0"))
             }
-            ("srsia" | "srsdb", [mode]) => {
+            ("srsia" | "srsib" | "srsda" | "srsdb", [mode]) => {
                 let (mode, back) = mode.strip_suffix('!').map_or((*mode, ""), |mode| (mode, "!"));
                 self.by_rows(name, &format!("sp{back}, {mode}"))
             }

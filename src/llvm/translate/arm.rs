@@ -132,14 +132,13 @@ impl Translator<'_> {
         Ok(entry)
     }
 
-    /// `ldc`, `stc` and their kin have no rows, so each is its bits, which A32 and T32 share.
+    /// `ldc`, `stc` and their kin, which only the assembler makes.
     fn coprocessor_transfer(
         &mut self,
         site: &CallSite,
         name: &str,
         args: &[Value],
     ) -> Result<Entry, Refusal> {
-        const STC_TO_R0: u64 = 0xed80_0000;
         let &[coprocessor, register, address] = args else { return Err(Refusal::Misused) };
         let digit = |value| self.function.as_constant(value).filter(|&digit| digit < 16);
         let digits = digit(coprocessor).zip(digit(register));
@@ -150,13 +149,8 @@ impl Translator<'_> {
         if self.function.attributes.target.has(Features::V8) && !is_debug_channel {
             return Err(Error::unsupported(format_args!("this `{name}` on ARMv8")).into());
         }
-        let bits = STC_TO_R0
-            | u64::from(name.contains('2')) << 28
-            | u64::from(name.ends_with('l')) << 22
-            | u64::from(name.starts_with('l')) << 20
-            | register << 12
-            | coprocessor << 8;
-        self.push_asm(format!(".inst {bits:#x}"), "{r0},~{memory}", &[address], Type::VOID);
+        let text = format!("{name} p{coprocessor}, c{register}, [$0]");
+        self.push_asm(text, "r,~{memory}", &[address], Type::VOID);
         Ok(Entry::Nothing)
     }
 

@@ -19,6 +19,7 @@
 
 mod fields;
 mod form;
+mod handwritten;
 mod integer;
 mod memory;
 mod narrow;
@@ -34,7 +35,9 @@ pub(crate) use form::put;
 pub use form::{Field, Form, Source};
 pub use narrow::{Narrow, Short};
 
-use self::{integer::*, memory::*, neon::*, pseudo::*, signal::*, system::*, vfp::*};
+use self::{
+    handwritten::*, integer::*, memory::*, neon::*, pseudo::*, signal::*, system::*, vfp::*,
+};
 use super::{Cond, Indexing, Inst, Marks, Role};
 use crate::table::bit_set;
 use crate::target::{Features, Target};
@@ -115,7 +118,7 @@ macro_rules! table {
     };
 }
 
-pseudo_rows! { [integer_rows signal_rows memory_rows system_rows vfp_rows neon_rows table] }
+pseudo_rows! { [integer_rows signal_rows memory_rows system_rows vfp_rows neon_rows handwritten_rows table] }
 
 const fn plain_shape(op: Op, roles: [Role; 4], effects: Effects) -> Option<bool> {
     match (op, roles) {

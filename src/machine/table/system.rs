@@ -4,10 +4,11 @@ use super::fields::*;
 use super::form::forms;
 use super::integer::RESULT;
 
-const WRITTEN: Core = Core::new(2, 0, 16);
-const COPROCESSOR: Digit = Digit { prefix: "p", digit: 4, width: 4, at: 8 };
+pub(super) const WRITTEN: Core = Core::new(2, 0, 16);
+pub(super) const COPROCESSOR: Digit = Digit { prefix: "p", digit: 4, width: 4, at: 8 };
 const OPCODE: Digit = Digit { prefix: "#", digit: 3, width: 3, at: 21 };
 const PAIR_OPCODE: Digit = Digit { prefix: "#", digit: 3, width: 4, at: 4 };
+pub(super) const CRD: Digit = Digit { prefix: "c", digit: 5, width: 4, at: 12 };
 const CRN: Digit = Digit { prefix: "c", digit: 2, width: 4, at: 16 };
 const CRM: Digit = Digit { prefix: "c", digit: 1, width: 4, at: 0 };
 const LAST_OPCODE: Digit = Digit { prefix: "#", digit: 0, width: 3, at: 5 };
@@ -56,7 +57,7 @@ forms! {
     COPROCESSOR_DATA => [
         COPROCESSOR,
         Digit { width: 4, at: 20, ..OPCODE },
-        Digit { digit: 5, at: 12, ..CRN },
+        CRD,
         CRN,
         CRM,
         LAST_OPCODE,

@@ -17,7 +17,6 @@ define <4 x i16> @frozen_mask(i1 %bit) {
   ret <4 x i16> %bits
 }
 
-; ldc p14, c5, [r0] and stc2l p1, c15, [r0]
 define void @coprocessor_transfers(ptr %from, ptr %to) {
   call void @llvm.arm.ldc(i32 14, i32 5, ptr %from)
   call void @llvm.arm.stc2l(i32 1, i32 15, ptr %to)

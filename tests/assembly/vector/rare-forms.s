@@ -53,9 +53,8 @@ coprocessor_transfers:
 .LF3_start:
 	.fnstart
 .LF3_0:
-	.inst	0xed905e00
-	mov	r0, r1
-	.inst	0xfdc0f100
+	ldc	p14, c5, [r0]
+	stc2l	p1, c15, [r1]
 	bx	lr
 .LF3_end:
 	.size	coprocessor_transfers, .LF3_end-.LF3_start

@@ -1,7 +1,7 @@
 //! Addressing modes.
 
 use super::data::{parse_shift, print_shift, shift_bits};
-use super::{PC, SP, core_except, core_number, is_thumb, require};
+use super::{PC, SP, core_except, core_number, is_thumb, number_of, require};
 use crate::ir::Align;
 use crate::machine::{Detail, Field, Indexing, Inst, Op, Reg, Shift, ShiftKind, Source, put};
 use crate::target::Features;
@@ -184,6 +184,63 @@ impl Field for Address {
             Some(offset) => Detail::Offset { offset, indexing, align: Align::BYTE, volatile: true },
             None => Detail::Indexed { shift, subtract, indexing, volatile: true },
         };
+        Some(())
+    }
+}
+
+/// The address of `ldc` and `stc`. The number has their `P:U:W` bits above a byte, which counts
+/// words, or is an option for the coprocessor if there is no indexing.
+pub struct CoprocessorAddress;
+
+impl CoprocessorAddress {
+    const BEFORE: u32 = 1 << 10;
+    const UPWARD: u32 = 1 << 9;
+    const WRITES_BACK: u32 = 1 << 8;
+}
+
+impl Field for CoprocessorAddress {
+    fn encode(&self, inst: &Inst, bits: u32, cpu: Features) -> Option<u32> {
+        let number = number_of(inst)?;
+        let has = |bit: u32| number & bit != 0;
+        require(has(Self::UPWARD) || has(0xff) && has(Self::BEFORE | Self::WRITES_BACK))?;
+        // ARMv8 keeps only the transfers of the debug channel, which is `p14, c5`.
+        require(!cpu.has(Features::V8) || number >> 16 == 0x5e)?;
+        let mode =
+            (number & (Self::BEFORE | Self::UPWARD)) << 14 | (number & Self::WRITES_BACK) << 13;
+        Some(bits | mode | core_except(inst.regs[1], PC)? << 16 | number & 0xff)
+    }
+
+    fn print(&self, inst: &Inst, out: &mut String) {
+        let (base, number) = (inst.regs[1], number_of(inst).unwrap_or(0));
+        let byte = (number & 0xff) as i32;
+        let offset = if number & Self::UPWARD == 0 { -4 * byte } else { 4 * byte };
+        match (number & Self::BEFORE != 0, number & Self::WRITES_BACK != 0) {
+            (true, false) if offset == 0 => put!(out, "[{base:?}]"),
+            (true, false) => put!(out, "[{base:?}, #{offset}]"),
+            (true, true) => put!(out, "[{base:?}, #{offset}]!"),
+            (false, true) => put!(out, "[{base:?}], #{offset}"),
+            (false, false) => put!(out, "[{base:?}], {{{byte}}}"),
+        }
+    }
+
+    fn parse(&self, source: &mut dyn Source, inst: &mut Inst) -> Option<()> {
+        source.expect("[")?;
+        inst.regs[1] = source.register()?.into();
+        let (closed, has_offset) = (source.eat("]"), source.eat(","));
+        let (mode, byte) = if closed && has_offset && source.eat("{") {
+            (Self::UPWARD, source.bits().filter(|_| source.eat("}"))?)
+        } else {
+            let offset = if has_offset { source.bits()? as i32 } else { 0 };
+            require(offset % 4 == 0 && (closed || source.eat("]")))?;
+            let indexing = match closed && has_offset {
+                true => Self::WRITES_BACK,
+                false if source.eat("!") => Self::BEFORE | Self::WRITES_BACK,
+                false => Self::BEFORE,
+            };
+            (indexing | if offset < 0 { 0 } else { Self::UPWARD }, offset.unsigned_abs() / 4)
+        };
+        require(byte < 256)?;
+        inst.detail = Detail::Number(number_of(inst)? | mode | byte);
         Some(())
     }
 }

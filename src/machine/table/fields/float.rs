@@ -78,6 +78,51 @@ impl Field for Vfp {
     }
 }
 
+/// The number of `regs[2]`, if that is an S register.
+fn single_number(inst: &Inst) -> Option<u32> {
+    inst.regs[2].as_physical().filter(|reg| reg.kind() == RegKind::Single).map(PReg::number)
+}
+
+/// The S register after `regs[2]`.
+pub struct NextSingle;
+
+impl Field for NextSingle {
+    fn encode(&self, inst: &Inst, bits: u32, _: Features) -> Option<u32> {
+        (single_number(inst)? < 31).then_some(bits)
+    }
+
+    fn print(&self, inst: &Inst, out: &mut String) {
+        put!(out, "s{}", single_number(inst).unwrap_or(0) + 1);
+    }
+
+    fn parse(&self, source: &mut dyn Source, inst: &mut Inst) -> Option<()> {
+        let next = source.register()?;
+        require(next.kind() == RegKind::Single && next.number() == single_number(inst)? + 1)
+    }
+}
+
+/// The S register `regs[2]`, written as a lane: `d1[0]` for `s2`.
+pub struct HalfOfDouble;
+
+impl Field for HalfOfDouble {
+    fn encode(&self, inst: &Inst, bits: u32, _: Features) -> Option<u32> {
+        single_number(inst).map(|number| bits | number >> 1 << 16 | (number & 1) << 21)
+    }
+
+    fn print(&self, inst: &Inst, out: &mut String) {
+        let number = single_number(inst).unwrap_or(0);
+        put!(out, "d{}[{}]", number / 2, number % 2);
+    }
+
+    fn parse(&self, source: &mut dyn Source, inst: &mut Inst) -> Option<()> {
+        let double = source.register()?;
+        require(double.kind() == RegKind::Double && double.number() < 16 && source.eat("["))?;
+        let lane = source.bits().filter(|&lane| lane < 2)?;
+        inst.regs[2] = PReg::new(RegKind::Single, 2 * double.number() + lane).into();
+        source.expect("]")
+    }
+}
+
 /// A data type that follows the register in one place. In the text, `#` stands for that register's
 /// width and `~` for the other one.
 pub struct Precision(pub usize, pub &'static str);

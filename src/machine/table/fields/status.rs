@@ -228,3 +228,39 @@ impl Field for InterruptMask {
         Some(())
     }
 }
+
+/// A register of another mode, by its `R:SYSm`.
+pub struct Banked {
+    /// Where T32 has the low four bits.
+    pub t32_at: u32,
+}
+
+#[rustfmt::skip]
+const BANKED: Named = Named {
+    names: &[
+        ("r8_usr", 0), ("r9_usr", 1), ("r10_usr", 2), ("r11_usr", 3), ("r12_usr", 4), ("sp_usr", 5),
+        ("lr_usr", 6), ("r8_fiq", 8), ("r9_fiq", 9), ("r10_fiq", 10), ("r11_fiq", 11), ("r12_fiq", 12),
+        ("sp_fiq", 13), ("lr_fiq", 14), ("lr_irq", 16), ("sp_irq", 17), ("lr_svc", 18), ("sp_svc", 19),
+        ("lr_abt", 20), ("sp_abt", 21), ("lr_und", 22), ("sp_und", 23), ("lr_mon", 28), ("sp_mon", 29),
+        ("elr_hyp", 30), ("sp_hyp", 31), ("spsr_fiq", 46), ("spsr_irq", 48), ("spsr_svc", 50),
+        ("spsr_abt", 52), ("spsr_und", 54), ("spsr_mon", 60), ("spsr_hyp", 62),
+    ],
+    at: 0,
+    default: None,
+};
+
+impl Field for Banked {
+    fn encode(&self, inst: &Inst, bits: u32, cpu: Features) -> Option<u32> {
+        let number = BANKED.encode(inst, 0, cpu)?;
+        let [low, high, saved] = if is_thumb(cpu) { [self.t32_at, 4, 20] } else { [16, 8, 22] };
+        Some(bits | (number & 15) << low | (number >> 4 & 1) << high | number >> 5 << saved)
+    }
+
+    fn print(&self, inst: &Inst, out: &mut String) {
+        BANKED.print(inst, out);
+    }
+
+    fn parse(&self, source: &mut dyn Source, inst: &mut Inst) -> Option<()> {
+        BANKED.parse(source, inst)
+    }
+}
