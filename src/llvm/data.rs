@@ -275,6 +275,13 @@ impl Writer<'_> {
             _ if size > 4 && i32::try_from(sum.addend as i64).is_err() => {
                 return Err(inexpressible());
             }
+            (Some(Place::Symbol(symbol)), None)
+                if self.evaluator.header.globals[symbol].thread_local.is_some() =>
+            {
+                return Err(Error::invalid(
+                    "the address of a thread-local variable is not a constant",
+                ));
+            }
             (Some(place), None) => Piece::Address { place, addend, size: narrow },
             (Some(place), Some(base)) if size <= 4 => {
                 Piece::Difference { place, base, addend, size: narrow }

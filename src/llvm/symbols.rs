@@ -3,7 +3,7 @@
 //! Sections and comdats are numbered as the symbols first use them, so that the order in which a
 //! reader met them leaves no trace.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::ReadOptions;
 use super::attributes::{Group, Traits};
@@ -145,8 +145,10 @@ impl Symbols<'_> {
         let header = self.header;
         let mut sections = HashMap::default();
         let mut comdats = vec![None; header.comdats.len()];
+        let mut has_exact_names = false;
         self.module.symbols.reserve(header.globals.len());
         for global in header.globals.iter() {
+            has_exact_names |= header.names[global.name].first() == Some(&1);
             let name = self.name(global);
             let align = self.align(global);
             let Module { bytes, sections: all_sections, comdats: all_comdats, .. } =
@@ -188,7 +190,20 @@ impl Symbols<'_> {
                 retained: false,
             });
         }
-        Ok(())
+        if has_exact_names { self.check_distinct() } else { Ok(()) }
+    }
+
+    /// `@a` and `@"\01a"` are two globals, but one symbol.
+    #[cold]
+    fn check_distinct(&self) -> Result<()> {
+        let (globals, mut seen) = (&self.header.globals, HashSet::default());
+        let defined = globals.ids().filter(|&id| globals[id].is_emitted());
+        match defined.map(|id| self.module.name(id)).find(|&name| !seen.insert(name)) {
+            Some(name) => {
+                Err(Error::invalid(format!("the symbol `{}` is defined twice", printable(name))))
+            }
+            None => Ok(()),
+        }
     }
 
     fn name(&mut self, global: &Global) -> Run<u8> {
