@@ -61,6 +61,7 @@ impl Selector<'_> {
         if let Some((&value, earlier)) = self.earlier.split_last()
             && let ir::Inst::Asm { asm, args } = source[value]
             && source.ty(value) == Type::VOID
+            && !self.stores_outputs(asm, args)
         {
             self.earlier = earlier;
             return self.chunk(|this| {
@@ -113,12 +114,14 @@ impl Selector<'_> {
         // What overwrites `lr` may well call, and a callee expects an aligned stack.
         self.out.needs.makes_calls |= taken.overlaps(PReg::LR);
 
-        let (mut args, mut results) =
-            (source.lists[args].iter().copied(), 0..source.result_count(value));
+        let all_args = &source.lists[args];
+        let (mut args, mut results) = (all_args.iter().copied(), 0..source.result_count(value));
         let (mut arguments, mut outputs) = (Vec::new(), Vec::<(usize, Value, Held)>::new());
-        let (mut labels, mut addresses) = (0, Vec::new());
+        let (mut labels, mut addresses, mut stored) =
+            (0, Vec::new(), Vec::<(usize, Held, Type, Value)>::new());
         for (index, constraint) in list.iter().enumerate() {
             let missing = || fault("the constraints do not match the operands", index);
+            let register_type = self.type_for_register(&list, index, all_args);
             let argument = match (constraint.direction, exit) {
                 (Direction::Label, Exit::None) => return Err(missing()),
                 (Direction::Label, Exit::Edges(first)) => {
@@ -142,6 +145,13 @@ impl Selector<'_> {
                     outputs.push((index, result, held));
                     self.argument_of(held)
                 }
+                (Direction::Output, _) if register_type.is_some() => {
+                    let ty = register_type.ok_or_else(missing)?;
+                    let address = args.next().ok_or_else(missing)?;
+                    let held = self.hold(constraint, ty, Role::Def, &mut taken, index)?;
+                    stored.push((index, held, ty, address));
+                    self.argument_of(held)
+                }
                 _ => {
                     let input = args.next().ok_or_else(missing)?;
                     if constraint.is_indirect {
@@ -158,8 +168,10 @@ impl Selector<'_> {
                             *arguments.get(tied).ok_or_else(missing)?
                         }
                         Some(tied) => {
-                            let &(.., held) =
-                                outputs.iter().find(|it| it.0 == tied).ok_or_else(missing)?;
+                            let output = outputs.iter().find(|it| it.0 == tied).map(|it| it.2);
+                            let held = output
+                                .or_else(|| stored.iter().find(|it| it.0 == tied).map(|it| it.1))
+                                .ok_or_else(missing)?;
                             self.tie(input, held);
                             arguments[tied]
                         }
@@ -188,7 +200,46 @@ impl Selector<'_> {
         let site = self.out.asms.add(AsmSite { source: asm, arguments, selector });
         self.emit_site(Op::Asm, SiteKind::Asm(site), clobbers);
         outputs.into_iter().for_each(|(_, result, held)| self.take_output(result, held));
+        stored.into_iter().for_each(|(_, held, ty, address)| self.store_output(held, ty, address));
         Ok(())
+    }
+
+    /// `"+rm"` and `"+g"` arrive as an address, and an input that is tied to it. Templates count on
+    /// a register for them, as GCC and llc give one. This is the type of such an output.
+    fn type_for_register(
+        &self,
+        list: &[Constraint],
+        output: usize,
+        args: &[Value],
+    ) -> Option<Type> {
+        let constraint = &list[output];
+        if constraint.direction != Direction::Output || !constraint.is_indirect {
+            return None;
+        }
+        let has_argument = |it: &&Constraint| it.is_indirect || it.direction == Direction::Input;
+        let (input, &value) =
+            list.iter().filter(has_argument).zip(args).find(|it| it.0.tied == Some(output))?;
+        let ty = self.source.ty(value);
+        let is_scalar = !ty.is_vector() && matches!(ty.bits(), 8 | 16 | 32 | 64);
+        let is_core = constraint.allows("r") && self.class_for(constraint, ty) == Some(Class::Core);
+        (is_scalar && is_core && !input.is_indirect).then_some(ty)
+    }
+
+    fn stores_outputs(&self, asm: AsmId, args: Run<Value>) -> bool {
+        let list: Vec<_> = constraints(&self.source.asms[asm].constraints).collect();
+        (0..list.len())
+            .any(|at| self.type_for_register(&list, at, &self.source.lists[args]).is_some())
+    }
+
+    fn store_output(&mut self, Held { regs, .. }: Held, ty: Type, address: Value) {
+        let place = self.place(address, 0, ir::Access::plain(ir::Align::BYTE));
+        if regs[1] == Reg::NONE {
+            return self.store_integer(regs[0], place, ty.bytes());
+        }
+        let place = self.within_reach(Op::Str, place, 4);
+        for (word, at) in self.in_memory_order(regs).into_iter().zip([0, 4]) {
+            self.store_integer(word, place.plus(at), 4);
+        }
     }
 
     fn input(
