@@ -3,7 +3,7 @@
 use super::{Entry, Translator};
 use crate::error::{Error, Result};
 use crate::ir::{
-    Align, AsmId, Call, Convention, Flags, Inst, Libcall, Shape, ShapeKind, Signature,
+    Align, AsmId, Call, CastOp, Convention, Flags, Inst, Libcall, Shape, ShapeKind, Signature,
 };
 use crate::ir::{Tail, Type, Value};
 use crate::llvm::attributes::{AttributeList, Passing, Traits};
@@ -164,8 +164,29 @@ impl Translator<'_> {
                 return Err(Error::unsupported("an aggregate as an operand of inline assembly"));
             }
         }
+        self.fit_inputs_to_memory(asm);
         let args = self.function.lists.add(self.state.scratch.iter().copied());
         self.push_results(Inst::Asm { asm, args }, site.result)
+    }
+
+    /// Selection stores an input that is tied to an output in memory, so it must be just as wide.
+    fn fit_inputs_to_memory(&mut self, asm: AsmId) {
+        let constraints = self.function.asms[asm].constraints.clone();
+        // For each constraint so far, the width of what it points to.
+        let (mut widths, mut arguments) = (Vec::new(), 0..self.state.arguments.len());
+        for text in constraints.split(',') {
+            let is_direct_output = text.starts_with('=') && !text.contains('*');
+            let has_argument = !is_direct_output && !text.starts_with(['~', '!']);
+            let at = has_argument.then(|| arguments.next()).flatten();
+            widths.push(at.map_or(0, |at| self.state.arguments[at].passing.element_bits));
+            let tied = text.split('|').next().and_then(|digits| digits.parse::<usize>().ok());
+            if let (Some(at), Some(&bits @ 1..)) = (at, tied.and_then(|tied| widths.get(tied)))
+                && let input = self.state.scratch[at]
+                && self.ty(input).is_int()
+            {
+                self.state.scratch[at] = self.resize(input, Type::int(bits.into()), CastOp::ZExt);
+            }
+        }
     }
 
     /// Calls a helper that takes words and gives nothing.

@@ -20,6 +20,10 @@ NOINLINE void change(struct odd *odd, int step) {
   asm("adds %Q0, %Q0, %1; adc %R0, %R0, #0" : "+rm"(odd->pair) : "r"(step) : "cc");
 }
 
+NOINLINE void narrow(struct odd *odd, int wide) {
+  asm("" : "=rm"(odd->half) : "0"(wide));
+}
+
 NOINLINE float negated(float x) {
   asm("eor %0, %0, #0x80000000" : "+rm"(x));
   return x;
@@ -37,6 +41,8 @@ int main(void) {
   struct odd odd = {1, 0x1ffffffff, -1, 9};
   change(&odd, 3);
   CHECK(odd.byte == 4 && odd.pair == 0x200000002 && odd.half == 2 && odd.guard == 9);
+  narrow(&odd, 0x70005);
+  CHECK(odd.half == 5 && odd.guard == 9);
   CHECK(negated(1.5f) == -1.5f);
   CHECK(counted(5) == 4 && counted(1) == 100);
 }
