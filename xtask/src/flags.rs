@@ -95,7 +95,7 @@ xflags::xflags! {
 
         /// Plant bugs in a copy of the source, one at a time, and see that the tests catch each.
         cmd plant {
-            /// Only the bugs with this in their description.
+            /// Only the bugs with this in their description or their check.
             optional filter: String
         }
 

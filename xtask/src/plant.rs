@@ -123,8 +123,9 @@ pub fn run(options: flags::Plant) -> Result<()> {
     Command::new("sh").args(["-c", script]).arg(&copy).current_dir(root()).run()?;
 
     let filter = options.filter.unwrap_or_default();
-    let bugs: Vec<&Bug> = BUGS.iter().filter(|bug| bug.description.contains(&filter)).collect();
-    ensure!(!bugs.is_empty(), "no bug has `{filter}` in its description");
+    let is_wanted = |bug: &&Bug| bug.description.contains(&filter) || bug.check.contains(&filter);
+    let bugs: Vec<&Bug> = BUGS.iter().filter(is_wanted).collect();
+    ensure!(!bugs.is_empty(), "no bug or check has `{filter}` in it");
     // An interrupted run may have left a planted build behind.
     fs::File::options()
         .append(true)

@@ -1,7 +1,9 @@
 //! Every row of the table, with operands at the ends of their ranges and just past them.
 //!
 //! The test knows nothing of the forms. It guesses operands until a row encodes, and then changes
-//! one at a time, keeping whatever encodes still.
+//! one at a time, keeping whatever encodes still. Each shape that it finds is also taken to its edges.
+
+use std::collections::HashSet;
 
 use fastrand::Rng;
 
@@ -151,7 +153,31 @@ fn change(rng: &mut Rng, mut inst: Inst, isa: Isa) -> Inst {
     inst
 }
 
-/// Up to `count` instructions of each row that `core` has, no two of which encode alike.
+/// The same with each bit of its number set, and with its first registers in every pattern of likeness.
+fn edges(inst: Inst) -> Vec<Inst> {
+    let mut edges = Vec::new();
+    for number in (0..17).flat_map(|bit| [1 << bit, (1 << bit) - 1]) {
+        let mut edge = inst;
+        match &mut edge.detail {
+            Detail::Number(old) | Detail::Lanes { number: old, .. } => *old = number,
+            Detail::Offset { offset, .. } => {
+                *offset = number as i32 * if *offset < 0 { -1 } else { 1 }
+            }
+            _ => break,
+        }
+        edges.push(edge);
+    }
+    if inst.op.row().can_be_narrow() {
+        for numbers in [[1, 2, 3], [1, 1, 2], [1, 2, 1], [1, 2, 2], [1, 1, 1]] {
+            let mut edge = Inst { cond: Cond::Always, ..inst };
+            edge.regs[..3].copy_from_slice(&numbers.map(|number| PReg::r(number).into()));
+            edges.extend([Marks::NONE, Marks::FLAGS_DEAD].map(|marks| Inst { marks, ..edge }));
+        }
+    }
+    edges
+}
+
+/// Of each row that `core` has: up to `count` instructions that all encode differently, and the edges.
 pub(crate) fn samples(core: Core, count: usize) -> Vec<Inst> {
     let target = core.target();
     let (cpu, isa) = (target.features, target.isa());
@@ -174,7 +200,7 @@ pub(crate) fn samples(core: Core, count: usize) -> Vec<Inst> {
         else {
             continue;
         };
-        let mut seen = std::collections::HashSet::new();
+        let (mut seen, mut shapes) = (HashSet::new(), HashSet::new());
         let wanted = if row.can_be_narrow() { 8 * count } else { count };
         for _ in 0..20 * wanted {
             let mut changed = change(rng, inst, isa);
@@ -185,6 +211,9 @@ pub(crate) fn samples(core: Core, count: usize) -> Vec<Inst> {
             }
             let Some(bits) = encoding(&changed) else { continue };
             inst = changed;
+            if shapes.insert(std::mem::discriminant(&inst.detail)) {
+                all.extend(edges(inst).into_iter().filter(|edge| encoding(edge).is_some()));
+            }
             if seen.len() < wanted && seen.insert(bits) {
                 all.push(inst);
             }
@@ -205,7 +234,7 @@ fn every_row_encodes_as_llvm_assembles_its_text() {
         samples
     });
     for samples in streams {
-        let tested: std::collections::HashSet<Op> = samples.iter().map(|inst| inst.op).collect();
+        let tested: HashSet<Op> = samples.iter().map(|inst| inst.op).collect();
         untested.retain(|op| !tested.contains(op));
     }
     assert_eq!(untested, [Op::B, Op::Bl, Op::BranchIf, Op::Cbz, Op::Cbnz, Op::It, Op::Adr]);

@@ -101,6 +101,10 @@ const APSR_PARTS: Named = Named {
 
 impl Field for SpecialWritten {
     fn encode(&self, inst: &Inst, bits: u32, cpu: Features) -> Option<u32> {
+        // Only the DSP extension has the GE bits.
+        if number_of(inst)? & 0x400 != 0 && !cpu.has(Features::DSP) {
+            return None;
+        }
         APSR_PARTS.encode(inst, bits, cpu).or_else(|| SPECIAL_READ.encode(inst, bits | 0x800, cpu))
     }
 
