@@ -1,7 +1,7 @@
 //! Bytes, read as a script of calls to the builder.
 //!
-//! One mistake ends a function, so operands usually have the type that their call needs. Now and
-//! then one is any value at all, from any block.
+//! One mistake ends a function. So operands usually have the type that their call needs, and a step
+//! that the builder refuses is left out of the next attempt, until one reaches the code generator.
 
 use std::sync::atomic::Ordering;
 
@@ -82,29 +82,39 @@ impl Script<'_> {
     }
 }
 
+const HEADER_BYTES: usize = 32;
+const STEP_BYTES: usize = 12;
+const MOST_STEPS: usize = 80;
+
 /// Declares an import, some data and a function, and builds that.
 pub fn perform(script: &[u8], compiler: &mut Compiler, module: &mut Module) -> Option<()> {
-    let mut script = Script(script);
-    let (own, imported) = (script.signature(), script.signature());
+    let (header, steps) = script.split_at_checked(HEADER_BYTES)?;
+    let mut header = Script(header);
+    let (block_count, offset, addend) =
+        (header.byte() % 8, header.pick(NUMBERS), header.pick(NUMBERS));
+    let (own, imported) = (header.signature(), header.signature());
     let function = expect_no_bug(module.declare_function("function", &own))?;
     let import = expect_no_bug(module.import_function("import", &imported))?;
     let data = expect_no_bug(module.define_data("data", Data::mutable(&[1; 16])))?;
-    let offset = script.pick(NUMBERS);
-    expect_no_bug(module.write_address(data, offset as u32, function, script.pick(NUMBERS)));
+    expect_no_bug(module.write_address(data, offset as u32, function, addend));
 
-    let mut b = expect_no_bug(compiler.build(module, function))?;
-    let values = (0..own.params().len()).map(|n| b.param(n)).collect();
-    let blocks = [b.current_block()].into_iter().chain((0..script.byte() % 8).map(|_| b.block()));
-    let blocks = blocks.collect();
-    let variables = TYPES.iter().map(|&ty| b.variable(ty)).collect();
     let callees = [(function, own), (import, imported)];
-    let mut performer = Performer { script, b, values, local: 0, blocks, variables, callees, data };
-    for at in 0..performer.blocks.len() {
-        performer.block(at);
+    let mut steps: Vec<&[u8]> = steps.chunks(STEP_BYTES).take(MOST_STEPS).collect();
+    loop {
+        let mut b = expect_no_bug(compiler.build(module, function))?;
+        let values = (0..callees[0].1.params().len()).map(|n| b.param(n)).collect();
+        let blocks =
+            [b.current_block()].into_iter().chain((0..block_count).map(|_| b.block())).collect();
+        let variables = TYPES.iter().map(|&ty| b.variable(ty)).collect();
+        let (script, callees) = (Script(&[]), &callees);
+        let mut performer =
+            Performer { script, b, values, local: 0, blocks, entered: 1, variables, callees, data };
+        let Some(refused) = steps.iter().position(|step| !performer.step(step)) else {
+            return performer.finish();
+        };
+        assert!(expect_no_bug(performer.b.finish()).is_none(), "a mistake was forgotten");
+        steps.remove(refused);
     }
-    // Printing must work whatever state the function is in.
-    _ = performer.b.to_string();
-    expect_no_bug(performer.b.finish())
 }
 
 struct Performer<'a> {
@@ -114,40 +124,60 @@ struct Performer<'a> {
     /// Where those of this block start in `values`.
     local: usize,
     blocks: Vec<Block>,
+    /// How many of them have been entered.
+    entered: usize,
     /// One of each type.
     variables: Vec<Variable>,
     /// The first is the function itself.
-    callees: [(Symbol, Signature); 2],
+    callees: &'a [(Symbol, Signature); 2],
     data: Symbol,
 }
 
-impl Performer<'_> {
-    fn block(&mut self, at: usize) {
-        if at > 0 {
-            self.b.enter(self.blocks[at]);
+impl<'a> Performer<'a> {
+    /// Returns whether the builder took it.
+    fn step(&mut self, bytes: &'a [u8]) -> bool {
+        self.script = Script(bytes);
+        let (choice, ty) = (self.script.byte(), self.script.pick(TYPES));
+        match choice {
+            ..144 => {
+                let value = self.operation(choice, ty);
+                self.values.push(value);
+            }
+            144..176 if self.entered < self.blocks.len() => self.leave_block(),
+            _ => self.effect(choice, ty),
+        }
+        // After a mistake, no value has a type.
+        let probe = self.b.constant(Type::I32, 0);
+        self.b.type_of(probe).is_some()
+    }
+
+    fn leave_block(&mut self) {
+        self.exit();
+        self.b.enter(self.blocks[self.entered]);
+        (self.entered, self.local) = (self.entered + 1, self.values.len());
+    }
+
+    /// Returns from each block that is left.
+    fn finish(mut self) -> Option<()> {
+        self.script = Script(&[0x28; 64]);
+        for next in self.entered..=self.blocks.len() {
+            let results = self.values(self.callees[0].1.results());
+            self.b.ret(&results);
+            self.blocks.get(next).inspect(|&&block| self.b.enter(block));
             self.local = self.values.len();
         }
-        for _ in 0..self.script.byte() % 32 {
-            let ty = self.script.pick(TYPES);
-            match self.script.byte() {
-                choice @ ..160 => {
-                    let value = self.operation(choice, ty);
-                    self.values.push(value);
-                }
-                choice => self.effect(choice, ty),
-            }
-        }
-        self.exit();
+        assert!(self.b.to_string().contains("`function`"));
+        expect_no_bug(self.b.finish())
     }
 
     fn value(&mut self, ty: Type) -> Value {
         let choice = self.script.byte();
         let fits = |value: &&Value| choice == 0xff || self.b.type_of(**value) == Some(ty);
-        let start = if choice >= 0xf0 { 0 } else { self.local };
+        let start = if choice >= 0xfe { 0 } else { self.local };
         match self.values[start..].iter().rev().filter(fits).nth(usize::from(choice % 4)) {
             Some(&value) if choice >= 0x20 => value,
-            _ if choice & 0x10 == 0 => self.b.constant(ty, i32::from(choice % 2)),
-            _ if choice & 0x08 == 0 => self.b.constant(ty, self.script.pick(NUMBERS)),
+            _ if choice & 0x18 == 0 => self.b.constant(ty, i32::from(choice % 2)),
+            _ if choice & 0x18 == 0x10 => self.b.constant(ty, self.script.pick(NUMBERS)),
             _ => self.b.get(self.variable(ty)),
         }
     }
@@ -172,14 +202,22 @@ impl Performer<'_> {
             9 => b.overflowing(script.pick(OVERFLOW), x, y).1,
             10 => b.atomic(script.pick(ATOMIC), address, x, script.pick(ORDERINGS)),
             11 => b.compare_exchange(address, x, y, script.pick(ORDERINGS)).1,
-            12 => b.stack_slot(script.pick(NUMBERS) as u32, script.pick(NUMBERS) as u32),
+            12 => b.stack_slot(script.pick(NUMBERS) as u32, 1 << (script.byte() % 8)),
             13 => b.grow_stack(address),
             14 => b.address(script.pick(&[self.data, self.callees[0].0, self.callees[1].0])),
             15 => b.variadic_arguments(),
             16 => b.extract_lane(x, (script.byte() % 17).into()),
             17 => b.reduce(script.pick(BINARY), x),
             18 => {
-                let lanes: Vec<u8> = (0..1 << (script.byte() % 5)).map(|_| script.byte()).collect();
+                let lanes: Vec<u8> = {
+                    let (first, step) = (script.byte(), script.byte());
+                    (0..ty.lanes() as u8)
+                        .map(|n| {
+                            first.wrapping_add(step.wrapping_mul(n))
+                                % (2 * ty.lanes() as u8 + u8::from(first == 0xff))
+                        })
+                        .collect()
+                };
                 b.shuffle(x, y, &lanes)
             }
             19 => {
@@ -198,7 +236,7 @@ impl Performer<'_> {
                 let condition = self.value(Type::BOOL);
                 self.b.select(condition, x, y)
             }
-            24 => {
+            24 if choice < 32 => {
                 let phi = b.phi(b.current_block(), ty);
                 for _ in 0..script.byte() % 4 {
                     b.add_incoming(phi, script.pick(&self.blocks), script.pick(NUMBERS));

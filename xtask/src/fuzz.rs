@@ -41,12 +41,17 @@ pub fn run(options: flags::Fuzz) -> Result<()> {
 }
 
 /// Each function of each test becomes a module of its own, for the text and bitcode fuzzers. The
-/// assembler gets the tests' inline assembly, and llc's listings.
+/// assembler gets the tests' inline assembly, and llc's listings. The builder gets noise.
 fn make_corpus() -> Result<()> {
     let scratch = testbed::scratch()?;
     let [whole, text, bitcode, listing] =
         ["whole.bc", "part.ll", "part.bc", "part.s"].map(|name| scratch.path().join(name));
     let mut corpus = Corpus::default();
+    for seed in 0..200 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let script: Vec<u8> = (0..random.usize(50..1000)).map(|_| random.u8(..)).collect();
+        corpus.add("builder", &script)?;
+    }
     for (n, source) in files_under(&root().join("tests"))?.iter().enumerate() {
         let mut front_end = if has_extension(source, "ll") {
             corpus.add("text", &fs::read(source)?)?;
