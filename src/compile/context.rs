@@ -9,6 +9,9 @@ use crate::error::{Error, Result};
 use crate::target::OptLevel;
 use crate::{assemble, finish, ir, legalize, machine, opt, output, regalloc, select};
 
+/// Nothing else can ask for the verifier and the checker, so other builds leave them out.
+pub(super) const CAN_VERIFY: bool = cfg!(any(debug_assertions, feature = "commands"));
+
 /// The buffers of every pass, reused from one function to the next.
 pub struct Context {
     /// Whether the verifier follows each pass on ir, and the checker follows allocation.
@@ -97,7 +100,7 @@ impl Context {
         observe: &mut impl FnMut(&Self, &mut ir::Function),
     ) -> Result<()> {
         observe(self, function);
-        if self.verifies && self.step.leaves() != Some(Stage::Machine) {
+        if CAN_VERIFY && self.verifies && self.step.leaves() != Some(Stage::Machine) {
             self.verify(function)?;
             observe(self, function);
         }

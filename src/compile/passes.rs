@@ -2,7 +2,7 @@
 //!
 //! From `cfg` on, a pass on ir leaves the context's `cfg` up to date.
 
-use super::Context;
+use super::context::{CAN_VERIFY, Context};
 use crate::error::Result;
 use crate::ir::Function;
 use crate::{assemble, finish, legalize, opt, regalloc, select};
@@ -35,7 +35,7 @@ pub const PASSES: &[Pass] = &[
     pass("steps",          Optimizing, Ir,      |c, f| done(opt::place_steps(f, &c.cfg))),
 
     pass("select",         Always,     Machine, |c, f| select::select(&mut c.select, f, &c.cfg, &mut c.machine)),
-    pass("allocate",       Always,     Machine, |c, _| regalloc::allocate(&mut c.regalloc, &mut c.machine, c.verifies)),
+    pass("allocate",       Always,     Machine, |c, _| regalloc::allocate(&mut c.regalloc, &mut c.machine, CAN_VERIFY && c.verifies)),
 
     pass("jumps",          Optimizing, Machine, |c, _| done(finish::simplify_flow(&mut c.finish, &mut c.machine))),
     pass("frame",          Always,     Machine, |c, _| finish::build_frame(&mut c.finish, &mut c.machine)),
@@ -45,7 +45,7 @@ pub const PASSES: &[Pass] = &[
     pass("combine",        Optimizing, Machine, |c, _| done(finish::combine(&mut c.finish, &mut c.machine))),
     pass("layout",         Optimizing, Machine, |c, _| done(finish::lay_out(&mut c.finish, &mut c.machine))),
     pass("linearize",      Always,     Machine, |c, _| done(finish::linearize(&mut c.finish, &mut c.machine))),
-    pass("assemble",       Always,     Machine, |c, f| assemble::inline(&mut c.assemble, f, &mut c.machine)),
+    pass("assemble",       Always,     Machine, assemble_inline),
 ];
 
 fn promote(context: &mut Context, function: &mut Function) -> Result<()> {
@@ -62,6 +62,14 @@ fn legalize(context: &mut Context, function: &mut Function) -> Result<()> {
         context.cfg.compute(function);
     }
     Ok(())
+}
+
+/// Only LLVM IR holds inline assembly, so a build without the readers leaves the assembler out.
+fn assemble_inline(context: &mut Context, function: &mut Function) -> Result<()> {
+    if !cfg!(feature = "llvm") {
+        return Ok(());
+    }
+    assemble::inline(&mut context.assemble, function, &mut context.machine)
 }
 
 pub struct Pass {

@@ -210,7 +210,7 @@ impl<'a> Selector<'a> {
         match *inst {
             Call { call, args } => self.call(value, call, args),
             Phi(_) | Lifetime { .. } | LandingPad(_) => {}
-            Asm { asm, args } => self.asm(value, asm, args),
+            Asm { asm, args } if cfg!(feature = "llvm") => self.asm(value, asm, args),
             Unary { op: UnaryOp::Freeze, a, .. } => self.copy_value(value, a),
             _ if ty.is_vector() => self.vector(value),
             Store { value: a, .. } | Cast { a, .. } | ExtractLane { vector: a, .. }
