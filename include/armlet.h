@@ -6,7 +6,7 @@
  * Failure.  A function that fails gives false, NULL or 0, and leaves a message for armlet_error().
  *           The calls between armlet_begin() and armlet_finish() need no checks: the first mistake
  *           is kept, and armlet_finish() reports it.
- * Pointers. A null object, an unknown code, and a handle that is stale or of the wrong kind are
+ * Pointers. A null object, and a code or a handle that is unknown, stale or of the wrong kind, are
  *           reported. A handle means something only to its own module. Other pointers must be valid:
  *           strings are UTF-8 with a final NUL, and an array has the length given. Nothing that is
  *           passed in is kept. A callback must not unwind, nor use the object that calls it.
@@ -31,32 +31,32 @@ uint32_t armlet_version(void);
 /* The message of this thread's last failure. It lasts until the next. */
 const char *armlet_error(void);
 
-/* Enumerations. Their values never change, and later versions may add more. The types are words,
- * whatever size the compiler gives an enum. */
+/* Enumerations. No two share a value, so one that is passed in place of another is reported. Later
+ * versions may add more. The types are words, whatever size the compiler gives an enum. */
 
 typedef uint32_t armlet_type;
 enum {
-    ARMLET_BOOL, ARMLET_I8, ARMLET_I16, ARMLET_I32, ARMLET_I64, ARMLET_F32, ARMLET_F64, ARMLET_I8X8,
-    ARMLET_I8X16, ARMLET_I16X4, ARMLET_I16X8, ARMLET_I32X2, ARMLET_I32X4, ARMLET_I64X2,
+    ARMLET_BOOL = 0x100, ARMLET_I8, ARMLET_I16, ARMLET_I32, ARMLET_I64, ARMLET_F32, ARMLET_F64,
+    ARMLET_I8X8, ARMLET_I8X16, ARMLET_I16X4, ARMLET_I16X8, ARMLET_I32X2, ARMLET_I32X4, ARMLET_I64X2,
     ARMLET_F32X2, ARMLET_F32X4, ARMLET_F64X2
 };
 #define ARMLET_PTR ARMLET_I32
 
 typedef uint32_t armlet_level;
 enum {
-    ARMLET_O0, ARMLET_O2
+    ARMLET_O0 = 0x200, ARMLET_O2
 };
 
 typedef uint32_t armlet_unary_op;
 enum {
-    ARMLET_NEG, ARMLET_NOT, ARMLET_ABS, ARMLET_LEADING_ZEROS, ARMLET_TRAILING_ZEROS,
+    ARMLET_NEG = 0x300, ARMLET_NOT, ARMLET_ABS, ARMLET_LEADING_ZEROS, ARMLET_TRAILING_ZEROS,
     ARMLET_COUNT_ONES, ARMLET_SWAP_BYTES, ARMLET_REVERSE_BITS, ARMLET_SQRT, ARMLET_FLOOR,
     ARMLET_CEIL, ARMLET_TRUNC, ARMLET_ROUND, ARMLET_ROUND_EVEN
 };
 
 typedef uint32_t armlet_binary_op;
 enum {
-    ARMLET_ADD, ARMLET_SUB, ARMLET_MUL, ARMLET_DIV, ARMLET_DIV_SIGNED, ARMLET_DIV_UNSIGNED,
+    ARMLET_ADD = 0x400, ARMLET_SUB, ARMLET_MUL, ARMLET_DIV, ARMLET_DIV_SIGNED, ARMLET_DIV_UNSIGNED,
     ARMLET_REM, ARMLET_REM_SIGNED, ARMLET_REM_UNSIGNED, ARMLET_AND, ARMLET_OR, ARMLET_XOR,
     ARMLET_SHIFT_LEFT, ARMLET_SHIFT_RIGHT_SIGNED, ARMLET_SHIFT_RIGHT_UNSIGNED, ARMLET_ROTATE_LEFT,
     ARMLET_ROTATE_RIGHT, ARMLET_MIN, ARMLET_MIN_SIGNED, ARMLET_MIN_UNSIGNED, ARMLET_MIN_NUMBER,
@@ -67,13 +67,13 @@ enum {
 
 typedef uint32_t armlet_overflow_op;
 enum {
-    ARMLET_OVERFLOW_ADD_SIGNED, ARMLET_OVERFLOW_ADD_UNSIGNED, ARMLET_OVERFLOW_SUB_SIGNED,
+    ARMLET_OVERFLOW_ADD_SIGNED = 0x500, ARMLET_OVERFLOW_ADD_UNSIGNED, ARMLET_OVERFLOW_SUB_SIGNED,
     ARMLET_OVERFLOW_SUB_UNSIGNED, ARMLET_OVERFLOW_MUL_SIGNED, ARMLET_OVERFLOW_MUL_UNSIGNED
 };
 
 typedef uint32_t armlet_condition;
 enum {
-    ARMLET_EQUAL, ARMLET_NOT_EQUAL, ARMLET_LESS, ARMLET_LESS_SIGNED, ARMLET_LESS_UNSIGNED,
+    ARMLET_EQUAL = 0x600, ARMLET_NOT_EQUAL, ARMLET_LESS, ARMLET_LESS_SIGNED, ARMLET_LESS_UNSIGNED,
     ARMLET_AT_MOST, ARMLET_AT_MOST_SIGNED, ARMLET_AT_MOST_UNSIGNED, ARMLET_GREATER,
     ARMLET_GREATER_SIGNED, ARMLET_GREATER_UNSIGNED, ARMLET_AT_LEAST, ARMLET_AT_LEAST_SIGNED,
     ARMLET_AT_LEAST_UNSIGNED, ARMLET_UNORDERED
@@ -81,7 +81,7 @@ enum {
 
 typedef uint32_t armlet_cast_op;
 enum {
-    ARMLET_CAST_TRUNCATE, ARMLET_CAST_ZERO_EXTEND, ARMLET_CAST_SIGN_EXTEND,
+    ARMLET_CAST_TRUNCATE = 0x700, ARMLET_CAST_ZERO_EXTEND, ARMLET_CAST_SIGN_EXTEND,
     ARMLET_CAST_SATURATE_SIGNED, ARMLET_CAST_SATURATE_UNSIGNED,
     ARMLET_CAST_SATURATE_SIGNED_TO_UNSIGNED, ARMLET_CAST_FLOAT, ARMLET_CAST_SIGNED_TO_FLOAT,
     ARMLET_CAST_UNSIGNED_TO_FLOAT, ARMLET_CAST_FLOAT_TO_SIGNED, ARMLET_CAST_FLOAT_TO_UNSIGNED,
@@ -90,26 +90,26 @@ enum {
 
 typedef uint32_t armlet_atomic_op;
 enum {
-    ARMLET_ATOMIC_SWAP, ARMLET_ATOMIC_ADD, ARMLET_ATOMIC_SUB, ARMLET_ATOMIC_AND, ARMLET_ATOMIC_NAND,
-    ARMLET_ATOMIC_OR, ARMLET_ATOMIC_XOR, ARMLET_ATOMIC_MIN_SIGNED, ARMLET_ATOMIC_MIN_UNSIGNED,
-    ARMLET_ATOMIC_MAX_SIGNED, ARMLET_ATOMIC_MAX_UNSIGNED
+    ARMLET_ATOMIC_SWAP = 0x800, ARMLET_ATOMIC_ADD, ARMLET_ATOMIC_SUB, ARMLET_ATOMIC_AND,
+    ARMLET_ATOMIC_NAND, ARMLET_ATOMIC_OR, ARMLET_ATOMIC_XOR, ARMLET_ATOMIC_MIN_SIGNED,
+    ARMLET_ATOMIC_MIN_UNSIGNED, ARMLET_ATOMIC_MAX_SIGNED, ARMLET_ATOMIC_MAX_UNSIGNED
 };
 
 typedef uint32_t armlet_ordering;
 enum {
-    ARMLET_RELAXED, ARMLET_ACQUIRE, ARMLET_RELEASE, ARMLET_ACQ_REL, ARMLET_SEQ_CST
+    ARMLET_RELAXED = 0x900, ARMLET_ACQUIRE, ARMLET_RELEASE, ARMLET_ACQ_REL, ARMLET_SEQ_CST
 };
 
 /* The last four are atomic. */
 typedef uint32_t armlet_access;
 enum {
-    ARMLET_ALIGNED, ARMLET_UNALIGNED, ARMLET_VOLATILE, ARMLET_VOLATILE_UNALIGNED,
+    ARMLET_ALIGNED = 0xa00, ARMLET_UNALIGNED, ARMLET_VOLATILE, ARMLET_VOLATILE_UNALIGNED,
     ARMLET_ACCESS_RELAXED, ARMLET_ACCESS_ACQUIRE, ARMLET_ACCESS_RELEASE, ARMLET_ACCESS_SEQ_CST
 };
 
 typedef uint32_t armlet_segment;
 enum {
-    ARMLET_TEXT, ARMLET_DATA
+    ARMLET_TEXT = 0xb00, ARMLET_DATA
 };
 
 /* Modules */
@@ -121,7 +121,7 @@ typedef struct armlet_module armlet_module;
 typedef uint32_t armlet_symbol, armlet_value, armlet_block, armlet_variable;
 
 /* The flags of a signature. */
-enum { ARMLET_VARIADIC = 1 };
+enum { ARMLET_VARIADIC = 1, ARMLET_RETURNS_TWICE = 2 };
 
 typedef struct {
     const armlet_type *params;
@@ -148,6 +148,7 @@ armlet_symbol armlet_define_data(armlet_module *m, const char *name, const void 
 bool armlet_write_address(armlet_module *m, armlet_symbol data, uint32_t offset, armlet_symbol to,
                           int32_t addend);
 bool armlet_make_private(armlet_module *m, armlet_symbol symbol);
+bool armlet_supply_helper(armlet_module *m, armlet_symbol function);
 /* The symbol that has this name. */
 armlet_symbol armlet_find_symbol(armlet_module *m, const char *name);
 
@@ -186,6 +187,7 @@ armlet_value armlet_cast(armlet_module *m, armlet_cast_op op, armlet_value a, ar
 /* Result n of the instruction whose result 0 is `first`. */
 armlet_value armlet_result(armlet_module *m, armlet_value first, size_t n);
 
+void armlet_flush_subnormals(armlet_module *m, bool is_allowed);
 armlet_value armlet_vector(armlet_module *m, armlet_type type, const armlet_value *lanes,
                            size_t count);
 armlet_value armlet_splat(armlet_module *m, armlet_type type, armlet_value element);
@@ -300,6 +302,7 @@ void armlet_jit_free(armlet_jit *jit);
 /* A module for this core. */
 armlet_module *armlet_jit_module_new(const armlet_jit *jit, bool is_thumb);
 bool armlet_jit_define(armlet_jit *jit, const char *name, const void *address);
+bool armlet_jit_search_process(armlet_jit *jit, bool is_allowed);
 bool armlet_jit_write_perf_map(armlet_jit *jit);
 armlet_loaded *armlet_jit_load(const armlet_jit *jit, armlet_module *m);
 /* Frees the code, which must not be running. */

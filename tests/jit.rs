@@ -366,3 +366,22 @@ fn memory_stays_flat() {
     assert_eq!(BYTES_HELD.get(), warm);
     println!("{warm} bytes are held after 10 rounds, and as many after {rounds}");
 }
+
+#[test]
+fn imports_and_helpers_are_kept_apart() {
+    extern "C" fn not_a_quotient(_: i32, _: i32) -> i32 {
+        -1
+    }
+    let mut jit = Jit::new().unwrap();
+    jit.search_process(false);
+    jit.define("__aeabi_idiv", not_a_quotient as *const c_void);
+    let mut module = Module::new(jit.target());
+    define_binop(&mut module, "divide", |b, x, y| b.binary(Binary::DivSigned, x, y));
+    assert_eq!(function::<Binop>(&jit.load(&module).unwrap(), "divide")(42, 6), 7);
+
+    let compare = module.import_function("strcmp", &binop_signature()).unwrap();
+    define_binop(&mut module, "compare", |b, x, y| b.call(compare, &[x, y]));
+    assert!(jit.load(&module).unwrap_err().to_string().contains("the import `strcmp`"));
+    jit.search_process(true);
+    assert!(jit.load(&module).is_ok());
+}

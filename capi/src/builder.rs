@@ -2,7 +2,7 @@
 
 use armlet::{Builder, Type, Value};
 
-use crate::codes::{Coded, decode};
+use crate::codes::{decode, encode};
 use crate::module::{Module, Names, Signature, signature};
 use crate::{Result, array, caught, guarded, present};
 
@@ -108,6 +108,7 @@ methods! {
     armlet_cast = cast(op: code, a: value, to: code) -> values;
     armlet_result = result(first: value, n: usize) -> values;
 
+    armlet_flush_subnormals = flush_subnormals(is_allowed: bool);
     armlet_splat = splat(ty: code, element: value) -> values;
     armlet_extract_lane = extract_lane(vector: value, lane: u32) -> values;
     armlet_insert_lane = insert_lane(vector: value, lane: u32, element: value) -> values;
@@ -156,8 +157,7 @@ pub extern "C" fn armlet_type_of(
     guarded(false, || {
         let (builder, names) = present(module)?.building()?;
         let ty = builder.type_of(names.values.get(value)?).ok_or("the value has no type")?;
-        let code = Type::ALL.iter().position(|&known| known == ty);
-        *present(out)? = code.ok_or_else(|| format!("{ty} has no code"))? as u32;
+        *present(out)? = encode(ty)?;
         Ok(true)
     })
 }

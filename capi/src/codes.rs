@@ -1,18 +1,27 @@
 //! The enumerations of the header, as tables in the same order.
+//!
+//! C lets any of them stand for any other, so each has a range of codes of its own.
 
+use std::fmt::Debug;
 use std::sync::atomic::Ordering;
 
 use armlet::{Access, Atomic, Binary, Cast, Condition, OptLevel, Overflow, Segment, Type, Unary};
 
 use crate::Result;
 
-pub trait Coded: Copy + 'static {
+pub trait Coded: Copy + PartialEq + 'static {
+    const FIRST: u32;
     const ALL: &[Self];
 }
 
 pub fn decode<T: Coded>(code: u32) -> Result<T> {
-    let found = T::ALL.get(code as usize).copied();
+    let found = T::ALL.get(code.wrapping_sub(T::FIRST) as usize).copied();
     found.ok_or_else(|| format!("{code} is not the code of any {}", noun::<T>()).into())
+}
+
+pub fn encode<T: Coded + Debug>(item: T) -> Result<u32> {
+    let position = T::ALL.iter().position(|&known| known == item);
+    Ok(T::FIRST + position.ok_or_else(|| format!("{item:?} has no code"))? as u32)
 }
 
 pub fn noun<T>() -> String {
@@ -20,36 +29,38 @@ pub fn noun<T>() -> String {
 }
 
 macro_rules! coded {
-    ($($ty:ident $prefix:literal: $($name:ident)*;)*) => {
+    ($($ty:ident $first:literal $prefix:literal: $($name:ident)*;)*) => {
         $(impl Coded for $ty {
+            const FIRST: u32 = $first;
             const ALL: &[Self] = &[$($ty::$name),*];
         })*
 
         #[cfg(test)]
-        const NAMES: &[(&str, &[&str])] = &[$(($prefix, &[$(stringify!($name)),*])),*];
+        const NAMES: &[(u32, &str, &[&str])] = &[$(($first, $prefix, &[$(stringify!($name)),*])),*];
     };
 }
 
 coded! {
-    Type "": BOOL I8 I16 I32 I64 F32 F64 I8X8 I8X16 I16X4 I16X8 I32X2 I32X4 I64X2 F32X2 F32X4 F64X2;
-    OptLevel "": O0 O2;
-    Unary "": Neg Not Abs LeadingZeros TrailingZeros CountOnes SwapBytes ReverseBits Sqrt Floor Ceil
+    Type 0x100 "": BOOL I8 I16 I32 I64 F32 F64 I8X8 I8X16 I16X4 I16X8 I32X2 I32X4 I64X2 F32X2 F32X4 F64X2;
+    OptLevel 0x200 "": O0 O2;
+    Unary 0x300 "": Neg Not Abs LeadingZeros TrailingZeros CountOnes SwapBytes ReverseBits Sqrt Floor Ceil
         Trunc Round RoundEven;
-    Binary "": Add Sub Mul Div DivSigned DivUnsigned Rem RemSigned RemUnsigned And Or Xor ShiftLeft
+    Binary 0x400 "": Add Sub Mul Div DivSigned DivUnsigned Rem RemSigned RemUnsigned And Or Xor ShiftLeft
         ShiftRightSigned ShiftRightUnsigned RotateLeft RotateRight Min MinSigned MinUnsigned
         MinNumber Max MaxSigned MaxUnsigned MaxNumber SaturatingAddSigned SaturatingAddUnsigned
         SaturatingSubSigned SaturatingSubUnsigned CopySign;
-    Overflow "OVERFLOW": AddSigned AddUnsigned SubSigned SubUnsigned MulSigned MulUnsigned;
-    Condition "": Equal NotEqual Less LessSigned LessUnsigned AtMost AtMostSigned AtMostUnsigned
+    Overflow 0x500 "OVERFLOW": AddSigned AddUnsigned SubSigned SubUnsigned MulSigned MulUnsigned;
+    Condition 0x600 "": Equal NotEqual Less LessSigned LessUnsigned AtMost AtMostSigned AtMostUnsigned
         Greater GreaterSigned GreaterUnsigned AtLeast AtLeastSigned AtLeastUnsigned Unordered;
-    Cast "CAST": Truncate ZeroExtend SignExtend SaturateSigned SaturateUnsigned
+    Cast 0x700 "CAST": Truncate ZeroExtend SignExtend SaturateSigned SaturateUnsigned
         SaturateSignedToUnsigned Float SignedToFloat UnsignedToFloat FloatToSigned FloatToUnsigned Bits;
-    Atomic "ATOMIC": Swap Add Sub And Nand Or Xor MinSigned MinUnsigned MaxSigned MaxUnsigned;
-    Ordering "": Relaxed Acquire Release AcqRel SeqCst;
-    Segment "": Text Data;
+    Atomic 0x800 "ATOMIC": Swap Add Sub And Nand Or Xor MinSigned MinUnsigned MaxSigned MaxUnsigned;
+    Ordering 0x900 "": Relaxed Acquire Release AcqRel SeqCst;
+    Segment 0xb00 "": Text Data;
 }
 
 impl Coded for Access {
+    const FIRST: u32 = 0xa00;
     const ALL: &[Self] = &[
         Self::ALIGNED,
         Self::UNALIGNED,
@@ -71,9 +82,10 @@ fn the_header_states_the_version() {
 #[test]
 fn the_header_lists_the_same_names_in_the_same_order() {
     let header = include_str!("../../include/armlet.h").replace([' ', '\n', '_'], "");
-    for (prefix, names) in NAMES {
-        let names: Vec<_> =
+    for (first, prefix, names) in NAMES {
+        let mut names: Vec<_> =
             names.iter().map(|name| format!("ARMLET{prefix}{}", name.to_uppercase())).collect();
+        names[0] += &format!("={first:#x}");
         assert!(header.contains(&format!("enum{{{}}}", names.join(","))), "{names:?}");
     }
 }

@@ -114,6 +114,7 @@ pub struct Signature {
 }
 
 const VARIADIC: u32 = 1;
+const RETURNS_TWICE: u32 = 2;
 
 pub(crate) unsafe fn signature(signature: Option<&Signature>) -> Result<armlet::Signature> {
     let &Signature { params, param_count, results, result_count, flags } = present(signature)?;
@@ -121,12 +122,17 @@ pub(crate) unsafe fn signature(signature: Option<&Signature>) -> Result<armlet::
     let codes = unsafe { [array(params, param_count)?, array(results, result_count)?] };
     let [params, results] =
         codes.map(|codes| codes.iter().map(|&code| decode(code)).collect::<Result<Vec<_>>>());
-    let fixed = armlet::Signature::new(&params?, &results?);
-    match flags {
-        0 => Ok(fixed),
-        VARIADIC => Ok(fixed.variadic()),
-        _ => Err(format!("{flags:#x} are not the flags of any signature").into()),
+    if flags & !(VARIADIC | RETURNS_TWICE) != 0 {
+        return Err(format!("{flags:#x} are not the flags of any signature").into());
     }
+    let mut signature = armlet::Signature::new(&params?, &results?);
+    if flags & VARIADIC != 0 {
+        signature = signature.variadic();
+    }
+    if flags & RETURNS_TWICE != 0 {
+        signature = signature.returning_twice();
+    }
+    Ok(signature)
 }
 
 fn new_symbol(
@@ -230,6 +236,15 @@ pub extern "C" fn armlet_make_private(module: Option<&mut Module>, symbol: u32) 
         let module = present(module)?;
         let symbol = module.names.symbols.get(symbol)?;
         Ok(module.inner().make_private(symbol)?)
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn armlet_supply_helper(module: Option<&mut Module>, function: u32) -> bool {
+    succeeds(|| {
+        let module = present(module)?;
+        let function = module.names.symbols.get(function)?;
+        Ok(module.inner().supply_helper(function)?)
     })
 }
 

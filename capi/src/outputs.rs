@@ -5,7 +5,7 @@ use std::ptr;
 
 use armlet::{Flat, Jit, Loaded, Map, Segment};
 
-use crate::codes::decode;
+use crate::codes::{decode, encode};
 use crate::module::Module;
 use crate::{Result, boxed, guarded, present, succeeds, text};
 
@@ -105,11 +105,11 @@ pub unsafe extern "C" fn armlet_flat_relocations(
         for found in present(flat)?.relocations() {
             let import = found.import().map(CString::new).transpose()?;
             let relocation = Relocation {
-                segment: found.segment() as u32,
+                segment: encode(found.segment())?,
                 offset: found.offset(),
                 elf_type: found.elf_type(),
                 import: import.as_ref().map_or(ptr::null(), |name| name.as_ptr()),
-                base: found.base().unwrap_or(Segment::Text) as u32,
+                base: encode(found.base().unwrap_or(Segment::Text))?,
                 addend: found.addend(),
             };
             unsafe { present(visit)?(context, &relocation) };
@@ -196,6 +196,11 @@ pub unsafe extern "C" fn armlet_jit_define(
         present(jit)?.define(unsafe { text(name) }?, address);
         Ok(())
     })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn armlet_jit_search_process(jit: Option<&mut Jit>, is_allowed: bool) -> bool {
+    succeeds(|| present(jit).map(|jit| jit.search_process(is_allowed)))
 }
 
 #[unsafe(no_mangle)]

@@ -137,7 +137,7 @@ impl Builder<'_> {
             if Kind::of(ty) != Kind::Float {
                 return Err(not_for(op, ty));
             }
-            this.push(Inst::Ternary { op, flags: Flags::NONE, a, b, c }, ty)
+            this.push_exact(Inst::Ternary { op, flags: Flags::NONE, a, b, c }, ty, ty)
         })
     }
 
@@ -222,7 +222,7 @@ impl Builder<'_> {
             (Unary::RoundEven, Float) => UnaryOp::RoundEven,
             _ => return Err(not_for(op, ty)),
         };
-        self.push(Inst::unary(op, a), ty)
+        self.push_exact(Inst::unary(op, a), ty, ty)
     }
 
     fn push_binary(&mut self, op: Binary, a: Operand, b: Operand) -> Result<ir::Value> {
@@ -244,7 +244,12 @@ impl Builder<'_> {
                 None => self.push_with_constant(BinaryOp::And, b, mask)?,
             };
         }
-        self.push(Inst::binary(op, a, b), ty)
+        match op {
+            BinaryOp::Minimum | BinaryOp::Maximum | BinaryOp::MinNum | BinaryOp::MaxNum => {
+                self.push_extreme(op, a, b)
+            }
+            _ => self.push_exact(Inst::binary(op, a, b), ty, ty),
+        }
     }
 
     fn push_overflow(&mut self, op: Overflow, a: Operand, b: Operand) -> Result<ir::Value> {
@@ -287,7 +292,7 @@ impl Builder<'_> {
             (Unordered, Float) => float(FloatCond::Uno),
             _ => return Err(not_for(condition, ty)),
         };
-        self.push(inst, ty.with_lane(ir::Type::I1))
+        self.push_exact(inst, ty, ty.with_lane(ir::Type::I1))
     }
 
     fn push_cast(&mut self, op: Cast, a: Operand, to: ir::Type) -> Result<ir::Value> {

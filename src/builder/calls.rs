@@ -205,6 +205,8 @@ fn push_call(
         return Err(Error::unsupported("a tail call from a variadic function"));
     }
 
+    function.attributes.calls_returns_twice |= signature.returns_twice;
+
     let params = function.shapes.add(args.iter().map(|arg| shape(function.types[arg.0])));
     let signature = lower(signature, params);
     let call =
@@ -228,4 +230,22 @@ fn lower(signature: &Signature, params: Run<Shape>) -> ir::Signature {
         results => Shape { parts: results.len() as u32, ..Shape::SCALAR },
     };
     ir::Signature { convention: ir::Convention::C, variadic: signature.is_variadic, params, result }
+}
+
+/// A second return comes along an edge that the graph does not show, so no pass may reason about
+/// what memory holds, and the frame must last.
+pub(super) fn prepare_for_second_return(function: &mut ir::Function) -> Result<()> {
+    if function.calls.iter().any(|call| call.tail == Tail::Required) {
+        return Err(Error::unsupported("a tail call beside a call that returns twice"));
+    }
+    for inst in function.insts.iter_mut() {
+        match inst {
+            Inst::Load { access, .. } | Inst::Store { access, .. } => access.volatile = true,
+            Inst::CopyMemory { volatile, .. } | Inst::FillMemory { volatile, .. } => {
+                *volatile = true;
+            }
+            _ => {}
+        }
+    }
+    Ok(())
 }

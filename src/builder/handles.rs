@@ -104,10 +104,10 @@ impl Builder<'_> {
         }
         if value.0 < self.first_local {
             let inst = &self.function[value.0];
-            let is_everywhere = inst.is_constant() || matches!(inst, ir::Inst::Param(_));
             // What a variable held on entry to another block is `Undef` for now.
-            self.has_far_use
-                .set(self.has_far_use.get() || !is_everywhere || *inst == ir::Inst::Undef);
+            if !inst.is_everywhere() || *inst == ir::Inst::Undef {
+                self.has_far_use.set(true);
+            }
         }
         Ok(value.0)
     }
@@ -207,10 +207,8 @@ fn float_bits(number: f64, ty: ir::Type) -> Result<u64> {
 
 /// A NaN that changes its precision. What the host makes of one differs from host to host.
 fn nan_bits(is_negative: bool, ty: ir::Type) -> Result<u64> {
-    let quiet = match ty.lane() {
-        ir::Type::F32 => 0x7fc0_0000,
-        ir::Type::F64 => 0x7ff8 << 48,
-        _ => return Err(Error::invalid(format!("expected {ty:?}, but NaN is a float"))),
-    };
-    Ok(quiet | u64::from(is_negative) << (ty.lane_bits() - 1))
+    if !ty.lane().is_float() {
+        return Err(Error::invalid(format!("expected {ty:?}, but NaN is a float")));
+    }
+    Ok(super::floats::quiet_nan(ty) | u64::from(is_negative) << (ty.lane_bits() - 1))
 }

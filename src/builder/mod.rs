@@ -12,6 +12,7 @@ mod arithmetic;
 mod calls;
 mod control;
 mod draft;
+mod floats;
 mod handles;
 mod memory;
 mod ops;
@@ -98,6 +99,7 @@ impl Compiler {
             is_open: false,
             first_local: ir::Value::NONE,
             has_far_use: Cell::new(false),
+            may_flush: false,
             position: None,
             mistake: None,
         };
@@ -167,6 +169,8 @@ pub struct Builder<'a> {
     first_local: ir::Value,
     /// Whether a value has been used in a later block, other than by way of a variable.
     has_far_use: Cell<bool>,
+    /// See [`Self::flush_subnormals`].
+    may_flush: bool,
     position: Option<u32>,
     mistake: Option<Error>,
 }
@@ -205,6 +209,9 @@ impl Builder<'_> {
         self.module.check_awaits_body(self.function.symbol)?;
         if self.is_open {
             return Err(draft::unfinished(self.function.open_block()));
+        }
+        if self.function.attributes.calls_returns_twice {
+            calls::prepare_for_second_return(self.function)?;
         }
         self.draft.complete(self.function, &mut self.context.cfg)?;
         self.function.is_dominance_known = !self.has_far_use.get() && self.draft.phis.is_empty();

@@ -81,7 +81,7 @@ pub enum Binary {
     RotateLeft,
     /// `a` rotated right by `b`.
     RotateRight,
-    /// The lesser float. A NaN wins, and -0 is less than +0.
+    /// The lesser float. Any NaN gives a quiet NaN, and -0 is less than +0.
     Min,
     /// The lesser signed integer.
     MinSigned,
@@ -89,7 +89,7 @@ pub enum Binary {
     MinUnsigned,
     /// C's `fmin`: a NaN loses.
     MinNumber,
-    /// The greater float. A NaN wins, and +0 is greater than -0.
+    /// The greater float. Any NaN gives a quiet NaN, and +0 is greater than -0.
     Max,
     /// The greater signed integer.
     MaxSigned,

@@ -9,8 +9,12 @@ use crate::error::{Error, Result};
 use crate::target::OptLevel;
 use crate::{assemble, finish, ir, legalize, machine, opt, output, regalloc, select};
 
+/// Whether every function is verified. Unoptimised, the checker is hundreds of times slower than the
+/// compiler, so a debug build alone does not ask for it. This checkout's `.cargo/config.toml` does.
+const ALWAYS_VERIFIES: bool = cfg!(debug_assertions) && option_env!("ARMLET_VERIFY").is_some();
+
 /// Nothing else can ask for the verifier and the checker, so other builds leave them out.
-pub(super) const CAN_VERIFY: bool = cfg!(any(debug_assertions, feature = "commands"));
+pub(super) const CAN_VERIFY: bool = ALWAYS_VERIFIES || cfg!(feature = "commands");
 
 /// The buffers of every pass, reused from one function to the next.
 pub struct Context {
@@ -37,7 +41,7 @@ pub struct Context {
 impl Default for Context {
     fn default() -> Self {
         Self {
-            verifies: cfg!(debug_assertions),
+            verifies: ALWAYS_VERIFIES,
             disabled: Steps::default(),
             switch: None,
             step: Step::default(),
@@ -135,4 +139,12 @@ pub(super) fn panicked(step: Step, panic: Box<dyn Any + Send>) -> Error {
     let message = panic.downcast_ref::<String>().map(String::as_str);
     let message = message.or_else(|| panic.downcast_ref::<&str>().copied());
     Error::internal(format!("pass `{}` failed: {}", step.name(), message.unwrap_or("a panic")))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn our_own_debug_builds_verify() {
+        assert_eq!(super::Context::default().verifies, cfg!(debug_assertions));
+    }
 }

@@ -10,7 +10,7 @@ use super::{Address, Base, Flat, Import, Patch, Segment, patch};
 use crate::encode::{FixupKind, Referent};
 use crate::error::{Error, Result, printable};
 use crate::ir::{self, BlockLabel, Definition, Libcall, Piece, Place, Reach, SymbolId};
-use crate::module::Site;
+use crate::module::Module;
 use crate::output::Part;
 use crate::table::Table;
 use crate::target::Features;
@@ -24,6 +24,8 @@ enum Goal<'a> {
     Symbol(SymbolId),
     Block(BlockLabel),
     Name(&'a [u8]),
+    /// One that the module does not supply.
+    Helper(Libcall),
     Text(u32),
 }
 
@@ -46,10 +48,12 @@ struct Layout<'a> {
     stubs: HashMap<(Goal<'a>, i32, bool), u32>,
     /// The offset of the word that holds each address.
     words: HashMap<Goal<'a>, u32>,
-    imports: HashMap<&'a [u8], u32>,
+    /// By name, and whether it is a helper.
+    imports: HashMap<(&'a [u8], bool), u32>,
 }
 
-pub(super) fn lay_out(module: &ir::Module, part: &Part, sites: &[Site]) -> Result<Flat> {
+pub(super) fn lay_out(source: &Module) -> Result<Flat> {
+    let (module, part) = (&*source.completed()?, &source.part);
     refuse_what_needs_a_linker(module)?;
     let (bytes, patches, imports, map) = Default::default();
     let flat = Flat { bytes, sizes: [0; 2], aligns: [4, 1], patches, imports, map };
@@ -59,7 +63,7 @@ pub(super) fn lay_out(module: &ir::Module, part: &Part, sites: &[Site]) -> Resul
     if part.has_other_assembly() {
         return Err(needs_a_linker("inline assembly for other sections"));
     }
-    layout.add_functions(part, sites)?;
+    layout.add_functions(source)?;
     layout.add_indirections()?;
     layout.add_data()?;
     layout.settle_references()?;
@@ -121,8 +125,8 @@ impl<'a> Layout<'a> {
         self.flat.map.entries.push(Entry { name, segment, offset, code_size });
     }
 
-    fn add_functions(&mut self, part: &'a Part, mut sites: &[Site]) -> Result<()> {
-        let (functions, code) = part.code();
+    fn add_functions(&mut self, source: &'a Module) -> Result<()> {
+        let ((functions, code), mut sites) = (source.part.code(), source.sites.as_slice());
         for (id, is_thumb, encoded) in functions {
             let size = encoded.bytes.len() as u32;
             let align = encoded.align.max(self.module.symbols[id].align.bytes());
@@ -137,8 +141,12 @@ impl<'a> Layout<'a> {
             }
             for fixup in &code.fixups[encoded.fixups] {
                 let to = match fixup.to {
-                    Referent::Symbol(id) => Libcall::from_id(id)
-                        .map_or(Goal::Symbol(id), |helper| Goal::Name(helper.name().as_bytes())),
+                    Referent::Symbol(id) => match Libcall::from_id(id) {
+                        Some(helper) => {
+                            source.helper(helper).map_or(Goal::Helper(helper), Goal::Symbol)
+                        }
+                        None => Goal::Symbol(id),
+                    },
                     Referent::Block(label) => Goal::Block(label),
                     Referent::Named(name) => Goal::Name(&code.names[name]),
                 };
@@ -185,7 +193,7 @@ impl<'a> Layout<'a> {
         Ok(())
     }
 
-    /// A helper, or a name in assembly, may be one of the module's symbols.
+    /// A name in assembly may be one of the module's symbols.
     fn prefer_own_definitions(&mut self) {
         let module = self.module;
         let mut ids = None;
@@ -322,13 +330,16 @@ impl<'a> Layout<'a> {
             Goal::Text(offset) => return in_text(offset),
             Goal::Block(label) => return in_text(self.block_offset(label)),
             Goal::Name(name) => (name, false),
+            Goal::Helper(helper) => (helper.name().as_bytes(), false),
             Goal::Symbol(id) => match self.addresses[id] {
                 Some(address) => return address,
                 None => (self.module.name(id), self.module.reference(id).may_be_null),
             },
         };
-        let position = self.imports.entry(name).or_insert_with(|| {
-            self.flat.imports.push(Import { name: String::from_utf8_lossy(name).into(), is_weak });
+        let is_helper = matches!(goal, Goal::Helper(_));
+        let position = self.imports.entry((name, is_helper)).or_insert_with(|| {
+            let name = String::from_utf8_lossy(name).into();
+            self.flat.imports.push(Import { name, is_weak, is_helper });
             self.flat.imports.len() as u32 - 1
         });
         Address { base: Base::Import(*position), offset: 0 }
@@ -338,7 +349,7 @@ impl<'a> Layout<'a> {
     fn refuse_imports_of_labels(&self, part: &Part) -> Result<()> {
         let (functions, code) = part.code();
         let mut labels = functions.flat_map(|(_, _, encoded)| &code.exports[encoded.exports]);
-        match labels.find(|label| self.imports.contains_key(&code.names[label.name])) {
+        match labels.find(|label| self.imports.contains_key(&(&code.names[label.name], false))) {
             Some(label) => Err(needs_a_linker(&format!(
                 "a use of the assembly label `{}` outside its function",
                 printable(&code.names[label.name])

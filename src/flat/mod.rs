@@ -53,6 +53,8 @@ struct Import {
     name: Box<str>,
     /// It is null if nothing supplies it.
     is_weak: bool,
+    /// armlet's own code calls it, and the user did not ask for it.
+    is_helper: bool,
 }
 
 /// Machine code with no container, to place at any address from any host.
@@ -95,7 +97,7 @@ impl Module {
     /// When a declared function has no body, or the module needs a linker: it is big-endian or
     /// execute-only, or its LLVM IR has thread-local data, constructors or module-level assembly.
     pub fn to_flat(&self) -> Result<Flat> {
-        layout::lay_out(&*self.completed()?, &self.part, &self.sites)
+        layout::lay_out(self)
     }
 }
 
@@ -140,7 +142,15 @@ impl Flat {
         data: u32,
         mut resolve: impl FnMut(&str) -> Option<u32>,
     ) -> Result<()> {
-        let starts = [text, data];
+        self.place_with_helpers([text, data], |name, _| resolve(name))
+    }
+
+    /// `resolve` is also told whether the import is a helper.
+    pub(crate) fn place_with_helpers(
+        &mut self,
+        starts @ [text, data]: [u32; 2],
+        mut resolve: impl FnMut(&str, bool) -> Option<u32>,
+    ) -> Result<()> {
         let end =
             |segment: Segment| u64::from(starts[segment as usize]) + u64::from(self.size(segment));
         for segment in [Segment::Text, Segment::Data] {
@@ -155,10 +165,12 @@ impl Flat {
         if u64::from(text.max(data)) < end(Segment::Text).min(end(Segment::Data)) {
             return Err(Error::invalid("the text and the data would overlap"));
         }
-        let imports = self.imports.iter().map(|Import { name, is_weak }| {
+        let imports = self.imports.iter().map(|Import { name, is_weak, is_helper }| {
             let unresolved =
                 || format!("nothing supplies the import `{}`", printable(name.as_bytes()));
-            resolve(name).or(is_weak.then_some(0)).ok_or_else(|| Error::invalid(unresolved()))
+            resolve(name, *is_helper)
+                .or(is_weak.then_some(0))
+                .ok_or_else(|| Error::invalid(unresolved()))
         });
         let imports = imports.collect::<Result<Vec<_>>>()?;
 

@@ -305,6 +305,12 @@ impl Inst {
         )
     }
 
+    /// Whether any block may use the value: it is a constant or a parameter.
+    #[inline]
+    pub fn is_everywhere(&self) -> bool {
+        self.is_constant() | matches!(self, Self::Param(_))
+    }
+
     /// Whether the result depends on the operands alone, and nothing else happens.
     #[inline]
     pub fn is_pure(&self) -> bool {

@@ -25,11 +25,10 @@ impl DominanceCheck {
 
     fn check(&mut self, function: &Function, cfg: &Cfg, follows_invokes: bool) -> Result<()> {
         self.homes.clear();
-        let is_everywhere = |inst: &Inst| inst.is_constant() | matches!(inst, Inst::Param(_));
         let homes = function
             .insts
             .iter()
-            .map(|inst| if is_everywhere(inst) { Block::ENTRY } else { Block::NONE });
+            .map(|inst| if inst.is_everywhere() { Block::ENTRY } else { Block::NONE });
         self.homes.extend(homes);
         let mut has_phis = false;
         // A block comes after its dominators, so only a phi may use what has no home yet.

@@ -16,7 +16,11 @@ pub fn core() -> Result<Core> {
     Err(refusal())
 }
 
-pub fn find(_name: &str) -> Option<u32> {
+pub fn find_helper(_name: &str) -> Option<u32> {
+    None
+}
+
+pub fn find_symbol(_name: &str) -> Option<u32> {
     None
 }
 

@@ -27,13 +27,15 @@ pub fn core() -> Result<Core> {
     }
 }
 
-/// The address of a helper, or of a symbol of the process.
-pub fn find(name: &str) -> Option<u32> {
-    let address = helpers::find(name).or_else(|| {
-        let name = CString::new(name).ok()?;
-        // SAFETY: `name` is a C string.
-        Some(unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) }.cast_const())
-    })?;
+pub fn find_helper(name: &str) -> Option<u32> {
+    helpers::find(name).map(|address| address.expose_provenance() as u32)
+}
+
+/// The address of a symbol that the process exports.
+pub fn find_symbol(name: &str) -> Option<u32> {
+    let name = CString::new(name).ok()?;
+    // SAFETY: `name` is a C string.
+    let address = unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) };
     (!address.is_null()).then(|| address.expose_provenance() as u32)
 }
 

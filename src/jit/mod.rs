@@ -56,6 +56,7 @@ use system::Pages;
 pub struct Jit {
     target: Target,
     imports: HashMap<Box<str>, u32>,
+    searches_process: bool,
     perf_map: Option<File>,
 }
 
@@ -66,7 +67,8 @@ impl Jit {
     ///
     /// When the host is not 32-bit ARM Linux.
     pub fn new() -> Result<Self> {
-        Ok(Self { target: system::core()?.target()?, imports: HashMap::default(), perf_map: None })
+        let target = system::core()?.target()?;
+        Ok(Self { target, imports: HashMap::default(), searches_process: true, perf_map: None })
     }
 
     /// All that this core can do, as A32 code. [`Target::thumb`] gives the same as Thumb-2.
@@ -78,6 +80,12 @@ impl Jit {
     /// host, or of code that was loaded earlier.
     pub fn define(&mut self, name: &str, address: *const c_void) {
         self.imports.insert(name.into(), address.expose_provenance() as u32);
+    }
+
+    /// Chooses whether an import that [`Self::define`] did not supply is looked for in the process,
+    /// by `dlsym`. It is at first. Turn that off for code that may call only what you give it.
+    pub fn search_process(&mut self, is_allowed: bool) {
+        self.searches_process = is_allowed;
     }
 
     /// Names the functions that are loaded from now on in `/tmp/perf-PID.map`, where `perf` looks.
@@ -95,8 +103,9 @@ impl Jit {
 
     /// Places a module in executable memory.
     ///
-    /// An import is looked for among those of [`Self::define`], then among the helpers that
-    /// generated code calls (division, conversions, `memmove`), and then by `dlsym`.
+    /// An import is looked for among those of [`Self::define`], and then
+    /// [in the process](Self::search_process). The helpers that generated code calls (division,
+    /// conversions, `memmove`) are built in, and no definition of the same name replaces one.
     ///
     /// # Errors
     ///
@@ -108,9 +117,7 @@ impl Jit {
         let align = flat.align(Segment::Text).max(flat.align(Segment::Data));
         let mut pages = Pages::new(flat.size(Segment::Text), flat.size(Segment::Data), align)?;
         let (text, data) = pages.addresses();
-        flat.place(text, data, |name| {
-            self.imports.get(name).copied().or_else(|| system::find(name))
-        })?;
+        flat.place_with_helpers([text, data], |name, is_helper| self.resolve(name, is_helper))?;
         pages.fill(flat.bytes(Segment::Text), flat.bytes(Segment::Data))?;
 
         let map = flat.into_map();
@@ -122,6 +129,14 @@ impl Jit {
                 .map_err(|cause| Error::io("cannot write the perf map", &cause))?;
         }
         Ok(Loaded { map, _pages: pages })
+    }
+
+    fn resolve(&self, name: &str, is_helper: bool) -> Option<u32> {
+        if is_helper && let Some(address) = system::find_helper(name) {
+            return Some(address);
+        }
+        let in_process = || system::find_helper(name).or_else(|| system::find_symbol(name));
+        self.imports.get(name).copied().or_else(|| self.searches_process.then(in_process)?)
     }
 }
 

@@ -5,6 +5,7 @@
 //! executable, a shared library, flat code or JIT code.
 
 mod data;
+mod helpers;
 mod types;
 
 pub use data::Data;
@@ -23,6 +24,10 @@ use crate::ir::{self, Align, Definition, Linkage, Reach, SymbolId, Visibility};
 use crate::output::{Part, Split, Unit};
 use crate::table::Table;
 use crate::target::{OptLevel, Os, Relocation, Target};
+
+/// The functions of the C library that return twice.
+const RETURNING_TWICE: [&str; 6] =
+    ["setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", "vfork", "getcontext"];
 
 /// Tells a module's or a function's handles from those of any other.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -60,6 +65,8 @@ pub(crate) struct Site {
 struct Declaration {
     signature: Option<Signature>,
     awaits_body: bool,
+    /// If it has the name of a helper, that is by chance.
+    is_namesake: bool,
 }
 
 /// Functions and data that are placed together. They become an ELF object ([`Self::to_object`]),
@@ -126,8 +133,8 @@ impl Module {
     /// Declares a function that [`Compiler::build`](crate::Compiler::build) will give a body.
     /// Others may call it before then.
     ///
-    /// As with a linker, a function with the name of a helper, such as `memmove` or `floor`, takes
-    /// its place in the code that armlet makes for the module.
+    /// A function that is called `memmove` or `floor` does not take the place of the helper of that
+    /// name, unless [`Self::supply_helper`] says so.
     ///
     /// # Errors
     ///
@@ -140,13 +147,18 @@ impl Module {
     }
 
     /// Declares a function that the linker or the loader will find. Importing it again gives the
-    /// same symbol.
+    /// same symbol. `setjmp`, `vfork` and their kin are known to
+    /// [return twice](Signature::returning_twice).
     ///
     /// # Errors
     ///
     /// As for [`Self::declare_function`].
     pub fn import_function(&mut self, name: &str, signature: &Signature) -> Result<Symbol> {
         signature.check().map_err(|error| error.in_function(name.as_bytes()))?;
+        if RETURNING_TWICE.contains(&name) {
+            let signature = signature.clone().returning_twice();
+            return self.declare(name, Definition::Elsewhere, Some(&signature));
+        }
         self.declare(name, Definition::Elsewhere, Some(signature))
     }
 
@@ -184,9 +196,11 @@ impl Module {
     ///
     /// # Errors
     ///
-    /// When a declared function has no body.
+    /// When a declared function has no body, or a public symbol has the name of a helper that the
+    /// code calls, and does not [supply](Self::supply_helper) it.
     pub fn to_object(&self) -> Result<Vec<u8>> {
-        let (module, mut object) = (self.completed()?, Vec::new());
+        let (mut module, mut object) = (self.completed()?, Vec::new());
+        self.rename_namesakes(&mut module)?;
         let owners = self.part.code().0.map(|_| 0);
         Unit::new(&module, Split::default(), vec![self.part.clone()], owners)
             .write_object(&mut object)?;
@@ -232,7 +246,12 @@ impl Module {
             unnamed_address: false,
             retained: false,
         });
-        self.declarations.push(Declaration { signature: signature.cloned(), awaits_body: false });
+        let is_reserved_function = signature.is_some() && name.starts_with("__");
+        self.declarations.push(Declaration {
+            signature: signature.cloned(),
+            awaits_body: false,
+            is_namesake: !is_import && !is_reserved_function,
+        });
         self.names.insert(name.as_bytes().into(), id);
         Ok(Symbol(id, self.owner))
     }

@@ -50,9 +50,9 @@ impl Type {
     pub const I32X4: Self = Self(ir::Type::I32.vector(4));
     /// Two `I64` lanes.
     pub const I64X2: Self = Self(ir::Type::I64.vector(2));
-    /// Two `F32` lanes. NEON flushes their subnormals to zero.
+    /// Two `F32` lanes. See [`Builder::flush_subnormals`](crate::Builder::flush_subnormals).
     pub const F32X2: Self = Self(ir::Type::F32.vector(2));
-    /// Four `F32` lanes. NEON flushes their subnormals to zero.
+    /// Four `F32` lanes. See [`Builder::flush_subnormals`](crate::Builder::flush_subnormals).
     pub const F32X4: Self = Self(ir::Type::F32.vector(4));
     /// Two `F64` lanes.
     pub const F64X2: Self = Self(ir::Type::F64.vector(2));
@@ -104,19 +104,30 @@ pub struct Signature {
     types: Box<[Type]>,
     param_count: usize,
     pub(crate) is_variadic: bool,
+    pub(crate) returns_twice: bool,
 }
 
 impl Signature {
     /// A signature with a fixed number of parameters.
     pub fn new(params: &[Type], results: &[Type]) -> Self {
         let types = [params, results].concat().into();
-        Self { types, param_count: params.len(), is_variadic: false }
+        Self { types, param_count: params.len(), is_variadic: false, returns_twice: false }
     }
 
     /// Lets more arguments follow, as C's `...` does.
     #[must_use]
     pub fn variadic(self) -> Self {
         Self { is_variadic: true, ..self }
+    }
+
+    /// Says that a call may return a second time, as one of `setjmp` does.
+    ///
+    /// After the second return, memory and stack slots hold what was last stored, and so does a
+    /// variable that has not been set since the first. A function that makes such a call cannot
+    /// make a tail call.
+    #[must_use]
+    pub fn returning_twice(self) -> Self {
+        Self { returns_twice: true, ..self }
     }
 
     /// Whether more arguments may follow the fixed ones.

@@ -62,5 +62,4 @@ impl Features {
         .with(Self::A_PROFILE)
         .with(Self::DSP)
         .with(Self::BARRIERS);
-    pub const VFP3_D32: Self = Self::VFP2.with(Self::FP64).with(Self::VFP3).with(Self::D32);
 }

@@ -52,9 +52,9 @@ pub struct Target {
 }
 
 impl Default for Target {
-    /// `armv7-unknown-linux-gnueabihf`.
+    /// `armv7-unknown-linux-gnueabihf`, with what every such machine has: VFPv3-D16, and no NEON.
     fn default() -> Self {
-        let features = Features::ARMV7_A | Features::VFP3_D32 | Features::NEON;
+        let features = Features::ARMV7_A | Features::VFP2 | Features::FP64 | Features::VFP3;
         Self { features, float_abi: FloatAbi::Hard, endian: Endian::Little, os: Os::Linux }
     }
 }

@@ -121,6 +121,10 @@ impl Target {
     /// The machine with LLVM's names: a triple, a CPU, and a list of features to add or remove.
     /// The last two may be empty.
     ///
+    /// Flat code has no build attributes to warn of a mismatch, so an ARMv7-A triple with no CPU
+    /// assumes only what every such core has: no NEON, and no FPU but the VFPv3-D16 that a hard-float
+    /// triple needs. Name a CPU, or add `+neon`, for more.
+    ///
     /// ```
     /// # use armlet::Target;
     /// let raspberry_pi = Target::new("armv7-linux-gnueabihf", "cortex-a7", "+thumb-mode")?;
@@ -133,9 +137,14 @@ impl Target {
     ///
     /// When a name is not known, or names a machine that armlet does not serve.
     pub fn new(triple: &str, cpu: &str, features: &str) -> Result<Self> {
-        let spec =
+        let mut spec =
             TargetSpec { cpu: Some(cpu.into()), features: features.into(), ..Default::default() };
         spec.check()?;
+        let Triple { architecture, float_abi, .. } = spec.triple(triple)?;
+        if cpus::defaults(cpu).is_none() && matches!(architecture, "armv7-a" | "armv7ve") {
+            let optional = if float_abi == FloatAbi::Hard { "-d32" } else { "-d32,-fpregs" };
+            spec.default_features = optional.into();
+        }
         spec.resolve(triple, "", "", false)
     }
 

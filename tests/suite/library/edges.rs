@@ -70,7 +70,7 @@ const DRIVER: &str = r#"
     #include <stdio.h>
     #include <string.h>
     extern void (*const cases[])(void *, void *, void *);
-    static const double edges[] = {0, -0.0, 0.5, -0.5, 2.5, -3.5, 0.49999997, 8388609, 3e9, -3e9, 1e20, INFINITY, -INFINITY, NAN};
+    static const double edges[] = {0, -0.0, 0.5, -0.5, 2.5, -3.5, 0.49999997, 8388609, 3e9, -3e9, 1e20, 1e-40, -3e-42, 1e-20, INFINITY, -INFINITY, NAN};
     enum { COUNT = sizeof edges / sizeof *edges };
     int main(void) {
         int n = 0;

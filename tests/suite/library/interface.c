@@ -38,7 +38,12 @@ static void mistakes(armlet_module *m, armlet_symbol f) {
     armlet_unary(m, ARMLET_NEG, armlet_new_block(m));
     assert(!armlet_finish(m) && said("not a value"));
 
-    assert(!armlet_import_function(m, "g", &(armlet_signature){words, 2, words, 1, 2}) && said("flags"));
+    assert(armlet_begin(m, f));
+    armlet_binary(m, ARMLET_OVERFLOW_SUB_SIGNED, armlet_param(m, 0), armlet_param(m, 1));
+    assert(!armlet_finish(m) && said("is not the code of any binary"));
+    assert(!armlet_set_level(m, ARMLET_I8) && !armlet_set_level(m, 0));
+
+    assert(!armlet_import_function(m, "g", &(armlet_signature){words, 2, words, 1, 0x80}) && said("flags"));
     assert(!armlet_find_symbol(m, "g") && armlet_find_symbol(m, "f") == f);
 }
 

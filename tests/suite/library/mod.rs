@@ -5,15 +5,23 @@ mod mistakes;
 mod on_arm;
 mod outputs;
 mod passes;
+mod promises;
 
 use armlet::{Builder, Compiler, Module, Signature, Target, Type};
 use libtest_mimic::Trial;
 
 pub fn trials() -> Vec<Trial> {
-    [mistakes::trials(), passes::trials(), edges::trials(), outputs::trials(), on_arm::trials()]
-        .into_iter()
-        .flatten()
-        .collect()
+    [
+        mistakes::trials(),
+        passes::trials(),
+        edges::trials(),
+        outputs::trials(),
+        promises::trials(),
+        on_arm::trials(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }
 
 /// A module with one function, `i32 f(i32, i32)`, whose body `body` builds.

@@ -201,7 +201,8 @@ fn results_and_constants_keep_their_bits(folder: &Path) -> Result<()> {
         }"#;
     fs::write(folder.join("main.c"), main)?;
     let soft = Target::new("armv7-linux-gnueabi", "", "+neon")?;
-    for target in [Target::default(), Target::default().thumb()?, soft] {
+    let neon = Target::new("armv7-linux-gnueabihf", "", "+neon")?;
+    for target in [neon, Target::default().thumb()?, soft] {
         for level in [OptLevel::O0, OptLevel::O2] {
             fs::write(folder.join("spill.o"), spiller(target, level)?.to_object()?)?;
             // No float passes between the two, so their float ABIs may differ.
