@@ -66,7 +66,6 @@ impl Draft {
         }
         if self.variables.has_placeholders() {
             self.variables.resolve(function, cfg);
-            function.resolve_aliases();
         }
         outcome
     }
@@ -113,11 +112,8 @@ impl Draft {
             let (block, phi) = self.phis[index];
             outcome = outcome.and(self.fill_phi(function, cfg, block, phi));
         }
-        for phis in self.phis.chunk_by(|a, b| a.0 == b.0) {
-            let body = function.reopen(phis[0].0);
-            phis.iter().for_each(|&(_, phi)| function.append(phi));
-            body.for_each(|at| function.append(function.schedule[at]));
-        }
+        self.phis.iter().for_each(|&(block, phi)| function.place_phi(block, phi));
+        function.commit();
         outcome
     }
 

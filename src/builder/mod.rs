@@ -82,7 +82,7 @@ impl Compiler {
             relocation: module.ir.relocation,
             no_unwind: true,
             probes_stack: target.os == Os::Linux,
-            is_raw: true,
+            origin: ir::Origin::Builder,
             ..Attributes::default()
         };
         let Self { function, draft, context } = self;

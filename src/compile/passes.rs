@@ -4,7 +4,7 @@
 
 use super::context::{CAN_VERIFY, Context};
 use crate::error::Result;
-use crate::ir::Function;
+use crate::ir::{Function, Origin};
 use crate::{assemble, finish, legalize, opt, regalloc, select};
 
 use Stage::{Ir, Machine};
@@ -26,13 +26,13 @@ pub const PASSES: &[Pass] = &[
 
     pass("legalize",       Always,     Ir,      legalize),
 
-    pass("overlay",        Optimizing, Ir,      |c, f| done(opt::overlay_slots(&mut c.opt.overlay, f, &c.cfg))),
-    pass("branches",       Optimizing, Ir,      |c, f| done(opt::shape_branches(&mut c.opt.branches, &mut c.opt.census, f, &mut c.cfg))),
+    pass("stack-coloring", Optimizing, Ir,      |c, f| done(opt::color_stack(&mut c.opt.stack_coloring, f, &c.cfg))),
+    pass("branches",       Optimizing, Ir,      |c, f| done(opt::shape_branches(&mut c.opt.branches, &mut c.opt.uses, f, &mut c.cfg))),
     pass("far-fields",     Optimizing, Ir,      |c, f| done(opt::rebase_far_fields(f, &c.cfg))),
-    pass("addresses",      Optimizing, Ir,      |c, f| done(opt::tidy_addresses(&mut c.opt.addresses, &mut c.opt.census, f, &c.cfg))),
-    pass("induction",      Optimizing, Ir,      |c, f| done(opt::reduce_induction(&mut c.opt.induction, &mut c.opt.census, f, &c.cfg))),
-    pass("sink",           Optimizing, Ir,      |c, f| done(opt::sink(&mut c.opt.sink, &mut c.opt.census, f, &c.cfg))),
-    pass("steps",          Optimizing, Ir,      |c, f| done(opt::place_steps(f, &c.cfg))),
+    pass("addresses",      Optimizing, Ir,      |c, f| done(opt::tidy_addresses(&mut c.opt.addresses, &mut c.opt.uses, f, &c.cfg))),
+    pass("induction",      Optimizing, Ir,      |c, f| done(opt::reduce_induction(&mut c.opt.induction, &mut c.opt.uses, f, &c.cfg))),
+    pass("sink",           Optimizing, Ir,      |c, f| done(opt::sink(&mut c.opt.sink, &mut c.opt.uses, f, &c.cfg))),
+    pass("increments",     Optimizing, Ir,      |c, f| done(opt::sink_increments(f, &c.cfg))),
 
     pass("select",         Always,     Machine, |c, f| select::select(&mut c.select, f, &c.cfg, &mut c.machine)),
     pass("allocate",       Always,     Machine, |c, _| regalloc::allocate(&mut c.regalloc, &mut c.machine, CAN_VERIFY && c.verifies)),
@@ -109,11 +109,13 @@ impl Pass {
     pub fn applies_to(&self, function: &Function) -> bool {
         match self.when {
             When::Always => true,
-            When::Read => !function.attributes.is_raw,
+            When::Read => function.attributes.origin == Origin::Llvm,
             When::Doubtful => !function.is_dominance_known,
-            When::Folding => function.needs_folding,
+            When::Folding => function.has_compile_time_tests,
             When::Optimizing => function.attributes.optimizes(),
-            When::Raw => function.attributes.optimizes() && function.attributes.is_raw,
+            When::Raw => {
+                function.attributes.optimizes() && function.attributes.origin == Origin::Builder
+            }
         }
     }
 

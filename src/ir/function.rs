@@ -1,10 +1,11 @@
-//! A function's body, and how passes build and edit it.
+//! A function's body, and how a front end builds it. Passes change it through `edit`.
 //!
-//! A block is a run of `schedule`. To change one, a pass [reopens](Function::reopen) it and appends
-//! what it wants to keep; the old run is simply left behind. Values keep their ids throughout.
+//! A block is a run of `schedule`. To build one, a front end [opens](Function::reopen) it and pushes
+//! its instructions. Values keep their ids throughout.
 
 use std::ops::{Index, IndexMut, Range};
 
+use super::edit::Pending;
 use super::inst::visit_operands;
 use super::{
     Align, AsmId, Call, CallId, Case, Clause, Incoming, InlineAsm, Inst, Shape, Signature,
@@ -76,6 +77,14 @@ pub enum Interrupt {
     Undefined,
 }
 
+/// Which front end made a function.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Origin {
+    #[default]
+    Llvm,
+    Builder,
+}
+
 /// What every pass knows of a function beside its body.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Attributes {
@@ -99,8 +108,7 @@ pub struct Attributes {
     pub probes_stack: bool,
     /// The caller may not have aligned the stack.
     pub realigns_stack: bool,
-    /// It comes from the builder, so no optimiser has seen it.
-    pub is_raw: bool,
+    pub origin: Origin,
 }
 
 impl Attributes {
@@ -124,8 +132,8 @@ pub struct Function {
     pub labels: Vec<(u32, Block)>,
     /// The exception types whose selector the code tests: that of each is 1 more than its position.
     pub type_ids: Vec<Option<SymbolRef>>,
-    /// Some branch is on a constant that only folding reveals, and its dead side must not be compiled.
-    pub needs_folding: bool,
+    /// Some branch may depend on `is.constant` or `objectsize`, and its dead side must not be compiled.
+    pub has_compile_time_tests: bool,
     /// Its producer has seen that each definition dominates its uses.
     pub is_dominance_known: bool,
     /// Given to the instructions that are pushed from now on.
@@ -147,7 +155,7 @@ pub struct Function {
     /// Only as long as the last value that has a position.
     locs: Table<Value, SourceLoc>,
     open: Block,
-    has_aliases: bool,
+    pub(super) pending: Pending,
 }
 
 impl Default for Function {
@@ -160,7 +168,7 @@ impl Default for Function {
             results: Vec::new(),
             labels: Vec::new(),
             type_ids: Vec::new(),
-            needs_folding: false,
+            has_compile_time_tests: false,
             is_dominance_known: false,
             current_loc: SourceLoc::NONE,
             insts: Table::default(),
@@ -178,7 +186,7 @@ impl Default for Function {
             clauses: Pool::default(),
             locs: Table::default(),
             open: Block::NONE,
-            has_aliases: false,
+            pending: Pending::default(),
         }
     }
 }
@@ -193,7 +201,7 @@ impl Function {
         self.results.clear();
         self.labels.clear();
         self.type_ids.clear();
-        self.needs_folding = false;
+        self.has_compile_time_tests = false;
         self.is_dominance_known = false;
         self.current_loc = SourceLoc::NONE;
         self.insts.clear();
@@ -211,7 +219,7 @@ impl Function {
         self.clauses.clear();
         self.locs.clear();
         self.open = Block::NONE;
-        self.has_aliases = false;
+        self.pending.clear();
     }
 
     #[inline]
@@ -229,6 +237,20 @@ impl Function {
             self.locs.resize(value.index() + 1, SourceLoc::NONE);
         }
         self.locs[value] = loc;
+    }
+
+    /// Gives `to` the source position of `from`, if that has one.
+    #[inline]
+    pub fn copy_loc(&mut self, from: Value, to: Value) {
+        if self.loc(from) != SourceLoc::NONE {
+            self.set_loc(to, self.loc(from));
+        }
+    }
+
+    /// The instruction that `value` is a result of.
+    #[inline]
+    pub fn definition(&self, value: Value) -> Value {
+        if let Inst::Extra { of } = self[value] { of } else { value }
     }
 
     /// Makes a value that is in no block.
@@ -373,69 +395,6 @@ impl Function {
             _ => {}
         }
     }
-
-    /// Makes `old` stand for `new`. Its users and its block catch up in [`Self::resolve_aliases`].
-    #[inline]
-    pub fn replace(&mut self, old: Value, new: Value) {
-        self.insts[old] = Inst::Alias(new);
-        self.has_aliases = true;
-    }
-
-    /// Drops an instruction that nothing uses. Its block catches up in [`Self::resolve_aliases`].
-    pub fn remove(&mut self, value: Value) {
-        self.insts[value] = Inst::Undef;
-        self.has_aliases = true;
-    }
-
-    /// What `value` stands for.
-    #[inline]
-    pub fn resolve(&self, value: Value) -> Value {
-        follow(&self.insts, value)
-    }
-
-    /// Brings the operands of one instruction up to date.
-    #[inline]
-    pub fn resolve_operands(&mut self, value: Value) {
-        self.map_operands(value, follow);
-    }
-
-    /// Brings every operand up to date, and takes what now floats out of the blocks.
-    pub fn resolve_aliases(&mut self) {
-        if !std::mem::take(&mut self.has_aliases) {
-            return;
-        }
-        for value in self.insts.ids() {
-            if !matches!(self[value], Inst::Alias(_)) {
-                continue;
-            }
-            // Shortening each chain once keeps this linear.
-            let (mut link, end) = (value, self.resolve(value));
-            while let Inst::Alias(next) = &mut self.insts[link] {
-                link = std::mem::replace(next, end);
-            }
-        }
-        for block in self.blocks.ids() {
-            let body = self.blocks[block].range();
-            let mut end = body.start;
-            for at in body.clone() {
-                let value = self.schedule[at];
-                if !self[value].is_floating() {
-                    self.resolve_operands(value);
-                    self.schedule[end] = value;
-                    end += 1;
-                }
-            }
-            self.blocks[block] = Run::new(body.start..end);
-        }
-    }
-}
-
-#[inline]
-fn follow(insts: &Table<Value, Inst>, mut value: Value) -> Value {
-    while let Inst::Alias(next) = insts[value] {
-        value = next;
-    }
-    value
 }
 
 impl Index<Value> for Function {

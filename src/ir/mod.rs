@@ -13,6 +13,7 @@
 mod acle;
 mod call;
 mod cfg;
+mod edit;
 mod function;
 mod inst;
 mod libcall;
@@ -26,6 +27,7 @@ mod verify;
 pub use acle::*;
 pub use call::*;
 pub use cfg::*;
+pub use edit::Point;
 pub use function::*;
 pub use inst::*;
 pub use libcall::*;

@@ -4,9 +4,8 @@
 //! taken their invariant parts out of loops. This pass does both, and moves constants into the
 //! offsets of the loads and stores.
 
-use super::census::{Census, insert_before_terminator};
-use crate::ir::{BinaryOp, Block, Cfg, Flags, Function, Inst, Loop, Type, UnaryOp, Value};
-use crate::table::Run;
+use super::uses::Uses;
+use crate::ir::{BinaryOp, Block, Cfg, Flags, Function, Inst, Loop, Point, Type, UnaryOp, Value};
 
 const CACHE_SIZE: usize = 512;
 /// How much less often the place outside a loop must run, to be worth a register all through it.
@@ -16,39 +15,20 @@ const WORTH_HOISTING: f32 = 4.0;
 pub struct Context {
     /// The latest arithmetic with each hash. To forget some is harmless.
     recent: Vec<Value>,
-    hoisted: Vec<(Block, Value)>,
 }
 
-pub fn tidy_addresses(
-    context: &mut Context,
-    census: &mut Census,
-    function: &mut Function,
-    cfg: &Cfg,
-) {
+pub fn tidy_addresses(context: &mut Context, uses: &mut Uses, function: &mut Function, cfg: &Cfg) {
     let size = function.insts.len().next_power_of_two().min(CACHE_SIZE);
     context.recent.clear();
     context.recent.resize(size, Value::NONE);
-    context.hoisted.clear();
-    census.forget(function);
+    uses.reset(function);
     for &block in cfg.order.iter() {
-        let body = function.blocks[block].range();
-        let mut end = body.start;
-        for at in body.clone() {
-            let value = function.schedule[at];
-            census.place(value, block);
-            if context.visit(census, function, cfg, value, block) {
-                function.schedule[end] = value;
-                end += 1;
-            }
+        for point in function.points(block) {
+            uses.set_block(function.at(point), block);
+            context.visit(uses, function, cfg, point);
         }
-        function.blocks[block] = Run::new(body.start..end);
     }
-    // The sort is stable, so operands stay ahead of their users.
-    context.hoisted.sort_by_key(|hoisted| hoisted.0);
-    for group in context.hoisted.chunk_by(|a, b| a.0 == b.0) {
-        insert_before_terminator(function, group[0].0, group.iter().map(|hoisted| hoisted.1));
-    }
-    function.resolve_aliases();
+    function.commit();
 }
 
 /// `value` as `base + constant`.
@@ -82,24 +62,17 @@ pub fn takes_index(function: &Function, ty: Type, is_scaled: bool) -> bool {
 }
 
 impl Context {
-    /// Returns whether the instruction stays in its block.
-    fn visit(
-        &mut self,
-        census: &mut Census,
-        function: &mut Function,
-        cfg: &Cfg,
-        value: Value,
-        block: Block,
-    ) -> bool {
+    fn visit(&mut self, uses: &mut Uses, function: &mut Function, cfg: &Cfg, point: Point) {
+        let (value, block) = (function.at(point), point.block);
         match function[value] {
             Inst::Load { access, address, offset } => {
                 let (address, offset) =
-                    fold_offset(function, census, cfg, block, address, offset, function.ty(value));
+                    fold_offset(function, uses, cfg, block, address, offset, function.ty(value));
                 function[value] = Inst::Load { access, address, offset };
             }
             Inst::Store { access, address, offset, value: stored } => {
                 let (address, offset) =
-                    fold_offset(function, census, cfg, block, address, offset, function.ty(stored));
+                    fold_offset(function, uses, cfg, block, address, offset, function.ty(stored));
                 function[value] = Inst::Store { access, address, offset, value: stored };
             }
 
@@ -107,7 +80,6 @@ impl Context {
                 if matches!(function.ty(a), Type::I1 | Type::I32) && has_one_value(function[a]) =>
             {
                 function.replace(value, a);
-                return false;
             }
             Inst::Binary {
                 op: op @ (BinaryOp::Add | BinaryOp::Shl | BinaryOp::Mul),
@@ -120,24 +92,21 @@ impl Context {
                 let slot = hash(function, op, a, b) & (self.recent.len() - 1);
                 let earlier = std::mem::replace(&mut self.recent[slot], value);
                 if earlier != Value::NONE
-                    && is_worth_sharing(function, census, cfg, earlier, value, block)
+                    && is_worth_sharing(function, uses, cfg, earlier, value, block)
                 {
                     self.recent[slot] = earlier;
                     if let Inst::Binary { flags: kept, .. } = &mut function[earlier] {
                         *kept = kept.common(flags);
                     }
                     function.replace(value, earlier);
-                    return false;
-                }
-                if let Some(outside) = place_outside_loop(function, census, cfg, [a, b], block) {
-                    census.place(value, outside);
-                    self.hoisted.push((outside, value));
-                    return false;
+                } else if let Some(outside) = place_outside_loop(function, uses, cfg, [a, b], block)
+                {
+                    uses.set_block(value, outside);
+                    function.move_to(point, function.end_of(outside));
                 }
             }
             _ => {}
         }
-        true
     }
 }
 
@@ -156,7 +125,7 @@ fn hash(function: &Function, op: BinaryOp, a: Value, b: Value) -> usize {
 
 fn is_worth_sharing(
     function: &Function,
-    census: &Census,
+    uses: &Uses,
     cfg: &Cfg,
     earlier: Value,
     later: Value,
@@ -171,12 +140,12 @@ fn is_worth_sharing(
     op == other_op
         && a == other_a
         && (b == other_b || is_same_constant)
-        && cfg.dominates(census.home(function, earlier), block)
+        && cfg.dominates(uses.block_of(function, earlier), block)
 }
 
 fn place_outside_loop(
     function: &Function,
-    census: &Census,
+    uses: &Uses,
     cfg: &Cfg,
     operands: [Value; 2],
     block: Block,
@@ -187,7 +156,7 @@ fn place_outside_loop(
     }
     let outside = cfg.nodes[cfg.loops[node.in_loop].header].idom;
     let is_ready = |operand: &Value| {
-        let home = census.home(function, *operand);
+        let home = uses.block_of(function, *operand);
         // The result of an invoked call is not there before its block ends.
         cfg.dominates(home, outside)
             && (home != outside
@@ -203,7 +172,7 @@ fn place_outside_loop(
 
 fn fold_offset(
     function: &Function,
-    census: &Census,
+    uses: &Uses,
     cfg: &Cfg,
     block: Block,
     address: Value,
@@ -216,8 +185,8 @@ fn fold_offset(
         let Some((base, more)) = as_offset(function, address) else { break };
         // A pointer that has been stepped replaces the old one, which should be left to die.
         if matches!(function[base], Inst::Phi(_))
-            && census.home(function, address) != block
-            && is_stepped(function, cfg, census, base, address)
+            && uses.block_of(function, address) != block
+            && is_stepped(function, cfg, uses, base, address)
         {
             break;
         }
@@ -230,8 +199,8 @@ fn fold_offset(
 }
 
 /// Whether `next` is what the loop's `phi` takes on its next trip.
-fn is_stepped(function: &Function, cfg: &Cfg, census: &Census, phi: Value, next: Value) -> bool {
+fn is_stepped(function: &Function, cfg: &Cfg, uses: &Uses, phi: Value, next: Value) -> bool {
     let Inst::Phi(incoming) = function[phi] else { return false };
-    cfg.nodes[census.home(function, phi)].in_loop != Loop::ROOT
+    cfg.nodes[uses.block_of(function, phi)].in_loop != Loop::ROOT
         && function.incoming[incoming].iter().take(8).any(|entry| entry.value == next)
 }

@@ -4,8 +4,8 @@
 //! `b` can be computed later. And each path to a bare `return` gets its own, which lets a call before
 //! it be a tail call and an early exit do without a frame. `finish` shares the ends again.
 
-use super::census::Census;
-use crate::ir::{BinaryOp, Block, Cfg, Function, Incoming, Inst, Odds, Type, UnaryOp, Value};
+use super::uses::Uses;
+use crate::ir::{BinaryOp, Block, Cfg, Function, Inst, Odds, UnaryOp, Value};
 use crate::table::{Run, Table};
 
 /// How many levels of `and` and `or` are taken apart.
@@ -15,17 +15,13 @@ const EARLY_BLOCKS: u32 = 6;
 
 #[derive(Default)]
 pub struct Context {
-    /// For a block whose terminator has changed, the new blocks that took over some of its edges.
-    heirs: Table<Block, Option<Run<Block>>>,
-    /// Whether a block's phis are out of date.
-    is_stale: Table<Block, bool>,
     /// What each block returns, if it leads to the block that is being copied.
     returned: Table<Block, Value>,
 }
 
 pub fn shape_branches(
     context: &mut Context,
-    census: &mut Census,
+    uses: &mut Uses,
     function: &mut Function,
     cfg: &mut Cfg,
 ) {
@@ -33,13 +29,11 @@ pub fn shape_branches(
     if count == 1 {
         return;
     }
-    context.heirs.reset(count, None);
-    context.is_stale.reset(count, false);
     context.returned.reset(count, Value::NONE);
-    let mut has_census = false;
+    let (mut has_uses, mut has_changed) = (false, false);
     for &block in cfg.order.iter() {
         if is_bare_return(function, block) && cfg.predecessors(block).len() > 1 {
-            context.copy_return(function, cfg, block);
+            has_changed |= context.copy_return(function, cfg, block);
         }
     }
     for &block in cfg.order.iter() {
@@ -49,22 +43,14 @@ pub fn shape_branches(
         if yes == no || connective(function, cond).is_none() {
             continue;
         }
-        if !std::mem::replace(&mut has_census, true) {
-            census.take(function, cfg);
+        if !std::mem::replace(&mut has_uses, true) {
+            uses.compute(function, cfg);
         }
-        let first = function.blocks.len();
-        split(function, census, block, Test { odds, cond, yes, no }, MAX_DEPTH);
-        context.heirs[block] = Some(Run::new(first..function.blocks.len()));
-        for target in [yes, no].into_iter().filter(|target| (target.0 as usize) < count) {
-            context.is_stale[target] = true;
-        }
+        split(function, uses, block, Test { odds, cond, yes, no }, MAX_DEPTH);
+        has_changed = true;
     }
-
-    if context.is_stale.contains(&true) {
-        for block in context.is_stale.ids().filter(|&block| context.is_stale[block]) {
-            context.renew_phis(function, block);
-        }
-        cfg.compute(function);
+    if has_changed {
+        function.commit_edges(cfg);
     }
 }
 
@@ -80,7 +66,9 @@ fn is_bare_return(function: &Function, block: Block) -> bool {
 }
 
 impl Context {
-    fn copy_return(&mut self, function: &mut Function, cfg: &Cfg, block: Block) {
+    /// Returns whether it made any copy.
+    fn copy_return(&mut self, function: &mut Function, cfg: &Cfg, block: Block) -> bool {
+        let mut has_copied = false;
         let original = function.terminator(block);
         let phi = function.phis(block).next();
         for entry in &function.incoming[phi.map_or(Run::EMPTY, |phi| phi.1)] {
@@ -101,36 +89,12 @@ impl Context {
             if is_jump {
                 function[terminator] = copy;
             } else {
-                let exit = function.add_block();
-                function.reopen(exit);
-                function.current_loc = function.loc(original);
-                function.push(copy, Type::VOID);
-                function.map_successors(from, |to| if to == block { exit } else { to });
+                let exit = function.add_exit(copy, function.loc(original));
+                function.redirect(from, block, exit);
             }
-            self.heirs[from] = Some(Run::EMPTY);
-            self.is_stale[block] = true;
+            has_copied = true;
         }
-    }
-
-    fn renew_phis(&self, function: &mut Function, block: Block) {
-        for at in function.blocks[block].range() {
-            let phi = function.schedule[at];
-            let Inst::Phi(old) = function[phi] else { break };
-            let start = function.incoming.len();
-            for at in old.range() {
-                let entry = function.incoming[at];
-                let Some(heirs) = self.heirs[entry.from] else {
-                    function.incoming.push(entry);
-                    continue;
-                };
-                for from in heirs.range().map(|heir| Block(heir as u32)).chain([entry.from]) {
-                    let mut leads_here = false;
-                    function.for_each_successor(from, |to| leads_here |= to == block);
-                    function.incoming.extend(leads_here.then_some(Incoming { from, ..entry }));
-                }
-            }
-            function[phi] = Inst::Phi(function.incoming.since(start));
-        }
+        has_copied
     }
 }
 
@@ -165,19 +129,19 @@ fn connective(function: &Function, cond: Value) -> Option<Connective> {
 }
 
 /// Ends `block`, which ends in a branch already, with `test`.
-fn split(function: &mut Function, census: &Census, block: Block, test: Test, depth: u32) {
+fn split(function: &mut Function, uses: &Uses, block: Block, test: Test, depth: u32) {
     let Test { odds, cond, yes, no } = test;
     let terminator = function.terminator(block);
     let (first, second, is_and) =
-        match connective(function, cond).filter(|_| depth > 0 && census.uses(cond) == 1) {
+        match connective(function, cond).filter(|_| depth > 0 && uses.count(cond) == 1) {
             None => return function[terminator] = Inst::Branch { odds, cond, yes, no },
             Some(Connective::Same(cond)) => {
-                return split(function, census, block, Test { cond, ..test }, depth - 1);
+                return split(function, uses, block, Test { cond, ..test }, depth - 1);
             }
             Some(Connective::Not(cond)) => {
                 return split(
                     function,
-                    census,
+                    uses,
                     block,
                     Test { odds: odds.inverse(), cond, yes: no, no: yes },
                     depth - 1,
@@ -190,17 +154,16 @@ fn split(function: &mut Function, census: &Census, block: Block, test: Test, dep
     let half =
         |whole: f32| Odds::new(if is_and { whole.sqrt() } else { 1.0 - (1.0 - whole).sqrt() });
     let odds = odds.probability().map_or(Odds::UNKNOWN, half);
-    let rest = function.add_block();
-    function.reopen(rest);
-    function.current_loc = function.loc(terminator);
-    function.push(Inst::Branch { odds, cond: second, yes, no }, Type::VOID);
+    let second_test = Inst::Branch { odds, cond: second, yes, no };
+    let rest = function.add_exit(second_test, function.loc(terminator));
+    function.inherit_edges(rest, block);
     let (first_yes, first_no) = if is_and { (rest, no) } else { (yes, rest) };
     split(
         function,
-        census,
+        uses,
         block,
         Test { odds, cond: first, yes: first_yes, no: first_no },
         depth - 1,
     );
-    split(function, census, rest, Test { odds, cond: second, yes, no }, depth - 1);
+    split(function, uses, rest, Test { odds, cond: second, yes, no }, depth - 1);
 }

@@ -1,7 +1,7 @@
 //! Removes the instructions that no effect depends on, cycles of phis among them.
 
-use crate::ir::{Cfg, Function, Inst, Value};
-use crate::table::{Run, Table};
+use crate::ir::{Cfg, Function, Value};
+use crate::table::Table;
 
 #[derive(Default)]
 pub struct Context {
@@ -21,20 +21,13 @@ pub fn remove_dead_code(context: &mut Context, function: &mut Function, cfg: &Cf
     }
     while let Some(value) = pending.pop() {
         function.for_each_operand(value, |operand| {
-            let maker = if let Inst::Extra { of } = function[operand] { of } else { operand };
+            let maker = function.definition(operand);
             if !std::mem::replace(&mut is_needed[maker], true) {
                 pending.push(maker);
             }
         });
     }
     for &block in cfg.order.iter() {
-        let body = function.blocks[block].range();
-        let mut end = body.start;
-        for at in body.clone() {
-            let value = function.schedule[at];
-            function.schedule[end] = value;
-            end += usize::from(is_needed[value]);
-        }
-        function.blocks[block] = Run::new(body.start..end);
+        function.retain(block, |_, value| is_needed[value]);
     }
 }

@@ -8,24 +8,20 @@ use crate::ir::{BinaryOp, Cfg, Function, Inst, Type, Value};
 
 pub fn rebase_far_fields(function: &mut Function, cfg: &Cfg) {
     for &block in cfg.order.iter() {
-        if function.body(block).iter().all(|&value| as_far_field(function, value).is_none()) {
-            continue;
-        }
-        for at in function.reopen(block) {
-            let value = function.schedule[at];
-            if let Some((base, distance, rest)) = as_far_field(function, value) {
-                function.current_loc = function.loc(value);
-                let distance = function.constant(Type::PTR, distance as u64);
-                let nearer = function.push(Inst::binary(BinaryOp::Add, base, distance), Type::PTR);
-                if let Inst::Load { address, offset, .. } | Inst::Store { address, offset, .. } =
-                    &mut function[value]
-                {
-                    (*address, *offset) = (nearer, rest);
-                }
+        for point in function.points(block) {
+            let access = function.at(point);
+            let Some((base, distance, rest)) = as_far_field(function, access) else { continue };
+            let distance = function.constant(Type::PTR, distance as u64);
+            let sum = Inst::binary(BinaryOp::Add, base, distance);
+            let nearer = function.insert(point, sum, Type::PTR);
+            if let Inst::Load { address, offset, .. } | Inst::Store { address, offset, .. } =
+                &mut function[access]
+            {
+                (*address, *offset) = (nearer, rest);
             }
-            function.append(value);
         }
     }
+    function.commit();
 }
 
 /// The base of an access that cannot hold its offset, and that offset in two parts.

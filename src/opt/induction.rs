@@ -5,9 +5,10 @@
 //! which needs neither a comparison nor a register for the limit.
 
 use super::addresses::{as_offset, holds_offset, takes_index};
-use super::census::{Census, insert_before_terminator};
+use super::uses::Uses;
 use crate::ir::{
-    BinaryOp, Block, Cfg, Flags, Function, Incoming, Inst, Intrinsic, ListOp, Loop, Type, Value,
+    BinaryOp, Block, Cfg, Flags, Function, Incoming, Inst, Intrinsic, ListOp, Loop, Point, Type,
+    Value,
 };
 use crate::table::Table;
 
@@ -88,7 +89,7 @@ pub struct Context {
 
 pub fn reduce_induction(
     context: &mut Context,
-    census: &mut Census,
+    uses: &mut Uses,
     function: &mut Function,
     cfg: &Cfg,
 ) {
@@ -101,13 +102,14 @@ pub fn reduce_induction(
         counters.iter_mut().zip(found).for_each(|(place, counter)| *place = Some(counter));
         for counter in counters.into_iter().flatten() {
             if !std::mem::replace(&mut is_ready, true) {
-                census.take(function, cfg);
+                uses.compute(function, cfg);
                 context.forms.clear();
             }
             context.forms.resize(function.insts.len(), (Value::NONE, Linear::ZERO));
-            context.reduce(census, function, cfg, shape, counter);
+            context.reduce(uses, function, cfg, shape, counter);
         }
     }
+    function.commit();
 }
 
 fn shape_of(function: &Function, cfg: &Cfg, id: Loop) -> Option<Shape> {
@@ -139,14 +141,14 @@ fn counter(function: &Function, shape: Shape, phi: Value) -> Option<Counter> {
 impl Context {
     fn reduce(
         &mut self,
-        census: &mut Census,
+        uses: &mut Uses,
         function: &mut Function,
         cfg: &Cfg,
         shape: Shape,
         counter: Counter,
     ) {
-        let is_only_an_index = self.survey(census, function, cfg, shape, counter);
-        let test = exit_test(function, census, cfg, shape, counter);
+        let is_only_an_index = self.survey(uses, function, cfg, shape, counter);
+        let test = exit_test(function, uses, cfg, shape, counter);
         let pointer_cost = |stream: &Stream| if stream.can_write_back { 0.0 } else { 1.0 };
         let gain = |stream: &Stream| stream.cost - pointer_cost(stream);
         // A counter that walks memory itself is stepped for nothing already.
@@ -166,8 +168,8 @@ impl Context {
             }
             let form = self.streams[at].form;
             let start = self.evaluate(function, form, counter.start);
-            let pointer =
-                add_counter(census, function, shape, start, form.scale.wrapping_mul(counter.step));
+            let (step, end) = (form.scale.wrapping_mul(counter.step), function.end_of(shape.latch));
+            let (pointer, _) = add_counter(uses, function, shape, start, step, end);
             for &(access, _, from_first) in self.accesses.iter().filter(|access| access.1 == at) {
                 if let Inst::Load { address, offset, .. } | Inst::Store { address, offset, .. } =
                     &mut function[access]
@@ -178,23 +180,23 @@ impl Context {
                 }
             }
         }
-        if let Some((test, limit)) = test.filter(|_| retires) {
-            self.count_down(function, shape, counter, test, limit);
-        } else if retires {
-            function[counter.phi] = Inst::Phi(function.incoming.add(
-                [shape.entry, shape.latch].map(|from| Incoming { from, value: counter.start }),
-            ));
+        if retires {
+            if let Some((test, limit)) = test {
+                self.count_down(uses, function, shape, counter, test, limit);
+            }
+            // Only its own increment and addresses that nothing uses are left, and `sink` drops those.
+            function.remove(counter.phi);
         }
-        if !self.setup.is_empty() {
-            self.setup.iter().for_each(|&value| census.place(value, shape.entry));
-            insert_before_terminator(function, shape.entry, self.setup.iter().copied());
+        for &value in &self.setup {
+            uses.set_block(value, shape.entry);
+            function.place(function.end_of(shape.entry), value);
         }
     }
 
     /// Finds the streams. Returns whether nothing else depends on the counter but its exit test.
     fn survey(
         &mut self,
-        census: &Census,
+        uses: &Uses,
         function: &Function,
         cfg: &Cfg,
         shape: Shape,
@@ -204,8 +206,8 @@ impl Context {
         self.accesses.clear();
         self.forms[counter.phi] = (counter.phi, Linear { scale: 1, ..Linear::ZERO });
         // The uses of linear values that are not yet explained. The phi's own is.
-        let mut unexplained = i64::from(census.uses(counter.phi)) - 1;
-        unexplained -= i64::from(exit_test(function, census, cfg, shape, counter).is_some());
+        let mut unexplained = i64::from(uses.count(counter.phi)) - 1;
+        unexplained -= i64::from(exit_test(function, uses, cfg, shape, counter).is_some());
         for &block in &cfg.order[cfg.loops[shape.id].blocks] {
             let share = cfg.nodes[block].frequency / cfg.nodes[shape.header].frequency;
             for &value in function.body(block) {
@@ -213,7 +215,7 @@ impl Context {
                 {
                     ((owner, form), _) if owner == counter.phi => Some(form),
                     (_, Some(bits)) => Some(Linear { offset: bits as i32, ..Linear::ZERO }),
-                    _ => (!cfg.loop_contains(shape.id, census.home(function, value)))
+                    _ => (!cfg.loop_contains(shape.id, uses.block_of(function, value)))
                         .then_some(Linear { terms: [(value, 1), NO_TERM], ..Linear::ZERO }),
                 };
                 let is_linear = |value: Value| self.forms[value].0 == counter.phi;
@@ -222,7 +224,7 @@ impl Context {
                         if let Some(form) =
                             form_of(a).zip(form_of(b)).and_then(|(a, b)| combine(op, flags, a, b))
                         {
-                            unexplained += i64::from(census.uses(value))
+                            unexplained += i64::from(uses.count(value))
                                 - i64::from(is_linear(a))
                                 - i64::from(is_linear(b));
                             self.forms[value] = (counter.phi, form);
@@ -354,9 +356,10 @@ impl Context {
         self.compute(function, op, a, b)
     }
 
-    /// Makes the counter hold its distance from the limit.
+    /// Makes `test` compare a new counter, of the distance from the limit, with zero.
     fn count_down(
         &mut self,
+        uses: &mut Uses,
         function: &mut Function,
         shape: Shape,
         counter: Counter,
@@ -370,16 +373,15 @@ impl Context {
             (_, Some(0)) => to,
             _ => self.compute(function, BinaryOp::Sub, to, from),
         };
-        let incoming = [
-            Incoming { from: shape.entry, value: distance },
-            Incoming { from: shape.latch, value: counter.next },
-        ];
-        function[counter.phi] = Inst::Phi(function.incoming.add(incoming));
-        let [step, zero] = [counter.step.unsigned_abs().wrapping_neg(), 0]
-            .map(|bits| function.constant(Type::I32, bits.into()));
-        function[counter.next] = Inst::binary(BinaryOp::Add, counter.phi, step);
+        let step = counter.step.unsigned_abs().wrapping_neg() as i32;
+        let mut points = function.points(uses.block_of(function, counter.next));
+        let increment = points.find(|&point| function.at(point) == counter.next);
+        let increment = increment.expect("a counter's increment is in its block");
+        let (left, next) = add_counter(uses, function, shape, distance, step, increment);
+        let zero = function.constant(Type::I32, 0);
         if let Inst::Compare { a, b, .. } = &mut function[test] {
-            (*a, *b) = (if *a == limit { *b } else { *a }, zero);
+            let tested = if *a == limit { *b } else { *a };
+            (*a, *b) = (if tested == counter.phi { left } else { next }, zero);
         }
     }
 }
@@ -422,7 +424,7 @@ fn address_cost(
 /// The comparison that ends the loop when the counter reaches a limit, and that limit.
 fn exit_test(
     function: &Function,
-    census: &Census,
+    uses: &Uses,
     cfg: &Cfg,
     shape: Shape,
     counter: Counter,
@@ -436,31 +438,27 @@ fn exit_test(
             .into_iter()
             .find(|pair| pair.0 == counter.next || pair.0 == counter.phi)?
             .1;
-        let is_invariant = !cfg.loop_contains(shape.id, census.home(function, limit));
+        let is_invariant = !cfg.loop_contains(shape.id, uses.block_of(function, limit));
         (cond.is_equality() && is_invariant).then_some((test, limit))
     })
 }
 
-/// Adds a phi that starts at `start` and grows by `step` at the end of each trip.
+/// Adds a phi that starts at `start`, and grows by `step` at `increment`. Returns both values.
 fn add_counter(
-    census: &mut Census,
+    uses: &mut Uses,
     function: &mut Function,
     shape: Shape,
     start: Value,
     step: i32,
-) -> Value {
-    let phi = function.make(Inst::Undef, Type::I32);
+    increment: Point,
+) -> (Value, Value) {
+    let phi = function.add_phi(shape.header, Type::I32, []);
     let step = function.constant(Type::I32, step as u64);
-    let next = function.make(Inst::binary(BinaryOp::Add, phi, step), Type::I32);
+    let next = function.insert(increment, Inst::binary(BinaryOp::Add, phi, step), Type::I32);
     let incoming =
         [Incoming { from: shape.entry, value: start }, Incoming { from: shape.latch, value: next }];
     function[phi] = Inst::Phi(function.incoming.add(incoming));
-    census.place(phi, shape.header);
-    census.place(next, shape.latch);
-    let body = function.reopen(shape.header);
-    function.append(phi);
-    body.for_each(|at| function.append(function.schedule[at]));
-
-    insert_before_terminator(function, shape.latch, [next]);
-    phi
+    uses.set_block(phi, shape.header);
+    uses.set_block(next, increment.block);
+    (phi, next)
 }

@@ -4,9 +4,8 @@
 //! no edge changes. A load may fault: it moves only from a header that is sure to be entered, out
 //! of a loop that writes nothing.
 
-use super::census::insert_before_terminator;
 use crate::ir::{Block, Cfg, Function, Inst, Loop, Value};
-use crate::table::{Run, Table};
+use crate::table::Table;
 
 /// How many loops one instruction may leave, which keeps the pass linear.
 const MAX_LEVELS: usize = 4;
@@ -16,7 +15,6 @@ pub struct Context {
     /// `Block::ENTRY` for what floats.
     homes: Table<Value, Block>,
     has_effects: Table<Loop, bool>,
-    moved: Vec<(Block, Value)>,
 }
 
 pub fn hoist_invariants(context: &mut Context, function: &mut Function, cfg: &Cfg) {
@@ -24,31 +22,19 @@ pub fn hoist_invariants(context: &mut Context, function: &mut Function, cfg: &Cf
         return;
     }
     context.survey(function, cfg);
-    context.moved.clear();
     for &block in cfg.order.iter().filter(|&&block| cfg.nodes[block].in_loop != Loop::ROOT) {
-        let body = function.blocks[block].range();
-        let mut end = body.start;
-        for at in body.clone() {
-            let value = function.schedule[at];
+        for point in function.points(block) {
+            let value = function.at(point);
             for _ in 0..MAX_LEVELS {
                 let Some(home) = context.better_home(function, cfg, value) else { break };
                 context.homes[value] = home;
             }
-            if context.homes[value] == block {
-                function.schedule[end] = value;
-                end += 1;
-            } else {
-                context.moved.push((context.homes[value], value));
+            if context.homes[value] != block {
+                function.move_to(point, function.end_of(context.homes[value]));
             }
         }
-        function.blocks[block] = Run::new(body.start..end);
     }
-
-    // The sort is stable, so operands stay ahead of their users.
-    context.moved.sort_by_key(|&(home, _)| home);
-    for arrivals in context.moved.chunk_by(|a, b| a.0 == b.0) {
-        insert_before_terminator(function, arrivals[0].0, arrivals.iter().map(|moved| moved.1));
-    }
+    function.commit();
 }
 
 impl Context {

@@ -5,19 +5,19 @@
 
 mod addresses;
 mod branches;
-mod census;
 mod dead_code;
 mod evaluate;
 mod far_fields;
 mod fold;
+mod increments;
 mod induction;
 mod invariants;
-mod overlay;
 mod promote;
 mod simplify;
 mod sink;
-mod steps;
+mod stack_coloring;
 mod subexpressions;
+mod uses;
 mod variables;
 
 pub use addresses::tidy_addresses;
@@ -25,12 +25,12 @@ pub use branches::shape_branches;
 pub use dead_code::remove_dead_code;
 pub use far_fields::rebase_far_fields;
 pub use fold::fold;
+pub use increments::sink_increments;
 pub use induction::reduce_induction;
 pub use invariants::hoist_invariants;
-pub use overlay::overlay_slots;
 pub use promote::promote_slots;
 pub use sink::sink;
-pub use steps::place_steps;
+pub use stack_coloring::color_stack;
 pub use subexpressions::share_subexpressions;
 pub use variables::{Variable, Variables};
 
@@ -39,9 +39,9 @@ pub use variables::{Variable, Variables};
 pub struct Context {
     pub addresses: addresses::Context,
     pub branches: branches::Context,
-    pub census: census::Census,
+    pub uses: uses::Uses,
     pub induction: induction::Context,
-    pub overlay: overlay::Context,
+    pub stack_coloring: stack_coloring::Context,
     pub sink: sink::Context,
     pub dead_code: dead_code::Context,
     pub fold: fold::Context,

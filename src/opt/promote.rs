@@ -63,7 +63,7 @@ pub fn promote_slots(context: &mut Context, function: &mut Function, cfg: &Cfg) 
         }
     }
     variables.resolve(function, cfg);
-    function.resolve_aliases();
+    function.commit();
     true
 }
 

@@ -38,8 +38,6 @@ pub(super) fn simplify(function: &mut Function, value: Value) -> Option<Value> {
             absorb_offset(function, value);
             None
         }
-        // Only built functions promise the default rounding mode.
-        _ if function.needs_folding => None,
         inst => float_operation(function, inst, ty).map(|bits| function.constant(ty, bits)),
     }
 }

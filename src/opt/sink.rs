@@ -5,9 +5,9 @@
 //! and a register anywhere else, is copied into each block that uses it. What has no use is dropped.
 
 use super::addresses::takes_index;
-use super::census::Census;
-use crate::ir::{BinaryOp, Block, Cfg, Function, Inst, Loop, Type, Value};
-use crate::table::{Run, Table};
+use super::uses::Uses;
+use crate::ir::{BinaryOp, Block, Cfg, Function, Inst, Loop, Point, Type, Value};
+use crate::table::Table;
 
 /// How far up the dominator tree a common block is sought.
 const MAX_CLIMB: usize = 12;
@@ -25,13 +25,13 @@ impl Demand {
 #[derive(Default)]
 pub struct Context {
     demands: Table<Value, Demand>,
-    /// What has moved, with its new block, in the reverse of the order that it must have there.
+    /// What moves, with its new block, in the reverse of the order that it must have there.
     arrivals: Vec<(Block, Value)>,
 }
 
-pub fn sink(context: &mut Context, census: &mut Census, function: &mut Function, cfg: &Cfg) {
+pub fn sink(context: &mut Context, uses: &mut Uses, function: &mut Function, cfg: &Cfg) {
     if cfg.order.len() > 1 {
-        copy_addresses(census, function, cfg);
+        copy_addresses(uses, function, cfg);
     }
     context.demands.reset(function.insts.len(), Demand::UNUSED);
     context.arrivals.clear();
@@ -51,21 +51,16 @@ pub fn sink(context: &mut Context, census: &mut Census, function: &mut Function,
     context.arrivals.reverse();
     context.arrivals.sort_by_key(|arrival| arrival.0);
     for group in context.arrivals.chunk_by(|a, b| a.0 == b.0) {
-        let body = function.reopen(group[0].0);
-        let is_head = |at: &usize| {
-            matches!(function[function.schedule[*at]], Inst::Phi(_) | Inst::LandingPad(_))
-        };
-        let first = body.start + body.clone().take_while(is_head).count();
-        (body.start..first).for_each(|at| function.append(function.schedule[at]));
-        group.iter().for_each(|arrival| function.append(arrival.1));
-        (first..body.end).for_each(|at| function.append(function.schedule[at]));
+        let start = function.start_of(group[0].0);
+        group.iter().for_each(|&(_, value)| function.place(start, value));
     }
+    function.commit();
 }
 
 impl Context {
     #[inline]
     fn demand(&mut self, function: &Function, cfg: &Cfg, value: Value, user: Block) {
-        let maker = if let Inst::Extra { of } = function[value] { of } else { value };
+        let maker = function.definition(value);
         let Demand(known) = self.demands[maker];
         let mut common = if known == Block::NONE { user } else { known };
         for _ in 0..MAX_CLIMB {
@@ -78,19 +73,17 @@ impl Context {
     }
 
     fn sweep(&mut self, function: &mut Function, cfg: &Cfg, block: Block) {
-        let body = function.blocks[block].range();
-        let (mut start, mut is_memory_unchanged) = (body.end, true);
-        for at in body.clone().rev() {
-            let value = function.schedule[at];
+        let mut is_memory_unchanged = true;
+        for point in function.points(block).rev() {
+            let value = function.at(point);
             let (inst, Demand(wanted)) = (function[value], self.demands[value]);
             let mut home = block;
             if !inst.is_removable() {
                 is_memory_unchanged &= inst.is_terminator();
             } else if matches!(inst, Inst::Phi(_)) {
-                start -= 1;
-                function.schedule[start] = value;
-                continue;
+                break;
             } else if wanted == Block::NONE {
+                function.unschedule(point);
                 continue;
             } else if wanted != block && cfg.dominates(block, wanted) {
                 let is_load = !inst.is_pure();
@@ -98,45 +91,35 @@ impl Context {
                     home = destination(cfg, block, wanted, is_load);
                 }
             }
-            if home == block {
-                start -= 1;
-                function.schedule[start] = value;
-            } else {
+            if home != block {
+                function.unschedule(point);
                 self.arrivals.push((home, value));
             }
             function.for_each_operand(value, |operand| self.demand(function, cfg, operand, home));
         }
-        function.blocks[block] = Run::new(start..body.end);
     }
 }
 
 /// Gives each block its own copy of the indexed addresses that it uses.
-fn copy_addresses(census: &mut Census, function: &mut Function, cfg: &Cfg) {
-    census.forget(function);
+fn copy_addresses(uses: &mut Uses, function: &mut Function, cfg: &Cfg) {
+    uses.reset(function);
     for &block in cfg.order.iter() {
-        let (body, mut is_reopened) = (function.blocks[block].range(), false);
-        for at in body.clone() {
-            let value = function.schedule[at];
-            census.place(value, block);
+        for point in function.points(block) {
+            let value = function.at(point);
+            uses.set_block(value, block);
             let is_worth_copying =
-                |&sum: &Value| is_close_above(cfg, census.home(function, sum), block);
+                |&sum: &Value| is_close_above(cfg, uses.block_of(function, sum), block);
             if let Some(sum) = indexed_address(function, value).filter(is_worth_copying) {
-                if !std::mem::replace(&mut is_reopened, true) {
-                    function.reopen(block);
-                    (body.start..at).for_each(|at| function.append(function.schedule[at]));
-                }
-                let copy = copy_address(function, sum);
+                let copy = copy_address(function, point, sum);
                 if let Inst::Load { address, .. } | Inst::Store { address, .. } =
                     &mut function[value]
                 {
                     *address = copy;
                 }
             }
-            if is_reopened {
-                function.append(value);
-            }
         }
     }
+    function.commit();
 }
 
 /// The sum that an access could do itself, if it were in the same block.
@@ -152,15 +135,14 @@ fn indexed_address(function: &Function, access: Value) -> Option<Value> {
         .then_some(address)
 }
 
-fn copy_address(function: &mut Function, sum: Value) -> Value {
-    function.current_loc = function.loc(sum);
+fn copy_address(function: &mut Function, point: Point, sum: Value) -> Value {
     let mut inst = function[sum];
     if let Inst::Binary { b: index, .. } = &mut inst
         && is_scaled(function, *index)
     {
-        *index = function.push(function[*index], Type::I32);
+        *index = function.insert(point, function[*index], Type::I32);
     }
-    function.push(inst, Type::I32)
+    function.insert(point, inst, Type::I32)
 }
 
 fn is_scaled(function: &Function, index: Value) -> bool {

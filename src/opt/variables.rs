@@ -252,13 +252,11 @@ impl Variables {
         }
         for &block in cfg.order.iter() {
             let phis = self.phis_in.of(block).map(|(_, phi)| phi);
-            let mut needed = phis.filter(|&phi| self.is_needed[phi]).peekable();
-            if needed.peek().is_some() {
-                let body = function.reopen(block);
-                needed.for_each(|phi| function.append(phi));
-                body.for_each(|at| function.append(function.schedule[at]));
+            for phi in phis.filter(|&phi| self.is_needed[phi]) {
+                function.place_phi(block, phi);
             }
         }
+        function.commit();
     }
 }
 

@@ -69,7 +69,7 @@ impl Translator<'_> {
             (Builtin::Constant(number), _, Some(ty)) => self.number(ty, number.into()),
             (Builtin::Expect, &[a, expected, ref rest @ ..], _) => self.expect(a, expected, rest),
             (Builtin::ObjectSize, &[address, minimum, ..], Some(ty)) if ty.is_int() => {
-                self.function.needs_folding = true;
+                self.function.has_compile_time_tests = true;
                 let unknown = if self.is_set(minimum) { 0 } else { u64::MAX };
                 self.number(ty, self.object_size(address).unwrap_or(unknown))
             }
@@ -296,7 +296,7 @@ impl Translator<'_> {
         let &[Argument { operand, .. }] = &self.state.arguments[..] else { return None };
         let is_constant = self.peek(operand).is_some()
             || self.unmade(operand).is_some_and(|(constant, _)| constant.form.is_literal());
-        self.function.needs_folding = true;
+        self.function.has_compile_time_tests = true;
         Some(self.number(result.as_single()?, is_constant.into()).into())
     }
 

@@ -32,7 +32,7 @@ pub struct Context {
     host_of: Table<Slot, Slot>,
 }
 
-pub fn overlay_slots(context: &mut Context, function: &mut Function, cfg: &Cfg) {
+pub fn color_stack(context: &mut Context, function: &mut Function, cfg: &Cfg) {
     if function.slots.len() < 2
         || function.attributes.calls_returns_twice
         || !context.find_lives(function, cfg)

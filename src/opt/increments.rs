@@ -8,7 +8,7 @@ use crate::table::Run;
 /// How far ahead the uses of `p` are sought.
 const REACH: usize = 24;
 
-pub fn place_steps(function: &mut Function, cfg: &Cfg) {
+pub fn sink_increments(function: &mut Function, cfg: &Cfg) {
     for &block in cfg.order.iter() {
         let body = function.blocks[block].range();
         for at in body.clone().rev().skip(2) {
@@ -17,14 +17,14 @@ pub fn place_steps(function: &mut Function, cfg: &Cfg) {
                 && !function[a].is_constant()
                 && (function[b].is_constant() || matches!(function[a], Inst::Phi(_)))
             {
-                place_step(function, a, Run::new(at..(body.end - 1).min(at + REACH)));
+                sink_increment(function, a, Run::new(at..(body.end - 1).min(at + REACH)));
             }
         }
     }
 }
 
 /// The step is first in `window`.
-fn place_step(function: &mut Function, old: Value, window: Run<Value>) {
+fn sink_increment(function: &mut Function, old: Value, window: Run<Value>) {
     let first = window.range().start;
     let new = function.schedule[first];
     let (mut last_use, mut is_used) = (first, false);
