@@ -1,6 +1,9 @@
-//! The attributes that change the code. The readers drop all others.
+//! What is kept of the attributes that [`vocabulary`] classes as honoured.
 
-use crate::error::{Error, Result, printable};
+use super::limits::object_size;
+use super::types::{Ty, Types};
+use super::vocabulary::{self, Class, Keyword, Setting, refusal};
+use crate::error::{Error, Result};
 use crate::ir::{Align, Convention, Extension, FramePointer, Interrupt};
 use crate::table::{Run, bit_set, id};
 
@@ -8,7 +11,7 @@ id!(AttributesId, "#");
 
 bit_set! {
     /// What is true of a function, or of one call.
-    Traits(u32);
+    Traits(u64);
     NO_RETURN = 0,
     NO_UNWIND = 1,
     COLD = 2,
@@ -27,64 +30,77 @@ bit_set! {
     PROTECT_BUFFERS = 15,
     PROTECT_STRONG = 16,
     PROTECT_ALWAYS = 17,
+    ALWAYS_INLINE = 18,
+    NO_INLINE = 19,
+    INLINE_HINT = 20,
+    NO_DUPLICATE = 21,
+    NO_MERGE = 22,
+    CONVERGENT = 23,
+    WILL_RETURN = 24,
+    MUST_PROGRESS = 25,
+    /// The callee is not the C library's function of that name, unless the call has `BUILTIN`.
+    NO_BUILTIN = 26,
+    BUILTIN = 27,
+    /// No call in this function is known by its name. See also [`Group::no_builtins`].
+    NO_BUILTINS = 28,
+    NULL_IS_VALID = 29,
+    STRICT_FLOAT = 30,
+    HOT = 31,
+    OPTIMIZE_FOR_DEBUGGING = 32,
+    // What `memory(...)` rules out. As each bit is a promise, a call's and its callee's combine by `|`.
+    /// Through its pointer arguments.
+    NO_ARGUMENT_READS = 33,
+    NO_ARGUMENT_WRITES = 34,
+    /// Of memory that the module cannot reach.
+    NO_INACCESSIBLE_READS = 35,
+    NO_INACCESSIBLE_WRITES = 36,
+    /// Of all the rest, `errno` included.
+    NO_OTHER_READS = 37,
+    NO_OTHER_WRITES = 38,
 }
 
-/// The attributes that are plain words, with their numbers in bitcode.
-pub const TRAITS: [(u64, &str, Traits); 14] = [
-    (6, "minsize", Traits::MINIMUM_SIZE),
-    (7, "naked", Traits::NAKED),
-    (13, "noimplicitfloat", Traits::NO_IMPLICIT_FLOAT),
-    (17, "noreturn", Traits::NO_RETURN),
-    (18, "nounwind", Traits::NO_UNWIND),
-    (19, "optsize", Traits::OPTIMIZE_SIZE),
-    (23, "returns_twice", Traits::RETURNS_TWICE),
-    (25, "alignstack", Traits::REALIGNS_STACK),
-    (26, "ssp", Traits::PROTECT_BUFFERS),
-    (27, "sspreq", Traits::PROTECT_ALWAYS),
-    (28, "sspstrong", Traits::PROTECT_STRONG),
-    (33, "uwtable", Traits::UNWIND_TABLE),
-    (36, "cold", Traits::COLD),
-    (37, "optnone", Traits::OPTIMIZE_NONE),
-];
+impl Traits {
+    pub const NO_READS: Self =
+        Self::NO_ARGUMENT_READS.with(Self::NO_INACCESSIBLE_READS).with(Self::NO_OTHER_READS);
+    pub const NO_WRITES: Self =
+        Self::NO_ARGUMENT_WRITES.with(Self::NO_INACCESSIBLE_WRITES).with(Self::NO_OTHER_WRITES);
+    pub const NO_ACCESS: Self = Self::NO_READS.with(Self::NO_WRITES);
+    pub const NO_OTHER_ACCESS: Self = Self::NO_OTHER_READS.with(Self::NO_OTHER_WRITES);
+    pub const ONLY_ARGUMENTS: Self =
+        Self::NO_ACCESS.without(Self::NO_ARGUMENT_READS.with(Self::NO_ARGUMENT_WRITES));
+    pub const ONLY_INACCESSIBLE: Self =
+        Self::NO_ACCESS.without(Self::NO_INACCESSIBLE_READS.with(Self::NO_INACCESSIBLE_WRITES));
 
-/// The attributes that ask for code that armlet cannot make, with their numbers in bitcode.
-pub const REFUSED: [(u64, &str); 7] = [
-    (8, "nest"),
-    (38, "inalloca"),
-    (44, "safestack"),
-    (46, "swiftself"),
-    (47, "swifterror"),
-    (65, "preallocated"),
-    (75, "swiftasync"),
-];
+    /// From the number of `memory(...)`, which has a bit for reading and one for writing each of
+    /// argument memory, inaccessible memory, `errno` (from LLVM 21 on) and the rest.
+    fn of_memory(effects: u64) -> Self {
+        let unless = |mask: u64, promise: Self| promise.when(effects & mask == 0);
+        unless(0b01, Self::NO_ARGUMENT_READS)
+            | unless(0b10, Self::NO_ARGUMENT_WRITES)
+            | unless(0b01 << 2, Self::NO_INACCESSIBLE_READS)
+            | unless(0b10 << 2, Self::NO_INACCESSIBLE_WRITES)
+            | unless(0b0101 << 4, Self::NO_OTHER_READS)
+            | unless(0b1010 << 4, Self::NO_OTHER_WRITES)
+    }
+}
 
-/// The same, for attributes that are strings. `false`, `none`, `0` and `xray-never` turn one off.
-const REFUSED_STRINGS: [&str; 20] = [
-    "branch-target-enforcement",
-    "bss-section",
-    "cmse_nonsecure_call",
-    "cmse_nonsecure_entry",
-    "data-section",
-    "function-instrument",
-    "implicit-section-name",
-    "instrument-function-entry",
-    "instrument-function-entry-inlined",
-    "instrument-function-exit",
-    "instrument-function-exit-inlined",
-    "patchable-function-entry",
-    "patchable-function-prefix",
-    "relro-section",
-    "rodata-section",
-    "save-fp",
-    "sign-return-address",
-    "split-stack",
-    "trap-func-name",
-    "xray-instruction-threshold",
-];
+bit_set! {
+    /// What an optimiser may assume of a parameter or a result.
+    Promises(u8);
+    NO_ALIAS = 0,
+    /// No part of the pointer outlives the call, not even in its result.
+    NO_CAPTURE = 1,
+    NO_READS = 2,
+    NO_WRITES = 3,
+    NON_NULL = 4,
+    /// It points to where the result goes.
+    STRUCT_RETURN = 5,
+    /// The function returns this argument.
+    RETURNED = 6,
+}
 
-#[cold]
-pub fn refusal(name: &str) -> Error {
-    Error::unsupported(format_args!("the attribute `{name}`"))
+impl Promises {
+    pub const NO_ACCESS: Self = Self::NO_READS.with(Self::NO_WRITES);
 }
 
 /// How one parameter or result is passed.
@@ -99,11 +115,41 @@ pub struct Passing {
     pub by_value: Option<(u32, Align)>,
     /// The width of an `elementtype` of up to 64 bits, or 0.
     pub element_bits: u8,
+    pub promises: Promises,
+    /// How many bytes can be read through it.
+    pub dereferenceable: u32,
 }
 
 impl Passing {
-    pub fn set_element_type(&mut self, ty: super::types::Ty) {
-        self.element_bits = ty.as_single().and_then(|ty| ty.bits().try_into().ok()).unwrap_or(0);
+    /// Takes in a keyword, with its argument as bitcode has it: a number, or 0.
+    #[inline]
+    pub fn add(&mut self, keyword: Keyword, number: u64) {
+        match keyword {
+            Keyword::Promise(promises) | Keyword::Either(_, promises) => self.promises |= promises,
+            Keyword::Extend(extension) => self.extension = extension,
+            Keyword::Align => self.align = Align::from_bytes(number),
+            Keyword::AlignStack => self.stack_align = Align::from_bytes(number),
+            Keyword::Captures => self.promises |= Promises::NO_CAPTURE.when(number == 0),
+            Keyword::Dereferenceable => self.dereferenceable = number.min(u32::MAX.into()) as u32,
+            Keyword::Trait(_) | Keyword::Memory | Keyword::ByValue | Keyword::ElementType => {}
+        }
+    }
+
+    /// Takes in `byval` or `elementtype`, whose argument is a type.
+    pub fn add_typed(&mut self, keyword: Keyword, ty: Ty, types: &Types) -> Result<()> {
+        if keyword == Keyword::ByValue {
+            self.by_value = Some((object_size(types.size(ty))?, types.align(ty)));
+        } else {
+            let bits = ty.as_single().and_then(|ty| ty.bits().try_into().ok());
+            self.element_bits = bits.unwrap_or(0);
+        }
+        Ok(())
+    }
+
+    /// Whether it changes how a word is passed.
+    #[inline]
+    pub fn shapes_a_word(&self) -> bool {
+        self.extension != Extension::Unspecified || self.by_value.is_some()
     }
 
     /// What a call says, completed by what its callee's declaration says.
@@ -116,6 +162,8 @@ impl Passing {
             stack_align: self.stack_align.or(declared.stack_align),
             by_value: self.by_value.or(declared.by_value),
             element_bits: self.element_bits,
+            promises: self.promises | declared.promises,
+            dereferenceable: self.dereferenceable.max(declared.dereferenceable),
         }
     }
 }
@@ -130,6 +178,8 @@ pub struct Group {
     pub interrupt: Option<Interrupt>,
     /// How long an array of bytes must be for `ssp` to protect it.
     pub buffer_size: Option<u32>,
+    /// The library functions that `no-builtin-NAME` names.
+    pub no_builtins: Vec<Vec<u8>>,
 }
 
 impl Group {
@@ -143,24 +193,39 @@ impl Group {
             frame_pointer: self.frame_pointer.or(other.frame_pointer),
             interrupt: self.interrupt.or(other.interrupt),
             buffer_size: self.buffer_size.or(other.buffer_size),
+            no_builtins: [&self.no_builtins[..], &other.no_builtins].concat(),
         }
+    }
+
+    /// Takes in a keyword, with its argument as bitcode has it: a number, or 0.
+    pub fn add(&mut self, keyword: Keyword, number: u64) {
+        self.traits |= match keyword {
+            Keyword::Trait(traits) | Keyword::Either(traits, _) => traits,
+            Keyword::AlignStack => Traits::REALIGNS_STACK,
+            Keyword::Memory => Traits::of_memory(number),
+            _ => Traits::NONE,
+        };
     }
 
     /// Takes in `"key"="value"`.
     pub fn add_string(&mut self, key: &[u8], value: &[u8]) -> Result<()> {
         let text = || String::from_utf8_lossy(value).into_owned();
         let is_on = !matches!(value, b"false" | b"none" | b"0" | b"xray-never");
-        let unknown = || refusal(&format!("{}={}", printable(key), printable(value)));
-        match key {
-            b"target-cpu" => self.cpu = text(),
-            b"target-features" => self.features = text(),
-            b"use-soft-float" => self.traits |= Traits::SOFT_FLOAT.when(is_on),
-            b"no-jump-tables" => self.traits |= Traits::NO_JUMP_TABLES.when(is_on),
-            b"disable-tail-calls" => self.traits |= Traits::NO_TAIL_CALLS.when(is_on),
-            b"probe-stack" => self.traits |= Traits::PROBES_STACK,
-            b"stackrealign" => self.traits |= Traits::REALIGNS_STACK,
-            b"stack-protector-buffer-size" => self.buffer_size = text().parse().ok(),
-            b"frame-pointer" => {
+        let unknown = || refusal("attribute", &[key, value].join(&b'='));
+        let setting = match vocabulary::setting(key) {
+            Some(Class::Honoured(setting)) => setting,
+            Some(Class::Refused) if is_on => return Err(refusal("attribute", key)),
+            _ => {
+                self.no_builtins.extend(key.strip_prefix(b"no-builtin-").map(<[u8]>::to_vec));
+                return Ok(());
+            }
+        };
+        match setting {
+            Setting::Cpu => self.cpu = text(),
+            Setting::Features => self.features = text(),
+            Setting::Switch(traits) => self.traits |= traits.when(is_on),
+            Setting::BufferSize => self.buffer_size = text().parse().ok(),
+            Setting::FramePointer => {
                 self.frame_pointer = Some(match value {
                     b"none" => FramePointer::WhenNeeded,
                     b"non-leaf" | b"non-leaf-no-reserve" => FramePointer::NonLeaf,
@@ -168,7 +233,7 @@ impl Group {
                     _ => return Err(unknown()),
                 });
             }
-            b"interrupt" => {
+            Setting::Interrupt => {
                 self.interrupt = Some(match value {
                     b"" | b"IRQ" => Interrupt::Irq,
                     b"FIQ" => Interrupt::Fiq,
@@ -178,10 +243,6 @@ impl Group {
                     _ => return Err(unknown()),
                 });
             }
-            _ => match REFUSED_STRINGS.iter().find(|name| name.as_bytes() == key) {
-                Some(name) if is_on => return Err(refusal(name)),
-                _ => {}
-            },
         }
         Ok(())
     }

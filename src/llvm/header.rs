@@ -8,17 +8,29 @@ use super::types::{Ty, Types};
 use crate::ir::{Align, BlockLabel, Convention, SymbolId, TlsModel, Visibility};
 use crate::table::{Pool, Run, Table};
 
-/// LLVM's linkages, as far as an object file can tell them apart.
+/// LLVM's linkages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Linkage {
     External,
     Internal,
     Private,
     /// `weak`, `linkonce`, their `_odr` forms, and `extern_weak`.
-    Weak,
+    Weak {
+        /// Every definition means the same, so an optimiser may rely on this one.
+        is_odr: bool,
+        /// `linkonce`: it may be left out if nothing uses it.
+        is_discardable: bool,
+    },
     Common,
     Appending,
     AvailableExternally,
+}
+
+impl Linkage {
+    pub const WEAK: Self = Self::Weak { is_odr: false, is_discardable: false };
+    pub const WEAK_ODR: Self = Self::Weak { is_odr: true, is_discardable: false };
+    pub const LINK_ONCE: Self = Self::Weak { is_odr: false, is_discardable: true };
+    pub const LINK_ONCE_ODR: Self = Self::Weak { is_odr: true, is_discardable: true };
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -18,6 +18,7 @@ mod symbols;
 mod text;
 mod translate;
 mod types;
+mod vocabulary;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 

@@ -118,7 +118,7 @@ fn meaning(group: &Group, options: &ReadOptions) -> Attributes {
 fn reach(global: &Global, relocation: Relocation) -> Reach {
     let is_hidden = matches!(global.linkage, Linkage::Internal | Linkage::Private)
         || global.visibility != Visibility::Default;
-    let may_be_null = global.linkage == Linkage::Weak && !global.is_emitted();
+    let may_be_null = matches!(global.linkage, Linkage::Weak { .. }) && !global.is_emitted();
     // In a shared library, the linker takes no pc-relative reference to an exported symbol.
     let is_local =
         !may_be_null && (is_hidden || global.is_dso_local && relocation != Relocation::Pic);
@@ -174,7 +174,7 @@ impl Symbols<'_> {
                 definition: Definition::Elsewhere,
                 is_function: matches!(global.ty, Ty::Function(_)),
                 linkage: match global.linkage {
-                    Linkage::Weak => ir::Linkage::Weak,
+                    Linkage::Weak { .. } => ir::Linkage::Weak,
                     _ if !global.is_emitted() => ir::Linkage::External,
                     Linkage::Internal => ir::Linkage::Internal,
                     Linkage::Private => ir::Linkage::Private,

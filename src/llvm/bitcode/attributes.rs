@@ -6,18 +6,10 @@ use super::codes::{Fields, letters, unknown};
 use super::stream::{Cursor, Record, corrupt};
 use super::types::TypeTable;
 use crate::error::Result;
-use crate::ir::{Align, Extension};
-use crate::llvm::attributes::refusal;
-use crate::llvm::attributes::{AttributeList, AttributesId, Group, Passing, REFUSED, TRAITS};
+use crate::llvm::attributes::{AttributeList, AttributesId, Group, Passing};
 use crate::llvm::header::Header;
-use crate::llvm::limits::{MAX_PARAMETERS, exceeded, object_size};
-
-const ALIGN: u64 = 1;
-const BY_VALUE: u64 = 3;
-const SIGN_EXTEND: u64 = 24;
-const ALIGN_STACK: u64 = 25;
-const ZERO_EXTEND: u64 = 34;
-const ELEMENT_TYPE: u64 = 77;
+use crate::llvm::limits::{MAX_PARAMETERS, exceeded};
+use crate::llvm::vocabulary::{self, KEYWORDS, Keyword};
 
 #[derive(Clone, Copy, Debug)]
 enum Meaning {
@@ -107,34 +99,32 @@ fn read_attribute(
         3 => return group.add_string(&string(fields)?, b""),
         4 => return group.add_string(&string(fields)?, &string(fields)?),
         7 => {
-            let (_, bits) = (fields.take()?, fields.take()?);
-            return skip_range(fields, bits);
+            let (key, bits) = (fields.take()?, fields.take()?);
+            skip_range(fields, bits)?;
+            (key, 0)
         }
         8 => {
-            let (_, count, bits) = (fields.take()?, fields.take()?, fields.take()?);
-            return (0..count).try_for_each(|_| skip_range(fields, bits));
+            let (key, count, bits) = (fields.take()?, fields.take()?, fields.take()?);
+            (0..count).try_for_each(|_| skip_range(fields, bits))?;
+            (key, 0)
         }
         form => return Err(unknown("attribute form", form)),
     };
-    match key {
-        ALIGN => passing.align = Align::from_bytes(value),
-        ALIGN_STACK => passing.stack_align = Align::from_bytes(value),
-        SIGN_EXTEND => passing.extension = Extension::Sign,
-        ZERO_EXTEND => passing.extension = Extension::Zero,
-        ELEMENT_TYPE => passing.set_element_type(types.get(value)?),
-        BY_VALUE => {
-            let ty = types.get(value)?;
-            passing.by_value = Some((object_size(header.types.size(ty))?, header.types.align(ty)));
+    let name = usize::try_from(key).ok().and_then(|key| KEYWORDS.get(key.checked_sub(1)?));
+    let (name, class) = name
+        .and_then(|name| Some((name, vocabulary::keyword(name)?)))
+        .ok_or_else(|| unknown("attribute", key))?;
+    match class.accept("attribute", name)? {
+        Some(keyword @ (Keyword::ByValue | Keyword::ElementType)) => {
+            passing.add_typed(keyword, types.get(value)?, &header.types)?;
         }
-        _ => {}
+        Some(keyword) => {
+            group.add(keyword, value);
+            passing.add(keyword, value);
+        }
+        None => {}
     }
-    if let Some(&(_, _, traits)) = TRAITS.iter().find(|&&(number, ..)| number == key) {
-        group.traits |= traits;
-    }
-    REFUSED
-        .iter()
-        .find(|&&(number, _)| number == key)
-        .map_or(Ok(()), |(_, name)| Err(refusal(name)))
+    Ok(())
 }
 
 fn string(fields: &mut Fields) -> Result<Vec<u8>> {

@@ -1,12 +1,11 @@
-//! Attributes and calling conventions. A word that is not known is an attribute that changes nothing.
+//! Attributes and calling conventions.
 
 use super::lexer::{Kind, decimal};
 use super::parser::{Parser, Store, starts_constant, starts_type};
 use crate::error::{Error, Result, printable};
-use crate::ir::{Align, Convention, Extension};
-use crate::llvm::attributes::{AttributesId, CONVENTIONS, Group, Passing, REFUSED, TRAITS};
-use crate::llvm::attributes::{convention, refusal};
-use crate::llvm::limits::object_size;
+use crate::ir::{Align, Convention};
+use crate::llvm::attributes::{AttributesId, CONVENTIONS, Group, Passing, Promises, convention};
+use crate::llvm::vocabulary::{self, Class, Keyword};
 
 impl<S: Store> Parser<'_, '_, S> {
     /// The number after `align`, in any of its spellings.
@@ -44,10 +43,66 @@ impl<S: Store> Parser<'_, '_, S> {
         known
     }
 
-    fn refuse(&self, word: &[u8]) -> Result<()> {
-        match REFUSED.iter().find(|(_, name)| name.as_bytes() == word) {
-            Some((_, name)) => Err(self.lexer.error(refusal(name))),
-            None => Ok(()),
+    /// Takes an attribute's keyword, and gives its meaning unless it is a hint.
+    fn keyword(&mut self) -> Result<Option<Keyword>> {
+        let word = self.lexer.word();
+        let class = vocabulary::keyword(word).unwrap_or(Class::Refused);
+        let keyword = class.accept("attribute", word).map_err(|error| self.lexer.error(error))?;
+        self.lexer.advance();
+        Ok(keyword)
+    }
+
+    /// What follows a keyword, as the number that bitcode would have.
+    fn keyword_argument(&mut self, keyword: Option<Keyword>) -> Result<u64> {
+        let number = match keyword {
+            Some(Keyword::Align | Keyword::AlignStack) => {
+                return Ok(self.alignment()?.bytes().into());
+            }
+            Some(Keyword::Dereferenceable) => {
+                self.lexer.expect(b'(')?;
+                self.lexer.number()?
+            }
+            Some(Keyword::Captures) => {
+                self.lexer.expect(b'(')?;
+                let mut captures = false;
+                while self.lexer.kind != Kind::Mark(b')') {
+                    captures |= self.lexer.kind == Kind::Word && self.lexer.text != b"none";
+                    self.lexer.skip_group()?;
+                }
+                captures.into()
+            }
+            Some(Keyword::Memory) => self.memory_effects()?,
+            _ => return self.lexer.skip_arguments().map(|()| 0),
+        };
+        self.lexer.expect(b')').map(|()| number)
+    }
+
+    /// `(read, argmem: readwrite`: two bits for each kind of memory.
+    fn memory_effects(&mut self) -> Result<u64> {
+        /// A bit for each kind, to multiply an access by.
+        const ALL_KINDS: u64 = 0b0101_0101;
+        self.lexer.expect(b'(')?;
+        let mut effects = 0;
+        loop {
+            let kinds = match (self.lexer.kind == Kind::Label).then(|| self.lexer.advance()) {
+                None => ALL_KINDS,
+                Some(b"argmem") => 1,
+                Some(b"inaccessiblemem") => 1 << 2,
+                Some(b"errnomem") => 1 << 4,
+                Some(_) => 0,
+            };
+            let access = match self.lexer.word() {
+                b"none" => 0b00,
+                b"read" => 0b01,
+                b"write" => 0b10,
+                b"readwrite" => 0b11,
+                _ => return Err(self.lexer.expected("an access such as `read`")),
+            };
+            self.lexer.advance();
+            effects = effects & !(kinds * 0b11) | (kinds * access);
+            if !self.lexer.eat(b',') {
+                return Ok(effects);
+            }
         }
     }
 
@@ -57,7 +112,11 @@ impl<S: Store> Parser<'_, '_, S> {
         let mut passing = Passing::default();
         loop {
             match self.lexer.word() {
-                b"noundef" | b"nonnull" => _ = self.lexer.advance(),
+                b"noundef" => _ = self.lexer.advance(),
+                b"nonnull" => {
+                    passing.promises |= Promises::NON_NULL;
+                    self.lexer.advance();
+                }
                 [] if self.lexer.kind == Kind::String => {
                     self.lexer.advance();
                     if self.lexer.eat(b'=') {
@@ -67,31 +126,22 @@ impl<S: Store> Parser<'_, '_, S> {
                 word if word.is_empty() || starts_constant(word) || starts_type(word) => {
                     return Ok(passing);
                 }
-                word => self.passing_attribute(word, &mut passing)?,
+                _ => self.passing_attribute(&mut passing)?,
             }
         }
     }
 
-    fn passing_attribute(&mut self, word: &[u8], passing: &mut Passing) -> Result<()> {
-        self.refuse(word)?;
-        self.lexer.advance();
-        match word {
-            b"zeroext" => passing.extension = Extension::Zero,
-            b"signext" => passing.extension = Extension::Sign,
-            b"align" => passing.align = Some(self.alignment()?),
-            b"alignstack" => passing.stack_align = Some(self.alignment()?),
-            b"elementtype" => {
-                self.lexer.expect(b'(')?;
-                passing.set_element_type(self.ty()?);
-                self.lexer.expect(b')')?;
-            }
-            b"byval" => {
-                self.lexer.expect(b'(')?;
-                let (ty, types) = (self.ty()?, self.store.types());
-                passing.by_value = Some((object_size(types.size(ty))?, types.align(ty)));
-                self.lexer.expect(b')')?;
-            }
-            _ => self.lexer.skip_arguments()?,
+    fn passing_attribute(&mut self, passing: &mut Passing) -> Result<()> {
+        let keyword = self.keyword()?;
+        if let Some(keyword @ (Keyword::ByValue | Keyword::ElementType)) = keyword {
+            self.lexer.expect(b'(')?;
+            let ty = self.ty()?;
+            passing.add_typed(keyword, ty, self.store.types())?;
+            return self.lexer.expect(b')');
+        }
+        let number = self.keyword_argument(keyword)?;
+        if let Some(keyword) = keyword {
+            passing.add(keyword, number);
         }
         Ok(())
     }
@@ -110,15 +160,14 @@ impl<S: Store> Parser<'_, '_, S> {
                 if self.lexer.eat(b'=') { self.lexer.string()? } else { Default::default() };
             return group.add_string(&key, &value).map_err(|error| self.lexer.locate(start, error));
         }
-        self.refuse(self.lexer.word())?;
-        let word = self.lexer.take(Kind::Word, "an attribute")?;
-        if let Some(&(.., traits)) = TRAITS.iter().find(|(_, name, _)| name.as_bytes() == word) {
-            group.traits |= traits;
+        if self.lexer.kind != Kind::Word {
+            return Err(self.lexer.expected("an attribute"));
         }
-        if self.lexer.eat(b'=') {
-            self.lexer.number().map(drop)
-        } else {
-            self.lexer.skip_arguments()
+        let keyword = self.keyword()?;
+        let number = self.keyword_argument(keyword)?;
+        if let Some(keyword) = keyword {
+            group.add(keyword, number);
         }
+        Ok(())
     }
 }

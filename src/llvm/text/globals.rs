@@ -51,12 +51,13 @@ impl Parser<'_, '_, &mut Header> {
         loop {
             match self.lexer.word() {
                 b"external" => is_elsewhere = true,
-                b"extern_weak" => (global.linkage, is_elsewhere) = (Linkage::Weak, true),
+                b"extern_weak" => (global.linkage, is_elsewhere) = (Linkage::WEAK, true),
                 b"private" => global.linkage = Linkage::Private,
                 b"internal" => global.linkage = Linkage::Internal,
-                b"weak" | b"weak_odr" | b"linkonce" | b"linkonce_odr" => {
-                    global.linkage = Linkage::Weak
-                }
+                b"weak" => global.linkage = Linkage::WEAK,
+                b"weak_odr" => global.linkage = Linkage::WEAK_ODR,
+                b"linkonce" => global.linkage = Linkage::LINK_ONCE,
+                b"linkonce_odr" => global.linkage = Linkage::LINK_ONCE_ODR,
                 b"common" => global.linkage = Linkage::Common,
                 b"appending" => global.linkage = Linkage::Appending,
                 b"available_externally" => global.linkage = Linkage::AvailableExternally,

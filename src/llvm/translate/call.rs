@@ -112,7 +112,7 @@ impl Translator<'_> {
             let Argument { operand, ty, passing } = self.state.arguments[index];
             if let Some(Type::I32) = ty.as_single()
                 && passing.by_value.is_none()
-                && index >= declared.params.len()
+                && !header.passings[declared.params].get(index).is_some_and(Passing::shapes_a_word)
             {
                 let value = self.typed(operand, Type::I32)?;
                 self.state.scratch.push(value);
