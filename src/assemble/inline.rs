@@ -9,7 +9,9 @@ use super::stream::{Known, Shared, State, Stream};
 use super::template::{Filled, fill, symbol_of_placeholder};
 use crate::error::{Error, Result};
 use crate::ir;
-use crate::machine::{AsmArgument, Detail, Function, Inst, Label, Op, PReg, SiteKind, Source};
+use crate::machine::{
+    AsmArgument, Detail, EdgeId, Function, Inst, Label, Op, PReg, SiteKind, Source,
+};
 use crate::target::Features;
 
 /// Replaces each `Op::Asm` of the stream with the instructions that its template stands for.
@@ -32,11 +34,14 @@ fn replace_sites(
     }
     let mut expander = context.prelude().inherited(format!("{}x", source.symbol.0));
     let mut state = State::default();
-    let old = std::mem::take(&mut function.stream);
+    let mut old = std::mem::take(&mut function.stream);
+    if !source.labels.is_empty() {
+        old.insert(0, Inst::new(Op::Label, [], Detail::Label(function.new_label())));
+    }
     let mut sites = Vec::new();
     for inst in old.iter().filter(|inst| inst.op == Op::Asm) {
         let unique = format!("{}{:06}", source.symbol.0, sites.len());
-        let text = filled_template(inst, source, function, &mut state, &unique)?;
+        let text = filled_template(inst, source, function, &old, &mut state, &unique)?;
         sites.push(sort_out(&mut expander, &text, function, &mut state)?);
     }
 
@@ -103,10 +108,33 @@ fn check_frame_pointers(function: &Function) -> Result<()> {
     Ok(())
 }
 
+/// The place that an edge or a block stands for. If the function takes the address of any block,
+/// `stream` starts with a label, for the blocks that are gone.
+fn label_of(argument: AsmArgument, function: &Function, stream: &[Inst]) -> Label {
+    let target = |edge| Label(function.edge(edge).to.0);
+    let (number, block) = match argument {
+        AsmArgument::Block { number, block, .. } => (number, block),
+        AsmArgument::Edge(edge) => return target(edge),
+        _ => unreachable!("only these two are places"),
+    };
+    match function.labelled_edges.iter().find(|it| it.0 == number && it.1 != EdgeId::NONE) {
+        Some(&(_, edge)) => target(edge),
+        None => {
+            let mut labels = stream.iter().filter_map(|inst| match (inst.op, inst.detail) {
+                (Op::Label, Detail::Label(label)) => Some(label),
+                _ => None,
+            });
+            let start = labels.next().expect("the stream starts with a label");
+            labels.find(|label| label.0 == block.0).unwrap_or(start)
+        }
+    }
+}
+
 fn filled_template(
     inst: &Inst,
     source: &ir::Function,
     function: &Function,
+    stream: &[Inst],
     state: &mut State,
     unique: &str,
 ) -> Result<Vec<u8>> {
@@ -124,8 +152,8 @@ fn filled_template(
             .as_physical()
             .expect("registers are allocated")
     };
-    let mut label = |edge| {
-        let label = Label(function.edge(edge).to.0);
+    let mut label = |argument| {
+        let label = label_of(argument, function, stream);
         let name = format!(".Lgoto{}_{}", source.symbol.0, label.0);
         state
             .labels

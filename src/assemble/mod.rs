@@ -24,8 +24,7 @@ mod unwind;
 
 pub use inline::inline;
 pub use module::{Assembly, Fact, Section, module};
-pub use scan::Value;
-pub use template::{Constraint, Direction, constraints};
+pub use scan::{Value, register_named};
 
 use crate::ir::SymbolId;
 use expand::Expander;

@@ -1,71 +1,8 @@
-//! LLVM's spelling of inline assembly: its constraints, and the operands in its template.
+//! The operands in a template of inline assembly, as LLVM spells them.
 
 use crate::error::{Error, Result, printable};
 use crate::ir::SymbolId;
 use crate::machine::{AsmArgument, PReg, Part, RegKind};
-
-use super::scan::register_named;
-
-/// What one constraint describes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Direction {
-    Input,
-    Output,
-    Clobber,
-    /// A target of `asm goto`.
-    Label,
-}
-
-/// One of the comma-separated constraints.
-#[derive(Clone, Debug)]
-pub struct Constraint {
-    pub direction: Direction,
-    /// The operand is the address of the value.
-    pub is_indirect: bool,
-    pub is_early: bool,
-    /// It names this register.
-    pub fixed: Option<PReg>,
-    /// It is an input in the place of this output.
-    pub tied: Option<usize>,
-    /// GCC's letters, of all the alternatives. Any kind of memory is `m`.
-    pub letters: String,
-}
-
-impl Constraint {
-    pub fn allows(&self, letters: &str) -> bool {
-        self.letters.contains(|letter| letters.contains(letter))
-    }
-}
-
-pub fn constraints(list: &str) -> impl Iterator<Item = Constraint> {
-    list.split(',').filter(|text| !text.is_empty()).map(|text| {
-        let direction = match text.as_bytes()[0] {
-            b'=' => Direction::Output,
-            b'~' => Direction::Clobber,
-            b'!' => Direction::Label,
-            _ => Direction::Input,
-        };
-        let codes = text.trim_start_matches(['=', '~', '!', '*', '&', '%']);
-        let (prefix, named) = (&text[..text.len() - codes.len()], codes.strip_prefix('{'));
-        let mut letters = String::new();
-        let mut rest = codes.chars().filter(|_| named.is_none());
-        while let Some(letter) = rest.next() {
-            letters.push(match letter {
-                '^' if [rest.next(), rest.next()][0] == Some('U') => 'm',
-                'Q' | 'o' | 'V' | '<' | '>' => 'm',
-                _ => letter,
-            });
-        }
-        Constraint {
-            direction,
-            is_indirect: prefix.contains('*'),
-            is_early: prefix.contains('&'),
-            fixed: named.and_then(|name| register_named(name.split('}').next()?)),
-            tied: codes.split('|').next().and_then(|digits| digits.parse().ok()),
-            letters,
-        }
-    })
-}
 
 /// Passes know symbols only by number, so this stands for the name until the module is written.
 const PLACEHOLDER: &str = ".Lsymbol$";
@@ -86,11 +23,11 @@ pub enum Filled {
 }
 
 impl Filled {
-    /// `register` finds the register of one of the site's operands, and `label` names an edge.
+    /// `register` finds the register of one of the site's operands, and `label` names a block or an edge.
     pub fn new(
         argument: AsmArgument,
         register: impl Fn(u32) -> PReg,
-        label: impl FnOnce(crate::machine::EdgeId) -> String,
+        label: impl FnOnce(AsmArgument) -> String,
     ) -> Self {
         match argument {
             AsmArgument::Register(operand) => Self::Register(register(operand)),
@@ -102,7 +39,12 @@ impl Filled {
             AsmArgument::Symbol(symbol, offset) => {
                 Self::Address(format!("{PLACEHOLDER}{}{offset:+}", symbol.0))
             }
-            AsmArgument::Edge(edge) => Self::Address(label(edge)),
+            AsmArgument::Edge(_) | AsmArgument::Block { offset: 0, .. } => {
+                Self::Address(label(argument))
+            }
+            AsmArgument::Block { offset, .. } => {
+                Self::Address(format!("{}{offset:+}", label(argument)))
+            }
             AsmArgument::Numbered(number) => Self::Address(format!("{number}f")),
         }
     }

@@ -107,12 +107,3 @@ pub enum Clause {
     Catch(Option<SymbolRef>),
     Filter(Vec<Option<SymbolRef>>),
 }
-
-/// Inline assembly, in LLVM's spelling. The instruction's operands are the inputs and the
-/// addresses of indirect outputs, and its results the direct outputs, all in constraint order.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct InlineAsm {
-    pub template: Vec<u8>,
-    pub constraints: String,
-    pub has_side_effects: bool,
-}

@@ -11,6 +11,7 @@
 //! register that holds a narrow integer are unspecified.
 
 mod acle;
+mod asm;
 mod call;
 mod cfg;
 mod edit;
@@ -25,6 +26,7 @@ mod types;
 mod verify;
 
 pub use acle::*;
+pub use asm::*;
 pub use call::*;
 pub use cfg::*;
 pub use edit::Point;

@@ -203,7 +203,12 @@ impl Function {
             }
             Inst::Asm { asm, .. } => {
                 let asm = &self.asms[asm];
-                format!("asm \"{}\" {:?} ({all})", asm.template.escape_ascii(), asm.constraints)
+                let constraints: Vec<_> = asm.constraints.iter().map(|it| it.to_string()).collect();
+                format!(
+                    "asm \"{}\" {:?} ({all})",
+                    asm.template.escape_ascii(),
+                    constraints.join(",")
+                )
             }
             Inst::LandingPad(clauses) => format!("landingpad ({} clauses)", clauses.len()),
             Inst::Jump(to) => format!("jump {to:?}"),

@@ -72,8 +72,8 @@ impl Constants {
     }
 
     pub fn add_asm(&mut self, template: Vec<u8>, constraints: &[u8], side_effects: bool) -> Form {
-        let constraints = String::from_utf8_lossy(constraints).into_owned();
-        self.asms.push(InlineAsm { template, constraints, has_side_effects: side_effects });
+        let constraints = String::from_utf8_lossy(constraints);
+        self.asms.push(InlineAsm::new(template, &constraints, side_effects));
         Form::Asm(self.asms.len() as u32 - 1)
     }
 

@@ -26,6 +26,12 @@ pub enum AsmArgument {
     StackPointer,
     Constant(i64),
     Symbol(SymbolId, i32),
+    /// The address of a block of this function, by its [`crate::ir::BlockLabel::number`].
+    Block {
+        number: u32,
+        block: crate::ir::Block,
+        offset: i32,
+    },
     /// A target of `asm goto`.
     Edge(EdgeId),
     /// The same, if there is a selector: the numeric label of the code that sets it.

@@ -187,6 +187,8 @@ pub struct FrameNeeds {
     pub moves_sp: bool,
     /// The body reads the frame pointer, by `Op::FrameAddress`.
     pub frame_record: bool,
+    /// The core registers that inline assembly names, a bit each.
+    pub asm_registers: u16,
 }
 
 /// One step of the prologue, as an unwinder sees it.

@@ -31,6 +31,8 @@ impl Function {
         };
         let needed = realign.is_some() || self.needs.moves_sp || self.needs.frame_record;
         let frame = PReg::r(if attributes.target.is_thumb() { 7 } else { 11 });
+        // Assembly that has a use for the register goes before a mere wish for a frame pointer.
+        let asked = asked && !RegSet::core(self.needs.asm_registers).overlaps(frame);
         FramePointers {
             frame: (asked || needed).then_some(frame),
             base: (self.needs.moves_sp && realign.is_some()).then_some(PReg::r(6)),

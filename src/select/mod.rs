@@ -58,7 +58,7 @@ pub struct Context {
     constants: constants::Shared,
     exits: control::Exits,
     /// For the `asm goto` that ends the current block.
-    asm_exit: asm::Exit,
+    asm_goto: Option<asm::Goto>,
     switch: switch::Buffers,
     entry: params::Entry,
     /// The open block so far, from its last instruction to its first, and then the open chunk.
@@ -101,7 +101,7 @@ pub fn select(
     context.list_cursor = 0;
     context.exits.reset(source.blocks.len());
     context.shared_divisions.clear();
-    context.asm_exit = asm::Exit::None;
+    context.asm_goto = None;
 
     let mut selector = Selector {
         source,

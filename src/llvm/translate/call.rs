@@ -2,9 +2,7 @@
 
 use super::{Entry, Translator};
 use crate::error::{Error, Result};
-use crate::ir::{
-    Align, AsmId, Call, CastOp, Convention, Flags, Inst, Libcall, Shape, ShapeKind, Signature,
-};
+use crate::ir::{Align, Call, Convention, Flags, Inst, Libcall, Shape, ShapeKind, Signature};
 use crate::ir::{Tail, Type, Value};
 use crate::llvm::attributes::{AttributeList, Passing, Traits};
 use crate::llvm::constant::{Constant, Form, Operand};
@@ -98,7 +96,6 @@ impl Translator<'_> {
             self.unmade(site.callee)
         {
             let asm = pools.asms[index as usize].clone();
-            let asm = self.function.asms.add(asm);
             return self.call_asm(asm, site);
         }
         if site.has_bundle {
@@ -148,44 +145,6 @@ impl Translator<'_> {
             }
             Ty::Number(ty) | Ty::Pointer(ty) => Ok(self.push(Inst::Call { call, args }, ty).into()),
             ty => self.push_results(Inst::Call { call, args }, ty),
-        }
-    }
-
-    #[inline(never)]
-    fn call_asm(&mut self, asm: AsmId, site: &CallSite) -> Result<Entry> {
-        if site.invoked {
-            return Err(Error::unsupported("inline assembly that unwinds"));
-        }
-        self.state.scratch.clear();
-        for index in 0..self.state.arguments.len() {
-            let Argument { operand, ty, .. } = self.state.arguments[index];
-            self.collect(operand, ty)?;
-            if self.state.scratch.len() != index + 1 {
-                return Err(Error::unsupported("an aggregate as an operand of inline assembly"));
-            }
-        }
-        self.fit_inputs_to_memory(asm);
-        let args = self.function.lists.add(self.state.scratch.iter().copied());
-        self.push_results(Inst::Asm { asm, args }, site.result)
-    }
-
-    /// Selection stores an input that is tied to an output in memory, so it must be just as wide.
-    fn fit_inputs_to_memory(&mut self, asm: AsmId) {
-        let constraints = self.function.asms[asm].constraints.clone();
-        // For each constraint so far, the width of what it points to.
-        let (mut widths, mut arguments) = (Vec::new(), 0..self.state.arguments.len());
-        for text in constraints.split(',') {
-            let is_direct_output = text.starts_with('=') && !text.contains('*');
-            let has_argument = !is_direct_output && !text.starts_with(['~', '!']);
-            let at = has_argument.then(|| arguments.next()).flatten();
-            widths.push(at.map_or(0, |at| self.state.arguments[at].passing.element_bits));
-            let tied = text.split('|').next().and_then(|digits| digits.parse::<usize>().ok());
-            if let (Some(at), Some(&bits @ 1..)) = (at, tied.and_then(|tied| widths.get(tied)))
-                && let input = self.state.scratch[at]
-                && self.ty(input).is_int()
-            {
-                self.state.scratch[at] = self.resize(input, Type::int(bits.into()), CastOp::ZExt);
-            }
         }
     }
 

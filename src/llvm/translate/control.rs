@@ -147,8 +147,9 @@ impl Translator<'_> {
 
     /// Ends a block whose last instruction was a `callbr`'s call. It falls through to the first target.
     pub fn end_asm_goto(&mut self, targets: &[Label]) -> Result<()> {
-        let last =
-            self.function.schedule.last().filter(|_| self.phis_end < self.function.schedule.len());
+        // The stores of its outputs may follow the assembly.
+        let body = self.function.schedule.as_slice().get(self.phis_end..).unwrap_or_default();
+        let last = body.iter().rfind(|&&value| !matches!(self.function[value], Inst::Store { .. }));
         if !last.is_some_and(|&last| matches!(self.function[last], Inst::Asm { .. })) {
             return Err(Error::unsupported("a callbr of something other than inline assembly"));
         }

@@ -263,9 +263,7 @@ impl Translator<'_> {
         args: &[Value],
         ty: Type,
     ) -> Value {
-        let (template, constraints) = (template.into_bytes(), constraints.to_owned());
-        let asm =
-            self.function.asms.add(InlineAsm { template, constraints, has_side_effects: true });
+        let asm = self.function.asms.add(InlineAsm::new(template.into_bytes(), constraints, true));
         let args = self.function.lists.add(args.iter().copied());
         self.push(Inst::Asm { asm, args }, ty)
     }

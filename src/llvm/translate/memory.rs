@@ -287,7 +287,12 @@ impl Translator<'_> {
         }
     }
 
-    fn store_slowly(&mut self, stored: Operand, address: Value, access: Access) -> Result<()> {
+    pub(super) fn store_slowly(
+        &mut self,
+        stored: Operand,
+        address: Value,
+        access: Access,
+    ) -> Result<()> {
         let ty = self.type_of(stored)?;
         check_access(ty, access, Ordering::Acquire)?;
         if ty.as_single().is_some() {

@@ -10,6 +10,7 @@
 mod aggregate;
 mod arithmetic;
 mod arm;
+mod asm;
 mod call;
 mod constants;
 mod constrained;
