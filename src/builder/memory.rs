@@ -1,5 +1,6 @@
 //! Addresses, loads and stores, and atomics.
 
+use crate::target::Features;
 use std::sync::atomic::Ordering;
 
 use super::arithmetic::Kind;
@@ -57,9 +58,11 @@ impl Builder<'_> {
     }
 
     /// Reads a `ty` at `address + offset`, which is [aligned](Access::ALIGNED).
+    ///
+    /// On a core that allows unaligned accesses, an integer may be at any address, at both levels.
     #[track_caller]
     pub fn load(&mut self, ty: Type, address: impl Into<Operand>, offset: i32) -> Value {
-        self.load_with(ty, address, offset, Access::ALIGNED)
+        self.load_with(ty, address, offset, Access::PLAIN)
     }
 
     /// Reads a `ty` at `address + offset`.
@@ -72,16 +75,17 @@ impl Builder<'_> {
         access: Access,
     ) -> Value {
         self.value("load", |this| {
-            let access = lower(access, ty.0, &[Ordering::Release, Ordering::AcqRel])?;
+            let access =
+                lower(this.forgiven(access, ty.0), ty.0, &[Ordering::Release, Ordering::AcqRel])?;
             let (address, offset) = this.place(address.into(), offset, access)?;
             this.push(Inst::Load { access, address, offset }, ty.0)
         })
     }
 
-    /// Writes `value` at `address + offset`, which is [aligned](Access::ALIGNED).
+    /// Writes `value` at `address + offset`, which is aligned as for [`Self::load`].
     #[track_caller]
     pub fn store(&mut self, value: impl Into<Operand>, address: impl Into<Operand>, offset: i32) {
-        self.store_with(value, address, offset, Access::ALIGNED);
+        self.store_with(value, address, offset, Access::PLAIN);
     }
 
     /// Writes `value` at `address + offset`.
@@ -95,7 +99,8 @@ impl Builder<'_> {
     ) {
         self.value("store", |this| {
             let (value, ty) = this.typed(value.into())?;
-            let access = lower(access, ty, &[Ordering::Acquire, Ordering::AcqRel])?;
+            let access =
+                lower(this.forgiven(access, ty), ty, &[Ordering::Acquire, Ordering::AcqRel])?;
             let (address, offset) = this.place(address.into(), offset, access)?;
             this.push(Inst::Store { access, address, offset, value }, ir::Type::VOID)
         });
@@ -203,7 +208,8 @@ impl Builder<'_> {
     }
 
     pub(super) fn new_slot(&mut self, size: u32, align: Align) -> ir::Value {
-        let slot = self.function.slots.add(ir::SlotData { size, align, is_guard: false });
+        let slot =
+            self.function.slots.add(ir::SlotData { size, align, class: ir::SlotClass::Other });
         self.function.make(Inst::SlotAddress { slot, offset: 0 }, PTR)
     }
 
@@ -220,6 +226,13 @@ impl Builder<'_> {
         }
         let offset = self.function.constant(PTR, offset as u64);
         Ok((self.push(Inst::binary(BinaryOp::Add, address, offset), PTR)?, 0))
+    }
+
+    /// `ldr` takes any address on most cores. `ldrd`, `ldm` and `vldr` do not, and only a promise
+    /// of alignment lets `O2` turn it into one of those.
+    fn forgiven(&self, access: Access, ty: ir::Type) -> Access {
+        let is_lenient = !self.function.attributes.target.has(Features::STRICT_ALIGN);
+        if access.is_forgiving && is_lenient && ty.is_int() { Access::UNALIGNED } else { access }
     }
 }
 

@@ -83,6 +83,7 @@ impl Compiler {
             no_unwind: true,
             probes_stack: target.os == Os::Linux,
             origin: ir::Origin::Builder,
+            keeps_positions: true,
             ..Attributes::default()
         };
         let Self { function, draft, context } = self;

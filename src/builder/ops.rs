@@ -236,15 +236,21 @@ pub enum Atomic {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Access {
     pub(super) is_aligned: bool,
+    /// An integer's access gains nothing from the promise, on a core that forgives an odd address.
+    pub(super) is_forgiving: bool,
     pub(super) is_volatile: bool,
     pub(super) ordering: Option<Ordering>,
 }
 
 impl Access {
     /// The address is a multiple of the size of one lane, or of 4 if that is less.
-    pub const ALIGNED: Self = Self { is_aligned: true, is_volatile: false, ordering: None };
+    pub const ALIGNED: Self =
+        Self { is_aligned: true, is_forgiving: false, is_volatile: false, ordering: None };
     /// The address may be anything.
     pub const UNALIGNED: Self = Self { is_aligned: false, ..Self::ALIGNED };
+
+    /// That of a plain `load` or `store`.
+    pub(super) const PLAIN: Self = Self { is_forgiving: true, ..Self::ALIGNED };
 
     /// One indivisible access to an integer, at a multiple of its size.
     pub const fn atomic(ordering: Ordering) -> Self {

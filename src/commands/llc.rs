@@ -11,8 +11,8 @@ use super::files::is_standard_stream;
 use super::{Input, Outcome, Output, arguments, compile_to, heap, shown};
 use crate::compile::{FileType, Options};
 use crate::error::{Error, Result, printable};
-use crate::ir::FramePointer;
-use crate::target::{self, FloatAbi, OptLevel, Relocation};
+use crate::ir::{Align, FramePointer};
+use crate::target::{self, Eabi, FloatAbi, OptLevel, Relocation};
 
 const HELP: &str = include_str!("help/armlet.txt");
 
@@ -234,6 +234,13 @@ impl Job {
             "function-sections" => self.options.function_sections = flag.switch()?,
             "data-sections" => self.options.data_sections = flag.switch()?,
             "relocation-model" => self.options.relocation = Some(relocation_model(&mut flag)?),
+            "align-loops" => {
+                let text = flag.text()?;
+                let bytes = text.parse::<u16>().ok().map(|bytes| bytes.max(1).into());
+                self.options.loop_align = bytes
+                    .and_then(Align::from_bytes)
+                    .ok_or_else(|| flag.bad_value(&text, "a power of two, up to 32768"))?;
+            }
             "frame-pointer" => {
                 self.options.frame_pointer = Some(match flag.text()?.as_str() {
                     "all" => FramePointer::Always,
@@ -255,6 +262,14 @@ impl Job {
                 "help" | "+help" => return Ok(Some(sorted_lines(target::feature_names()))),
                 edits => target.features += &format!(",{edits}"),
             },
+            "meabi" => {
+                target.eabi = match flag.text()?.as_str() {
+                    "default" => None,
+                    "4" | "5" => Some(Eabi::Arm),
+                    "gnu" => Some(Eabi::Gnu),
+                    other => return Err(flag.bad_value(other, "gnu, 4, 5 or default")),
+                }
+            }
             "float-abi" => {
                 target.float_abi = match flag.text()?.as_str() {
                     "default" => None,

@@ -42,6 +42,7 @@ pub fn compile_llvm(
         level: options.level,
         relocation: options.relocation,
         frame_pointer: options.frame_pointer,
+        loop_align: options.loop_align,
     };
     workers::compile(&read(input, &read_options)?, options, clock, out, report)
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::ir::FramePointer;
+use crate::ir::{Align, FramePointer};
 use crate::target::{OptLevel, Relocation, TargetSpec};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -22,6 +22,8 @@ pub struct Options {
     pub relocation: Option<Relocation>,
     /// For the functions that do not say.
     pub frame_pointer: Option<FramePointer>,
+    /// Each loop of an optimised function starts at a multiple of this.
+    pub loop_align: Align,
     pub function_sections: bool,
     pub data_sections: bool,
     pub target: TargetSpec,

@@ -24,6 +24,7 @@ pub const PASSES: &[Pass] = &[
     pass("invariants",     Raw,        Ir,      |c, f| done(opt::hoist_invariants(&mut c.opt.invariants, f, &c.cfg))),
     pass("dead-code",      Raw,        Ir,      |c, f| done(opt::remove_dead_code(&mut c.opt.dead_code, f, &c.cfg))),
 
+    pass("protector",      Always,     Ir,      |c, f| done(legalize::protect_stack(f, &mut c.cfg))),
     pass("legalize",       Always,     Ir,      legalize),
 
     pass("stack-coloring", Optimizing, Ir,      |c, f| done(opt::color_stack(&mut c.opt.stack_coloring, f, &c.cfg))),

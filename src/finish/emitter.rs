@@ -66,6 +66,15 @@ impl<'a> Emitter<'a> {
         }
     }
 
+    /// Clears `bottom` if `tested` is above `sp`. A claim that has wrapped round the address space
+    /// then probes all the way down, and meets the guard page.
+    pub fn zero_if_above_sp(&mut self, bottom: Reg, tested: Reg) {
+        self.emit(Op::Cmp, [Reg::NONE, Reg::SP, tested], Detail::None);
+        self.cond = Cond::Lo;
+        self.emit(Op::Mov, [bottom], Detail::Imm(ModifiedImm::ZERO));
+        self.cond = Cond::Always;
+    }
+
     /// Lowers `sp` to `bottom`, touching each page. The loop needs labels, so it stays an `Alloca`
     /// until the blocks are written out.
     pub fn probe_down_to(&mut self, bottom: Reg) {

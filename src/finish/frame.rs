@@ -6,17 +6,18 @@
 //! saved core registers     <- the frame pointer, at its own saved value
 //! saved VFP registers
 //! the stack protector's guard
-//! locals: the largest highest, and among equals the first, as with llc
+//! locals: under a guard the arrays highest; then the largest, and among equals the first, as with llc
 //! spill slots
 //! outgoing arguments       <- sp
 //! ```
 
+use super::liveness::Touch;
 use std::cmp::Reverse;
 
 use super::emitter::bit;
 use crate::error::{Error, Result};
-use crate::ir::{Align, Interrupt, Slot};
-use crate::machine::{FramePointers, FrameStep, Function, PReg, RegSet, SlotKind};
+use crate::ir::{Align, Interrupt, Slot, SlotClass};
+use crate::machine::{FramePointers, FrameStep, Function, Op, PReg, RegSet, SlotKind};
 use crate::table::Table;
 use crate::target::Features;
 
@@ -41,7 +42,8 @@ pub struct Frame {
     pub interrupt: Option<Interrupt>,
     /// Each slot's base register and offset.
     pub places: Table<Slot, (PReg, i32)>,
-    sorted: Vec<(u32, Reverse<Slot>)>,
+    /// The slots from the lowest up.
+    sorted: Vec<(SlotClass, u32, Reverse<Slot>)>,
 }
 
 impl Frame {
@@ -56,10 +58,8 @@ impl Frame {
         self.saved = self.core_to_save(function, written);
         let (used, strictest) = self.place_locals(function)?;
 
-        let doubles = (written & allocatable & RegSet::CALLEE_SAVED).vfp;
-        let (first, end) =
-            (doubles.trailing_zeros() / 2, (64 - doubles.leading_zeros()).div_ceil(2));
-        let count = end.saturating_sub(first);
+        let doubles = (self.vfp_to_save(function, written) & allocatable).vfp;
+
         let pretend = function.needs.pretend_bytes;
         let is_odd = !(pretend + 4 * self.saved.count_ones() + used).is_multiple_of(8);
         let must_align =
@@ -74,20 +74,32 @@ impl Frame {
             }
             // Unoptimised locals start right below the saved registers, as with llc.
             if strictest <= Align::WORD && !function.attributes.optimizes() {
-                self.sorted.iter().for_each(|&(_, Reverse(slot))| self.places[slot].1 += 4);
+                self.sorted.iter().for_each(|&(.., Reverse(slot))| self.places[slot].1 += 4);
             }
         }
 
         if !function.attributes.naked {
-            self.list_steps(
-                function,
-                (count > 0)
-                    .then_some(FrameStep::PushDoubles { first: first as u8, count: count as u8 }),
-            );
+            self.list_steps(function, doubles);
         }
         self.address_slots(function);
         function.slot_places.extend(self.places.iter().copied().map(Some));
         Ok(())
+    }
+
+    fn vfp_to_save(&self, function: &Function, written: RegSet) -> RegSet {
+        if self.interrupt.is_none() {
+            return written & RegSet::CALLEE_SAVED;
+        }
+        // The FPU may be off in a handler, so one that leaves it alone saves nothing for its callees.
+        let mut used = RegSet::EMPTY;
+        for &block in &function.order {
+            let insts = &function.insts[function.blocks[block].insts];
+            for inst in insts.iter().filter(|inst| inst.op != Op::Call) {
+                used.vfp |= Touch::of(inst, function).writes.vfp;
+            }
+        }
+        let uses_fpu = used.vfp != 0 || function.attributes.saves_float_state;
+        if uses_fpu && function.needs.makes_calls { used | RegSet::CALLER_SAVED } else { used }
     }
 
     fn core_to_save(&self, function: &Function, written: RegSet) -> u16 {
@@ -122,21 +134,23 @@ impl Frame {
     fn place_locals(&mut self, function: &mut Function) -> Result<(u32, Align)> {
         self.places.reset(function.slots.len(), (PReg::SP, 0));
         self.sorted.clear();
+        let is_protected =
+            function.slots.iter().any(|slot| slot.kind == SlotKind::Local(SlotClass::Guard));
         for (slot, data) in function.slots.ids().zip(function.slots.iter()) {
-            let height = match data.kind {
-                SlotKind::Spill => data.size / 8,
-                SlotKind::Local => data.size.max(4),
-                SlotKind::Guard => u32::MAX,
+            let (class, height) = match data.kind {
+                SlotKind::Spill => (SlotClass::Other, data.size / 8),
+                SlotKind::Local(class) if is_protected => (class, data.size.max(4)),
+                SlotKind::Local(_) => (SlotClass::Other, data.size.max(4)),
                 SlotKind::Incoming(_) => continue,
             };
-            self.sorted.push((height, Reverse(slot)));
+            self.sorted.push((class, height, Reverse(slot)));
         }
         self.sorted.sort_unstable();
         // `Alloca` hands out all of the rounded area, so no slot may be in it.
         let bottom =
             if function.needs.moves_sp { self.outgoing } else { function.needs.outgoing_bytes };
         let (mut end, mut strictest) = (u64::from(bottom), Align::BYTE);
-        for &(_, Reverse(slot)) in &self.sorted {
+        for &(.., Reverse(slot)) in &self.sorted {
             let data = function.slots[slot];
             if data.size > 0 {
                 end = end.next_multiple_of(u64::from(data.align.bytes()));
@@ -153,7 +167,8 @@ impl Frame {
         Ok(((end as u32).next_multiple_of(4), strictest))
     }
 
-    fn list_steps(&mut self, function: &mut Function, doubles: Option<FrameStep>) {
+    fn list_steps(&mut self, function: &mut Function, vfp: u64) {
+        let doubles = pushes_of_doubles(vfp);
         let steps = &mut function.frame_steps;
         steps.extend(
             (function.needs.pretend_bytes > 0)
@@ -167,7 +182,7 @@ impl Frame {
             rest &= !first;
             steps.extend([FrameStep::Push(first), FrameStep::SetPointer { reg, offset }]);
             self.pointer_height =
-                offset + 4 * rest.count_ones() + doubles.map_or(0, FrameStep::bytes);
+                offset + 4 * rest.count_ones() + doubles.clone().map(FrameStep::bytes).sum::<u32>();
         }
         steps.extend((rest != 0).then_some(FrameStep::Push(rest)));
         steps.extend(doubles);
@@ -197,4 +212,14 @@ impl Frame {
     pub fn loses_sp(&self, function: &Function) -> bool {
         function.needs.moves_sp || self.pointers.realign.is_some()
     }
+}
+
+/// The `vpush`es that save the units in `vfp`. Each takes a run of up to 16 registers.
+fn pushes_of_doubles(vfp: u64) -> impl Iterator<Item = FrameStep> + Clone {
+    let banks = [vfp & 0xffff_ffff_0000_0000, vfp & 0xffff_ffff];
+    banks.into_iter().filter(|&units| units != 0).map(|units| {
+        let first = units.trailing_zeros() / 2;
+        let last = units.ilog2() / 2;
+        FrameStep::PushDoubles { first: first as u8, count: (last - first + 1) as u8 }
+    })
 }

@@ -5,7 +5,7 @@ use super::emitter::Emitter;
 use super::frame::Frame;
 use super::liveness::FLAGS;
 use super::prologue::probe_stack;
-use crate::ir::SourceLoc;
+use crate::ir::{Align, Goal, Loop, SourceLoc};
 use crate::machine::{
     Block, Callee, Cond, Detail, Edge, Function, Inst, Label, Landing, Marks, Op, Reg, SiteId,
     SiteKind, Taken,
@@ -16,8 +16,14 @@ pub fn linearize(context: &mut Context, function: &mut Function) {
     function.label_count = function.blocks.len() as u32;
     let mut stream = std::mem::take(&mut function.stream);
     context.wrap.list_frameless_blocks(function);
+    let loop_tops = loop_tops_to_align(function);
     for at in 0..function.order.len() {
         let block = function.order[at];
+        if loop_tops.binary_search(&block).is_ok() {
+            let align = function.attributes.loop_align.bytes();
+            stream.push(Inst::new(Op::Unbroken, [], Detail::Number(1)));
+            stream.push(Inst::new(Op::Align, [], Detail::Number(align)));
+        }
         let start = stream.len();
         stream.push(Inst::new(Op::Label, [], Detail::Label(Label(block.0))));
         let mut rest = function.blocks[block].insts.range();
@@ -53,6 +59,25 @@ pub fn linearize(context: &mut Context, function: &mut Function) {
         }
     }
     function.stream = stream;
+}
+
+/// The first block in the layout of each loop, sorted, if loops are to be aligned.
+fn loop_tops_to_align(function: &Function) -> Vec<Block> {
+    let attributes = &function.attributes;
+    if attributes.loop_align == Align::BYTE
+        || !attributes.optimizes()
+        || attributes.goal != Goal::Speed
+    {
+        return Vec::new();
+    }
+    let mut is_met = vec![false; function.loops.len()];
+    let mut tops = function.order.clone();
+    tops.retain(|&block| {
+        let in_loop = function.blocks[block].in_loop;
+        in_loop != Loop::ROOT && !std::mem::replace(&mut is_met[in_loop.index()], true)
+    });
+    tops.sort_unstable();
+    tops
 }
 
 fn expand_site(
@@ -105,7 +130,8 @@ fn expand_site(
                     Detail::Label(label) => Detail::Label(Label(first_label + label.0)),
                     detail => detail,
                 };
-                Inst { regs: step.regs.map(substitute), detail, loc: inst.loc, ..*step }
+                let cond = if step.cond == Cond::Always { inst.cond } else { step.cond };
+                Inst { regs: step.regs.map(substitute), cond, detail, loc: inst.loc, ..*step }
             }));
         }
         _ => {}

@@ -75,6 +75,7 @@ fn is_lowered(op: Op) -> bool {
             | Constant
             | SlotAddress
             | FrameAddress
+            | OutgoingBytes
             | Spill
             | Reload
             | Alloca
@@ -159,6 +160,7 @@ impl Lowerer<'_> {
             (Op::FrameAddress, _) => {
                 self.emitter.mov(to, self.frame.pointers.frame.unwrap_or(PReg::SP).into())
             }
+            (Op::OutgoingBytes, _) => self.constant(to, self.frame.outgoing),
             (Op::Spill | Op::Reload, _) => self.spill_access(inst),
             (Op::Alloca, Detail::Number(align)) => self.alloca(to, from, align),
             // A long jump to `__builtin_setjmp` restores only `sp` and the frame pointer.
@@ -277,9 +279,11 @@ impl Lowerer<'_> {
         emitter.add(result, result, outgoing);
         emitter.align_down(result, Align::from_bytes(align.max(8).into()).unwrap_or(Align::DOUBLE));
         emitter.add(result, result, -outgoing);
-        match self.function.attributes.probes_stack {
-            true => emitter.probe_down_to(result),
-            false => emitter.mov(Reg::SP, result),
+        if self.function.attributes.probes_stack {
+            emitter.zero_if_above_sp(result, size);
+            emitter.probe_down_to(result);
+        } else {
+            emitter.mov(Reg::SP, result);
         }
         emitter.add(result, result, outgoing);
     }

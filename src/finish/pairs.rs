@@ -72,6 +72,7 @@ fn gather(window: &Window, first: &Inst, words: &mut [Word; REACH]) -> usize {
         }
         let word = as_word(inst, at).filter(|_| {
             (inst.op, inst.cond, inst.regs[1]) == (first.op, first.cond, first.regs[1])
+                && (inst.loc == first.loc || !window.function.attributes.keeps_positions)
         });
         let is_apart = |word: &Word| {
             words[..count].iter().all(|other| other.offset.abs_diff(word.offset) >= 4)

@@ -131,6 +131,7 @@ impl Frame {
 /// Lowers `sp` to `bottom` in steps, touching the stack at each, so that it cannot leap a guard page.
 pub fn probe_stack(function: &mut Function, bottom: Reg, emitter: &mut Emitter) {
     let [again, done] = [(); 2].map(|()| Detail::Label(function.new_label()));
+    emitter.zero_if_above_sp(bottom, bottom);
     emitter.emit(Op::Label, [], again);
     emitter.add(Reg::SP, Reg::SP, -(PROBE_STEP as i32));
     emitter.emit(Op::Cmp, [Reg::NONE, Reg::SP, bottom], Detail::None);

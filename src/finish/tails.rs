@@ -99,7 +99,8 @@ fn merge(function: &mut Function, frame: &Frame, group: &[(Block, u64, Block)]) 
 
 fn is_same(function: &Function, a: &Inst, b: &Inst) -> bool {
     if (a.op, a.cond, a.marks, a.regs) != (b.op, b.cond, b.marks, b.regs)
-        || a.marks.has(Marks::BUILDS_FRAME)
+        || a.marks.has_any(Marks::BUILDS_FRAME | Marks::NO_MERGE)
+        || function.attributes.keeps_positions && a.loc != b.loc
         || a.op == Op::Udf
     {
         return false;

@@ -98,6 +98,8 @@ pub struct Call {
     pub no_return: bool,
     pub no_unwind: bool,
     pub cold: bool,
+    /// It keeps a return address of its own: no pass makes one call of it and another.
+    pub no_merge: bool,
 }
 
 /// What a landing pad is entered for. `None` is the type of `catch (...)`.

@@ -45,8 +45,33 @@ impl Block {
 pub struct SlotData {
     pub size: u32,
     pub align: Align,
-    /// The stack protector's guard, which lies above every other slot.
-    pub is_guard: bool,
+    pub class: SlotClass,
+}
+
+/// What a slot holds, as the stack protector sees it. In a protected frame each class lies above
+/// those before it, so that an array overflows into the guard and not into a variable.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum SlotClass {
+    #[default]
+    Other,
+    /// An array, or a structure with one in it.
+    SmallArray,
+    /// The same, if the array has as many characters as `-fstack-protector` asks for.
+    LargeArray,
+    /// The protector's copy of its secret.
+    Guard,
+}
+
+/// Which frames get a stack protector.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum StackProtection {
+    #[default]
+    None,
+    /// Those with a large array, or one whose size varies.
+    Buffers,
+    /// Those with any array, or with a variable whose address escapes.
+    Strong,
+    Always,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -108,6 +133,17 @@ pub struct Attributes {
     pub probes_stack: bool,
     /// The caller may not have aligned the stack.
     pub realigns_stack: bool,
+    pub stack_protection: StackProtection,
+    /// The protector's secret lies this far from the thread pointer, and not in `__stack_chk_guard`.
+    pub thread_guard_offset: Option<i32>,
+    /// An interrupt handler also saves the VFP registers that its callees may overwrite.
+    pub saves_float_state: bool,
+    /// It is `memcpy` or one of its kin, so a copy of a known length must not become a call.
+    pub is_memory_helper: bool,
+    /// Instructions with different source positions are never made one.
+    pub keeps_positions: bool,
+    /// Each loop starts at a multiple of this.
+    pub loop_align: Align,
     pub origin: Origin,
 }
 

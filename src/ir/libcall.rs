@@ -142,6 +142,20 @@ libcalls! {
         Memcpy C "memcpy"
         Memmove C "memmove"
         Memset C "memset"
+        /// These leave the VFP registers alone (RTABI 5.3.4). A number is the addresses' alignment.
+        AeabiMemcpy Base "__aeabi_memcpy"
+        AeabiMemcpy4 Base "__aeabi_memcpy4"
+        AeabiMemcpy8 Base "__aeabi_memcpy8"
+        AeabiMemmove Base "__aeabi_memmove"
+        AeabiMemmove4 Base "__aeabi_memmove4"
+        AeabiMemmove8 Base "__aeabi_memmove8"
+        /// The length comes before the byte.
+        AeabiMemset Base "__aeabi_memset"
+        AeabiMemset4 Base "__aeabi_memset4"
+        AeabiMemset8 Base "__aeabi_memset8"
+        AeabiMemclr Base "__aeabi_memclr"
+        AeabiMemclr4 Base "__aeabi_memclr4"
+        AeabiMemclr8 Base "__aeabi_memclr8"
         TlsGetAddr C "__tls_get_addr"
         /// Changes only `r0`, `r12`, `lr` and the flags.
         ReadTp Base "__aeabi_read_tp"

@@ -26,6 +26,8 @@ pub enum UnaryOp {
     RoundEven,
     Rint,
     NearbyInt,
+    /// The operand, with a signalling NaN made quiet.
+    Canonicalize,
 }
 
 /// Operations whose operands and result share one type.
@@ -217,6 +219,8 @@ bit_set! {
     CONTRACT = 12,
     APPROXIMATE = 13,
     REASSOCIATE = 14,
+    /// A demand and no promise: vector arithmetic must be exact, where NEON would flush subnormals.
+    KEEPS_SUBNORMALS = 15,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -317,4 +321,14 @@ pub enum Intrinsic {
     LongJump,
     /// Keeps the compiler, but not the processor, from moving accesses across it.
     CompilerBarrier,
+    /// The stack protector's secret, read through an address that is computed afresh.
+    StackGuard,
+    /// How far above the stack pointer the latest `Alloca` lies.
+    DynamicAreaOffset,
+    /// `(offset)`: that far from the stack pointer on entry, which DWARF calls the CFA.
+    CallFrameAddress,
+    /// Makes the prologue save every callee-saved register.
+    SaveRegisters,
+    /// `(adjustment, handler)`: takes the frame down, adds to the stack pointer, and jumps.
+    ReturnToHandler,
 }

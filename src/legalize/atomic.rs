@@ -2,7 +2,7 @@
 
 use super::{Legalizer, rules};
 use crate::ir::{
-    Access, AtomicOp, BinaryOp, CastOp, Inst, IntCond, Libcall, Ordering, Type, Value, Width,
+    Access, Align, AtomicOp, BinaryOp, CastOp, Inst, IntCond, Libcall, Ordering, Type, Value, Width,
 };
 use crate::target::Os;
 
@@ -15,6 +15,8 @@ enum Helpers {
     Sync(Width),
     /// libatomic's functions for one size.
     Sized(Width),
+    /// Nobody: the core has exclusive accesses to the word around it.
+    WithinWord,
     /// libatomic's functions for any size and alignment.
     Generic,
 }
@@ -23,6 +25,11 @@ impl Legalizer<'_> {
     fn helpers(&self, access: Access, ty: Type) -> Helpers {
         match Width::of(ty).filter(|_| rules::is_aligned(access, ty)) {
             Some(width) if self.target.os == Os::Linux => Helpers::Sync(width),
+            Some(Width::Byte | Width::Half)
+                if rules::has_exclusive(&self.target, Access::plain(Align::WORD), Type::I32) =>
+            {
+                Helpers::WithinWord
+            }
             Some(width) => Helpers::Sized(width),
             None => Helpers::Generic,
         }
@@ -59,7 +66,7 @@ impl Legalizer<'_> {
                 let zero = self.constant(ty, 0);
                 self.compare_exchange(access, address, zero, zero)[0]
             }
-            Helpers::Sync(_) => {
+            Helpers::Sync(_) | Helpers::WithinWord => {
                 let value = self.load(indivisible(access), address, 0, ty);
                 if access.ordering != Ordering::Relaxed {
                     self.synchronize();
@@ -86,7 +93,7 @@ impl Legalizer<'_> {
         let order = self.memory_order(access.ordering);
         match self.helpers(access, ty) {
             Helpers::Sync(Width::Double) => _ = self.atomic(AtomicOp::Swap, access, address, value),
-            Helpers::Sync(_) => {
+            Helpers::Sync(_) | Helpers::WithinWord => {
                 if access.ordering != Ordering::Relaxed {
                     self.synchronize();
                 }
@@ -120,6 +127,9 @@ impl Legalizer<'_> {
             return [old, old.nth(1)];
         }
         let helpers = self.helpers(access, ty);
+        if let Helpers::WithinWord = helpers {
+            return self.exchange_within_word(access, address, expected, new);
+        }
         if let Helpers::Sync(width) = helpers {
             let old =
                 self.libcall(Libcall::SyncCompareAndSwap(width), &[address, expected, new], ty);
@@ -135,6 +145,41 @@ impl Legalizer<'_> {
             self.libcall(Libcall::AtomicCompareExchangeAny, &args, Type::I1)
         };
         [self.load(plain, seen, 0, ty), replaced]
+    }
+
+    /// Exchanges the whole word, and tries again if only the rest of it has changed.
+    fn exchange_within_word(
+        &mut self,
+        access: Access,
+        address: Value,
+        expected: Value,
+        new: Value,
+    ) -> [Value; 2] {
+        use BinaryOp::{And, LShr, Shl, Xor};
+        let (ty, access) = (self.ty(new), Access { align: Align::WORD, ..access });
+        let word_address = self.with(And, address, !3u32);
+        let byte = self.with(And, address, 3u32);
+        let from_other_end = if self.target.is_big_endian() { 4 - ty.bytes() } else { 0 };
+        let byte = self.with(Xor, byte, from_other_end);
+        let shift = self.with(Shl, byte, 3u32);
+        let ones = self.all_ones(ty);
+        let [expected_bits, new_bits, field] = [expected, new, ones].map(|value| {
+            let value = self.fit(value, Type::I32);
+            self.binary(Shl, value, shift)
+        });
+        let others = self.not(field);
+        let guess = self.load(indivisible(access), word_address, 0, Type::I32);
+        let [seen] = self.repeat([guess], |this, [word]| {
+            let rest = this.binary(And, word, others);
+            let [before, after] =
+                [expected_bits, new_bits].map(|bits| this.binary(BinaryOp::Or, rest, bits));
+            let [seen, _] = this.compare_exchange(access, word_address, before, after);
+            let rest_seen = this.binary(And, seen, others);
+            ([seen], this.compare(IntCond::Ne, rest_seen, rest))
+        });
+        let old = self.binary(LShr, seen, shift);
+        let old = self.fit(old, ty);
+        [old, self.compare(IntCond::Eq, old, expected)]
     }
 
     pub(super) fn atomic(

@@ -3,8 +3,8 @@
 use super::Legalizer;
 use super::parts::Layout;
 use crate::ir::{
-    Access, Align, BinaryOp, CastOp, Flags, FloatCond, Incoming, Inst, IntCond, Odds, SlotData,
-    Type, UnaryOp, Value,
+    Access, Align, BinaryOp, CastOp, Flags, FloatCond, Incoming, Inst, IntCond, Odds, SlotClass,
+    SlotData, Type, UnaryOp, Value,
 };
 use crate::table::Run;
 
@@ -172,7 +172,7 @@ impl Legalizer<'_> {
     pub(super) fn temporary(&mut self, ty: Type) -> (Value, Access) {
         let align = if ty.bytes() > 4 { Align::DOUBLE } else { Align::WORD };
         let size = ty.bytes().next_multiple_of(align.bytes());
-        let slot = self.function.slots.add(SlotData { size, align, is_guard: false });
+        let slot = self.function.slots.add(SlotData { size, align, class: SlotClass::Other });
         let address = self.function.make(Inst::SlotAddress { slot, offset: 0 }, Type::PTR);
         (address, Access::plain(align))
     }

@@ -47,6 +47,16 @@ impl Legalizer<'_> {
                 let result = self.unary(op, a);
                 return self.cast(CastOp::FloatTrunc, result, ty);
             }
+            // Any arithmetic quiets a NaN, and this changes no other number.
+            UnaryOp::Canonicalize => {
+                let exponent_bits = match ty {
+                    Type::F32 => 8,
+                    Type::F64 => 11,
+                    _ => 15,
+                };
+                let one = self.with_bits(ty, ty.bits() - 1 - exponent_bits..ty.bits() - 2);
+                return self.binary(FMul, a, one);
+            }
             UnaryOp::Floor => Libcall::Floor,
             UnaryOp::Ceil => Libcall::Ceil,
             UnaryOp::FTrunc => Libcall::Trunc,

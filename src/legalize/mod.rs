@@ -21,13 +21,22 @@ mod lanes;
 mod memory;
 mod neon;
 mod parts;
+mod protector;
 mod rules;
 mod wide;
+
+pub use protector::protect_stack;
 
 use crate::error::{Error, Result};
 use crate::ir::{Block, CastOp, Function, Inst, Intrinsic, Type, UnaryOp, Value};
 use crate::table::{Id, Pool, Run, Table};
 use crate::target::Target;
+
+/// A function may grow by this many values, and by `GROWTH_PER_VALUE` for each that it had. That
+/// holds a worker to a few hundred megabytes on a small input.
+const GROWTH: usize = 1 << 20;
+/// A sum of two `i256` takes about half of this.
+const GROWTH_PER_VALUE: usize = 64;
 
 #[derive(Default)]
 pub struct Context {
@@ -55,6 +64,8 @@ struct Legalizer<'a> {
     error: Option<Error>,
     /// The first value that was made for the instruction being lowered.
     first_fresh: Value,
+    /// The most values that the function may come to have.
+    value_limit: usize,
 }
 
 /// Leaves only the types and operations that selection knows.
@@ -63,7 +74,9 @@ pub fn legalize(context: &mut Context, function: &mut Function) -> Result<()> {
         return Ok(());
     }
     let target = function.attributes.target;
-    Legalizer { function, context, target, error: None, first_fresh: Value::NONE }.run()
+    let value_limit = GROWTH + GROWTH_PER_VALUE * function.insts.len();
+    Legalizer { function, context, target, error: None, first_fresh: Value::NONE, value_limit }
+        .run()
 }
 
 impl Legalizer<'_> {
@@ -109,6 +122,9 @@ impl Legalizer<'_> {
         }
         let mut unwinding = Block::NONE;
         for at in body.clone() {
+            if self.error.is_some() {
+                return;
+            }
             let value = self.function.schedule[at];
             self.function.current_loc = self.function.loc(value);
             self.first_fresh = self.function.insts.next_id();
@@ -199,6 +215,13 @@ impl Legalizer<'_> {
 
     /// Takes one step from an illegal instruction towards legal ones.
     fn expand(&mut self, inst: Inst, ty: Type) -> Value {
+        if self.function.insts.len() > self.value_limit {
+            let limit = self.value_limit;
+            return self.refuse(
+                format_args!("a function whose wide types take more than {limit} values to lower"),
+                ty,
+            );
+        }
         match inst {
             Inst::Load { access, address, offset } => self.expand_load(access, address, offset, ty),
             Inst::Store { access, address, offset, value } => {

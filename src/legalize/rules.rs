@@ -66,6 +66,7 @@ fn has_operation(function: &Function, inst: &Inst, ty: Type) -> bool {
         Inst::Unary { op, .. } if ty.is_float() => match op {
             UnaryOp::Freeze | UnaryOp::FNeg | UnaryOp::FAbs => true,
             UnaryOp::Sqrt => fpu(ty),
+            UnaryOp::Canonicalize => false,
             _ => fpu(ty) && target.has(Features::FP_V8),
         },
         Inst::Binary { op, .. } if ty.is_float() => match op {
@@ -122,7 +123,7 @@ fn has_access(target: &Target, access: Access, ty: Type) -> bool {
 
 /// Whether there is an `ldrex` for this access.
 pub fn has_exclusive(target: &Target, access: Access, ty: Type) -> bool {
-    let has_all_widths = target.has(Features::V6K);
+    let has_all_widths = target.has_narrow_exclusives();
     is_aligned(access, ty)
         && match ty {
             Type::I8 | Type::I16 => has_all_widths,

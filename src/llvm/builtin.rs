@@ -38,7 +38,6 @@ pub enum Builtin {
     },
     /// `minimumnum` or `maximumnum`, by the operation that is right but for the sign of zero.
     NumberExtreme(BinaryOp),
-    Canonicalize,
     SinCos,
     FloatClass,
     ToHalfBits,
@@ -170,7 +169,7 @@ fn plain(name: &str) -> Builtin {
         | "annotation"
         | "ptr.annotation"
         | "arithmetic.fence" => Identity,
-        "readcyclecounter" | "readsteadycounter" | "get.dynamic.area.offset" => Constant(0),
+        "readcyclecounter" | "readsteadycounter" => Constant(0),
         "allow.runtime.check" | "allow.ubsan.check" => Constant(1),
         "expect" | "expect.with.probability" => Expect,
         "is.constant" => IsConstant,
@@ -226,7 +225,7 @@ fn plain(name: &str) -> Builtin {
         "fmuladd" => Ternary(TernaryOp::MulAdd),
         "fptosi.sat" => Cast(CastOp::FloatToSignedSat),
         "fptoui.sat" => Cast(CastOp::FloatToUnsignedSat),
-        "canonicalize" => Canonicalize,
+        "canonicalize" => Unary(U::Canonicalize),
         "is.fpclass" => FloatClass,
         "convert.to.fp16" => ToHalfBits,
         "convert.from.fp16" => FromHalfBits,
@@ -302,6 +301,11 @@ fn plain(name: &str) -> Builtin {
         "debugtrap" => Frame(Intrinsic::DebugTrap),
         "eh.sjlj.setjmp" => Frame(Intrinsic::SetJump),
         "eh.sjlj.longjmp" => Frame(Intrinsic::LongJump),
+        "get.dynamic.area.offset" => Frame(Intrinsic::DynamicAreaOffset),
+        "eh.dwarf.cfa" => Frame(Intrinsic::CallFrameAddress),
+        "eh.unwind.init" => Frame(Intrinsic::SaveRegisters),
+        "eh.return" => Frame(Intrinsic::ReturnToHandler),
+        "stackguard" => Frame(Intrinsic::StackGuard),
         "va_copy" => VaCopy,
         "frameaddress" => FrameAddress,
         "returnaddress" => ReturnAddress,

@@ -39,6 +39,7 @@ pub struct ReadOptions {
     pub relocation: Option<Relocation>,
     /// For the functions that do not say.
     pub frame_pointer: Option<FramePointer>,
+    pub loop_align: crate::ir::Align,
 }
 
 /// A function that the module defines.

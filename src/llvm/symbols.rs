@@ -3,6 +3,7 @@
 //! Sections and comdats are numbered as the symbols first use them, so that the order in which a
 //! reader met them leaves no trace.
 
+use crate::ir::StackProtection;
 use foldhash::{HashMap, HashSet};
 
 use super::ReadOptions;
@@ -110,7 +111,21 @@ fn meaning(group: &Group, options: &ReadOptions) -> Attributes {
         no_implicit_float: has(Traits::NO_IMPLICIT_FLOAT),
         probes_stack: has(Traits::PROBES_STACK),
         realigns_stack: has(Traits::REALIGNS_STACK),
+        stack_protection: stack_protection(group.traits),
+        loop_align: options.loop_align,
         ..Attributes::default()
+    }
+}
+
+fn stack_protection(traits: Traits) -> StackProtection {
+    if traits.has(Traits::PROTECT_ALWAYS) {
+        StackProtection::Always
+    } else if traits.has(Traits::PROTECT_STRONG) {
+        StackProtection::Strong
+    } else if traits.has(Traits::PROTECT_BUFFERS) {
+        StackProtection::Buffers
+    } else {
+        StackProtection::None
     }
 }
 

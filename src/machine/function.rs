@@ -15,7 +15,7 @@
 //! **Flags** never cross an edge before `finish`.
 
 use super::{Class, Cond, Inst, PReg, Reg, RegSet, Role, Var};
-use crate::ir::{self, Align, Attributes, BlockLabel, Clause, Loop, Slot, SymbolRef};
+use crate::ir::{self, Align, Attributes, BlockLabel, Clause, Loop, Slot, SlotClass, SymbolRef};
 use crate::table::{Pool, Run, Table, id};
 
 id!(Block, "block");
@@ -159,9 +159,7 @@ pub enum Reference {
 /// Where a slot lies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SlotKind {
-    Local,
-    /// The stack protector's guard.
-    Guard,
+    Local(SlotClass),
     Spill,
     /// At this offset from the stack pointer on entry. A negative one is in the `pretend_bytes`.
     Incoming(i32),

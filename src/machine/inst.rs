@@ -28,6 +28,8 @@ bit_set! {
     UNDOES_FRAME = 3,
     /// It writes part of `regs[0]`, and the rest of that variable must survive.
     KEEPS_REST = 4,
+    /// Tail merging must leave it where it is.
+    NO_MERGE = 5,
     /// Assembly source asked for the 32-bit encoding.
     WIDE = 7,
 }

@@ -70,17 +70,19 @@ impl Lsda {
                 stream.by_ref().take_while(|at| at.op != Op::Label || Some(at.detail) != end);
             before.filter(|inst| matches!(inst.op, Op::Bl | Op::Blx | Op::Asm)).count() > 0
         };
-        let (mut reached, mut last_pad) = (None, (Label::NONE, 0));
+        let mut reached = None;
+        // Any number of calls can share the clauses of one pad.
+        let mut actions = HashMap::default();
         for landing in &function.landings {
             if passes_a_call(Some(landing.start)) {
                 let end = Some(landing.start);
                 self.sites.push(CallSite { start: reached, end, pad: None, action: 0 });
             }
             passes_a_call(Some(landing.end));
-            if last_pad.0 != landing.pad {
-                last_pad = (landing.pad, self.action(&source.clauses[landing.clauses]));
-            }
-            let (pad, action) = (Some(landing.pad), last_pad.1);
+            let clauses = &source.clauses[landing.clauses];
+            let action =
+                *actions.entry(landing.clauses.range()).or_insert_with(|| self.action(clauses));
+            let pad = Some(landing.pad);
             reached = Some(landing.end);
             match self.sites.last_mut() {
                 Some(last) if last.pad == pad => last.end = reached,

@@ -5,9 +5,10 @@ use super::emit::*;
 use crate::error::Error;
 use crate::ir::{ArmForm, ArmOp, REGISTER, Value, with_arm_intrinsics};
 use crate::machine::{Detail, Inst, Op, PReg, Reg, RegSet, Role, Var};
+use crate::target::Features;
 
 /// The number of `fpscr` among the floating-point system registers.
-const FPSCR: u32 = 1;
+pub const FPSCR: u32 = 1;
 
 macro_rules! rows {
     ($($op:ident $name:literal $form:expr;)*) => {
@@ -39,6 +40,11 @@ impl Selector<'_> {
                 return self.put_pair(results, inst);
             }
             ArmForm::Options(0) => {}
+            // Before ARMv8 there is no barrier for loads alone, and the full one does its work.
+            ArmForm::Options(_) if matches!(op, Op::Dmb | Op::Dsb) && !self.has(Features::V8) => {
+                let option = number(self, 0);
+                inst.detail = Detail::Number(if option % 4 == 1 { option | 2 } else { option });
+            }
             ArmForm::Options(_) => inst.detail = Detail::Number(number(self, 0)),
             ArmForm::ReadStatus => inst.detail = Detail::Number(FPSCR),
             ArmForm::WriteStatus => {
@@ -62,7 +68,24 @@ impl Selector<'_> {
         for (n, place) in (0..self.source.result_count(value)).zip([0, 3]) {
             inst.regs[place] = self.def(value.nth(n));
         }
+        if !self.can_encode(inst) {
+            let name = op.row().mnemonic;
+            self.fail(Error::unsupported(format_args!(
+                "`{name}` with these operands, on this core"
+            )));
+        }
         self.emit(inst);
+    }
+
+    /// Whether the core has the instruction, for some choice of registers.
+    fn can_encode(&self, mut inst: Inst) -> bool {
+        for (number, reg) in (0..).zip(&mut inst.regs) {
+            if let Some(var) = reg.as_var() {
+                *reg = PReg::new(self.out.vars[var].class.kind(), number).into();
+            }
+        }
+        let cpu = self.target.features;
+        inst.encode(cpu).is_some() || self.target.is_thumb() && inst.encode_narrow(cpu).is_some()
     }
 
     /// A32 wants two words in an even register and the next, so those are fixed.

@@ -302,7 +302,13 @@ impl Selector<'_> {
     }
 
     /// The operands that an exclusive access transfers. A32 needs a pair in `first` and the next register.
-    fn sealed_pair(&mut self, regs: [Reg; 2], bytes: u32, role: Role, first: u32) -> [Reg; 2] {
+    pub(super) fn sealed_pair(
+        &mut self,
+        regs: [Reg; 2],
+        bytes: u32,
+        role: Role,
+        first: u32,
+    ) -> [Reg; 2] {
         if bytes < 8 {
             return [self.sealed_operand(regs[0], role, None), Reg::NONE];
         }

@@ -5,10 +5,36 @@ use super::address::Place;
 use super::emit::*;
 use crate::ir::{self, Align, Goal, Libcall, Value};
 use crate::machine::{Class, Detail, Op, Part, Reg, RegSet};
+use crate::target::Eabi;
 
 /// How many loads go ahead of their stores, so that `finish` can merge them. A copy that may
 /// overlap is inline only if it is one such batch.
 const BATCH: usize = 4;
+/// `memcpy` may move a block at a time by assigning a structure. No sensible block is larger than this.
+const MOST_ACCESSES_IN_HELPER: usize = 4096;
+
+/// The functions that do one job.
+#[derive(Clone, Copy)]
+struct Helpers {
+    c: Libcall,
+    /// For any address, and for multiples of 4 and of 8.
+    aeabi: [Libcall; 3],
+}
+
+const COPY: Helpers = Helpers {
+    c: Libcall::Memcpy,
+    aeabi: [Libcall::AeabiMemcpy, Libcall::AeabiMemcpy4, Libcall::AeabiMemcpy8],
+};
+const MOVE: Helpers = Helpers {
+    c: Libcall::Memmove,
+    aeabi: [Libcall::AeabiMemmove, Libcall::AeabiMemmove4, Libcall::AeabiMemmove8],
+};
+const FILL: Helpers = Helpers {
+    c: Libcall::Memset,
+    aeabi: [Libcall::AeabiMemset, Libcall::AeabiMemset4, Libcall::AeabiMemset8],
+};
+const CLEAR: Helpers =
+    Helpers { aeabi: [Libcall::AeabiMemclr, Libcall::AeabiMemclr4, Libcall::AeabiMemclr8], ..FILL };
 
 /// How a run of bytes is cut into accesses.
 #[derive(Clone, Copy)]
@@ -54,7 +80,7 @@ struct Cursor {
 impl Selector<'_> {
     pub(super) fn bulk(&mut self, value: Value) {
         let access = |align, volatile| ir::Access { volatile, ..ir::Access::plain(align) };
-        let (helper, to, with, len) = match self.source[value] {
+        match self.source[value] {
             ir::Inst::CopyMemory { overlaps, align, volatile, to, from, len } => {
                 let limit =
                     if overlaps { BATCH.min(self.most_accesses()) } else { self.most_accesses() };
@@ -65,7 +91,8 @@ impl Selector<'_> {
                         [to, from].map(|at| self.place(at, 0, access(align, volatile)));
                     return self.copy_inline(to, from, cutting);
                 }
-                (if overlaps { Libcall::Memmove } else { Libcall::Memcpy }, to, from, len)
+                let arguments = [to, from, len].map(|argument| self.reg(argument));
+                self.call_memory_helper(if overlaps { MOVE } else { COPY }, align, &arguments);
             }
             ir::Inst::FillMemory { align, volatile, to, byte, len } => {
                 // The register takes an instruction to fill, so it must save more than one.
@@ -79,17 +106,38 @@ impl Selector<'_> {
                     let to = self.place(to, 0, access(align, volatile));
                     return self.fill_inline(to, byte, cutting);
                 }
-                (Libcall::Memset, to, byte, len)
+                if self.calls_aeabi_helpers() && self.constant(byte) == Some(0) {
+                    let arguments = [to, len].map(|argument| self.reg(argument));
+                    return self.call_memory_helper(CLEAR, align, &arguments);
+                }
+                let arguments =
+                    if self.calls_aeabi_helpers() { [to, len, byte] } else { [to, byte, len] };
+                let arguments = arguments.map(|argument| self.reg(argument));
+                self.call_memory_helper(FILL, align, &arguments);
             }
-            _ => return self.not_legal(value),
+            _ => self.not_legal(value),
+        }
+    }
+
+    /// `__aeabi_memcpy` may itself be written with `memcpy`, and must not call itself for that.
+    fn calls_aeabi_helpers(&self) -> bool {
+        self.target.eabi == Eabi::Arm && !self.source.attributes.is_memory_helper
+    }
+
+    fn call_memory_helper(&mut self, helpers: Helpers, align: Align, arguments: &[Reg]) {
+        let helper = match align {
+            _ if !self.calls_aeabi_helpers() => helpers.c,
+            Align::WORD => helpers.aeabi[1],
+            _ if align > Align::WORD => helpers.aeabi[2],
+            _ => helpers.aeabi[0],
         };
-        let arguments = [to, with, len].map(|argument| self.reg(argument));
-        self.call_helper(helper, &arguments, &[], RegSet::CALLER_SAVED);
+        self.call_helper(helper, arguments, &[], RegSet::CALLER_SAVED);
     }
 
     /// The most pairs of a load and a store that are better than a call.
     fn most_accesses(&self) -> usize {
         match self.goal() {
+            _ if self.source.attributes.is_memory_helper => MOST_ACCESSES_IN_HELPER,
             Goal::Speed if self.optimizes => 8,
             Goal::Speed | Goal::Size => 4,
             Goal::MinimumSize => 2,
@@ -118,7 +166,7 @@ impl Selector<'_> {
             return self.copy_inline(to, from, cutting);
         }
         let arguments = [self.address_of(to), self.address_of(from), self.constant_reg(len)];
-        self.call_helper(Libcall::Memcpy, &arguments, &[], RegSet::CALLER_SAVED);
+        self.call_memory_helper(COPY, to.align.min(from.align), &arguments);
     }
 
     fn cursor(&mut self, place: Place, cutting: Cutting) -> Cursor {

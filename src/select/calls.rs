@@ -5,11 +5,12 @@ use super::address::Place;
 use super::emit::*;
 use crate::abi::{self, Assigner, Location, Returned, Words};
 use crate::error::Error;
+use crate::ir::SlotClass;
 use crate::ir::{
     self, Align, CallId, Clause, Extension, Libcall, ShapeKind, SymbolRef, Tail, Value,
 };
 use crate::machine::{
-    Access, Callee, EdgeId, Op, PReg, Reference, Reg, RegSet, Role, SiteKind, SlotKind,
+    Access, Callee, EdgeId, Marks, Op, PReg, Reference, Reg, RegSet, Role, SiteKind, SlotKind,
 };
 use crate::table::Run;
 use crate::target::Features;
@@ -78,6 +79,7 @@ impl<'a> Selector<'a> {
         let callee = self.send_arguments(call, buffer);
         self.expect_results(call, buffer);
         self.emit_site(Op::Call, SiteKind::Call { callee, pad: None }, RegSet::CALLER_SAVED);
+        self.keep_apart(call);
         self.finish_results(call, buffer);
     }
 
@@ -89,7 +91,7 @@ impl<'a> Selector<'a> {
             Reg::slot(self.add_slot(
                 size,
                 call.call.signature.result.align.max(Align::DOUBLE),
-                SlotKind::Local,
+                SlotKind::Local(SlotClass::Other),
             )),
             0,
             Align::DOUBLE,
@@ -383,6 +385,17 @@ impl<'a> Selector<'a> {
             }
         }
         self.emit_site(Op::TailCall, SiteKind::Call { callee, pad: None }, RegSet::EMPTY);
+        self.keep_apart(call);
+    }
+
+    /// Passes `nomerge` on to the instruction that was emitted last.
+    #[inline]
+    fn keep_apart(&mut self, call: Classified) {
+        if call.call.no_merge
+            && let Some(last) = self.context.code.last_mut()
+        {
+            last.marks |= Marks::NO_MERGE;
+        }
     }
 
     /// A `byval` argument may come from the very stack that a tail call overwrites. So with one of
@@ -391,7 +404,11 @@ impl<'a> Selector<'a> {
         let mut staged = None;
         self.for_each_copied_argument(call, |this, from, size, words| {
             let to = *staged.get_or_insert_with(|| {
-                let slot = this.add_slot(call.stack_bytes, Align::DOUBLE, SlotKind::Local);
+                let slot = this.add_slot(
+                    call.stack_bytes,
+                    Align::DOUBLE,
+                    SlotKind::Local(SlotClass::Other),
+                );
                 Place::new(Reg::slot(slot), 0, Align::DOUBLE)
             });
             let skipped = 4 * words.in_regs;

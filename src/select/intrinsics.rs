@@ -1,12 +1,15 @@
 //! The stack, the frame, thread-local storage, traps and hints.
 
 use super::Selector;
+use super::address::Place;
 use super::atomic::at_label;
 use super::emit::*;
 use crate::ir::{self, Align, Intrinsic, Libcall, Reach, SymbolRef, TlsModel, Value};
-use crate::machine::{Access, Detail, Inst, Label, Op, PReg, Reg, RegSet, Role};
+use crate::machine::{
+    Access, Detail, Inst, Label, Op, PReg, Reference, Reg, RegSet, Role, SiteKind,
+};
 use crate::table::Run;
-use crate::target::Features;
+use crate::target::{Features, Relocation};
 
 /// `p15, 0, c13, c0, 3`: TPIDRURO.
 const CP15_THREAD_POINTER: u32 = 15 << 16 | 13 << 8 | 3;
@@ -61,6 +64,19 @@ impl Selector<'_> {
             Intrinsic::SetJump => self.set_jump(value, args[0]),
             Intrinsic::LongJump => self.long_jump(args[0]),
             Intrinsic::CompilerBarrier => self.sealed_clobbering(RegSet::EMPTY, |_| {}),
+            Intrinsic::StackGuard => self.stack_guard(value),
+            Intrinsic::DynamicAreaOffset => {
+                let result = self.def(value);
+                self.put(result, Inst::new(Op::OutgoingBytes, [], Detail::None));
+            }
+            Intrinsic::CallFrameAddress => {
+                let (result, offset, entry) =
+                    (self.def(value), self.reg(args[0]), self.incoming_stack());
+                let entry = self.address_of(entry);
+                self.put(result, binary(Op::Add, entry, offset));
+            }
+            Intrinsic::SaveRegisters => self.sealed_clobbering(RegSet::CALLEE_SAVED, |_| {}),
+            Intrinsic::ReturnToHandler => self.return_to_handler(args[0], args[1]),
             Intrinsic::Arm(op) => self.arm_intrinsic(value, op, args),
             _ => self.vector(value),
         }
@@ -127,6 +143,39 @@ impl Selector<'_> {
             this.put(Reg::SP, mov(stack));
             this.emit(unary(Op::Bx, resume));
         });
+    }
+
+    /// Leaves as a tail call does, from registers that no epilogue restores.
+    fn return_to_handler(&mut self, adjustment: Value, handler: Value) {
+        let (adjustment, handler) = (self.reg(adjustment), self.reg(handler));
+        let adjustment = self.sealed_operand(adjustment, Role::Use, Some(PReg::R2));
+        let handler = self.sealed_operand(handler, Role::Use, Some(PReg::IP));
+        let release = Inst::new(Op::Add, [Reg::SP, Reg::SP, adjustment], Detail::None);
+        let body = self.out.sealed.add([release, unary(Op::Bx, handler)]);
+        self.emit_site(Op::TailCall, SiteKind::Sealed { body, labels: 0 }, RegSet::EMPTY);
+    }
+
+    /// The address is a variable of its own that dies at once. A shared one could stay in a
+    /// callee-saved register, and so come back from a stack that an overflow has overwritten.
+    fn stack_guard(&mut self, value: Value) {
+        let attributes = self.source.attributes;
+        let (address, offset) = match attributes.thread_guard_offset {
+            Some(offset) => (self.thread_pointer(), offset),
+            None => {
+                let is_static = attributes.relocation == Relocation::Static;
+                let reach = if is_static { Reach::Direct } else { Reach::Indirect };
+                let access = if is_static { Access::Absolute } else { Access::Got };
+                let symbol = SymbolRef { reach, ..Libcall::StackChkGuard.symbol() };
+                let load = self.load_reference(
+                    Op::LoadAddress,
+                    Reference::Symbol { symbol, offset: 0, access },
+                );
+                (self.make(load), 0)
+            }
+        };
+        let place = Place { volatile: true, ..Place::new(address, offset, Align::WORD) };
+        let result = self.def(value);
+        self.load_integer(result, place, 4, false);
     }
 
     fn thread_pointer(&mut self) -> Reg {

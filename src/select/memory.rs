@@ -8,7 +8,7 @@ use super::address::Place;
 use super::emit::*;
 use super::words::Word;
 use crate::ir::{self, Align, CastOp, Ordering, Value};
-use crate::machine::{Class, Op, Part, Reg};
+use crate::machine::{Class, Detail, Indexing, Inst, Op, Part, Reg, RegSet, Role};
 use crate::target::Features;
 
 pub fn load_op(bytes: u32, signed: bool) -> Op {
@@ -68,6 +68,9 @@ impl Selector<'_> {
         if class == Class::Core && ty.bytes() <= 4 {
             let result = self.def(value);
             self.load_integer(result, place, ty.bytes(), self.loads_signed(value));
+        } else if class == Class::Core && self.is_one_doubleword(place) {
+            let words = self.def_pair(value);
+            self.doubleword_access(Op::Ldrd, words, place);
         } else if class == Class::Core {
             let place = self.within_reach(Op::Ldr, place, 4);
             for (word, at) in self.in_memory_order(Word::both(value)).into_iter().zip([0, 4]) {
@@ -92,6 +95,38 @@ impl Selector<'_> {
             let (result, inst) = (self.def(value), self.access_at(Op::Vldr, place));
             self.put(result, inst);
         }
+    }
+
+    /// Whether eight bytes must go in one instruction, as those of a device's register must.
+    fn is_one_doubleword(&self, place: Place) -> bool {
+        place.volatile && place.align >= Align::DOUBLE
+    }
+
+    /// A `ldrd` or `strd` of `words`, low first. It is sealed, since A32 needs an even register and the next.
+    fn doubleword_access(&mut self, op: Op, words: [Reg; 2], place: Place) {
+        let (base, offset) = match place.base.as_var() {
+            Some(_) if op.reaches(place.offset, Indexing::Offset, &self.target) => {
+                (place.base, place.offset)
+            }
+            _ => (self.address_of(place), 0),
+        };
+        let detail = Detail::Offset {
+            offset,
+            indexing: Indexing::Offset,
+            align: place.align,
+            volatile: true,
+        };
+        // Cortex-M3 erratum 602117: an interrupted `ldrd` into its own base is restarted wrongly.
+        let role = match op {
+            Op::Ldrd if self.has(Features::M_PROFILE) => Role::EarlyDef,
+            Op::Ldrd => Role::Def,
+            _ => Role::Use,
+        };
+        self.sealed_clobbering(RegSet::EMPTY, |this| {
+            let base = this.sealed_operand(base, Role::Use, None);
+            let words = this.sealed_pair(words, 8, role, 2);
+            this.put_pair(this.in_memory_order(words), Inst::new(op, [Reg::NONE, base], detail));
+        });
     }
 
     /// Loads 1, 2 or 4 bytes, in as many pieces as their alignment demands.
@@ -168,6 +203,9 @@ impl Selector<'_> {
         let ty = self.source.ty(value);
         if self.is_stored_from_core(value) || place.align < Align::WORD {
             let words = self.core_words(value);
+            if ty.bytes() == 8 && self.is_one_doubleword(place) {
+                return self.doubleword_access(Op::Strd, [words[0], words[1]], place);
+            }
             let place = self.within_reach(Op::Str, place, ty.bytes().saturating_sub(4));
             for (at, word) in (0..ty.bytes()).step_by(4).zip(self.swap_for_memory(ty, words)) {
                 self.store_integer(word, place.plus(at), ty.bytes().min(4));

@@ -94,7 +94,7 @@ pub fn select(
     out.slots.extend(source.slots.iter().map(|slot| SlotData {
         size: slot.size,
         align: slot.align,
-        kind: if slot.is_guard { SlotKind::Guard } else { SlotKind::Local },
+        kind: SlotKind::Local(slot.class),
     }));
     context.census.take(source, cfg);
     context.constants.clear();

@@ -4,12 +4,16 @@
 //! memory. So the part of them that came in registers is stored just below the stack arguments.
 
 use super::Selector;
+use super::acle::FPSCR;
 use super::address::Place;
+use super::emit::with_number;
 use super::words::Word;
 use crate::abi::{self, Assigner, CORE_ARGUMENTS, Location, Returned, Words};
-use crate::ir::{Align, Extension, Shape, ShapeKind, Slot, Type, Value};
-use crate::machine::{Class, Op, PReg, Reg, RegSet, Role, SiteKind, SlotKind};
+use crate::ir::SlotClass;
+use crate::ir::{self, Align, Extension, Shape, ShapeKind, Slot, Type, Value};
+use crate::machine::{Class, Detail, Inst, Op, PReg, Reg, RegSet, Role, SiteKind, SlotKind};
 use crate::table::Run;
+use crate::target::Features;
 
 /// What the function was called with.
 #[derive(Default)]
@@ -31,6 +35,8 @@ pub struct Entry {
     forwarded: [Option<Reg>; CORE_ARGUMENTS as usize],
     /// No tail call writes to the stack arguments.
     stack_is_constant: bool,
+    /// Holds the FPSCR of the code that a handler has interrupted.
+    interrupted_status: Option<Reg>,
 }
 
 impl Entry {
@@ -44,6 +50,17 @@ impl Entry {
 /// The offset of a core register's home from the stack pointer on entry.
 fn home(reg: u32) -> i32 {
     -4 * (CORE_ARGUMENTS - reg) as i32
+}
+
+/// Whether the function is a handler that computes with floats, on a core that does not save the
+/// FPU's status for it.
+fn may_change_interrupted_status(function: &ir::Function) -> bool {
+    let ir::Attributes { interrupt, target, naked, saves_float_state, .. } = function.attributes;
+    interrupt.is_some()
+        && !naked
+        && target.has(Features::VFP2)
+        && !target.has(Features::M_PROFILE)
+        && (saves_float_state || function.types.iter().any(|ty| ty.is_float() || ty.is_vector()))
 }
 
 impl Selector<'_> {
@@ -72,6 +89,8 @@ impl Selector<'_> {
         (entry.stack, entry.reads_variadic_arguments) = (None, false);
         entry.forwarded = Default::default();
         entry.stack_is_constant = true;
+        entry.interrupted_status =
+            may_change_interrupted_status(source).then(|| self.out.new_var(Class::Core).into());
         if entry.stack_bytes > 0 {
             self.context.entry.stack_is_constant = !self.has_tail_call_on_stack();
             self.leave_params_on_stack();
@@ -178,6 +197,9 @@ impl Selector<'_> {
             }
         }
         self.emit_site(Op::Receive, SiteKind::Values, RegSet::EMPTY);
+        if let Some(status) = self.context.entry.interrupted_status {
+            self.put(status, with_number(Op::Vmrs, Reg::NONE, FPSCR));
+        }
         for (n, reg) in (0..).zip(homeward) {
             let Some(reg) = reg else { continue };
             self.out.needs.pretend_bytes = self.out.needs.pretend_bytes.max(-home(n) as u32);
@@ -206,7 +228,7 @@ impl Selector<'_> {
                 if align > Align::DOUBLE {
                     // No caller aligns its arguments further than the stack is aligned.
                     let aligned = Place::new(
-                        Reg::slot(self.add_slot(size, align, SlotKind::Local)),
+                        Reg::slot(self.add_slot(size, align, SlotKind::Local(SlotClass::Other))),
                         0,
                         align,
                     );
@@ -231,6 +253,9 @@ impl Selector<'_> {
                 }
                 (location, _) => self.send(value, extension, location, Self::OUTGOING),
             }
+        }
+        if let Some(status) = self.context.entry.interrupted_status {
+            self.emit(Inst::new(Op::Vmsr, [Reg::NONE, Reg::NONE, status], Detail::Number(FPSCR)));
         }
         self.emit_site(Op::Return, SiteKind::Values, RegSet::EMPTY);
     }

@@ -42,6 +42,15 @@ pub enum Os {
     None,
 }
 
+/// Which run-time functions copy and fill memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Eabi {
+    /// `__aeabi_memcpy` and its kin.
+    Arm,
+    /// `memcpy`, `memmove` and `memset`.
+    Gnu,
+}
+
 /// The machine that code is for: its instructions, FPU, byte order and calling convention.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Target {
@@ -49,13 +58,20 @@ pub struct Target {
     pub(crate) float_abi: FloatAbi,
     pub(crate) endian: Endian,
     pub(crate) os: Os,
+    pub(crate) eabi: Eabi,
 }
 
 impl Default for Target {
     /// `armv7-unknown-linux-gnueabihf`, with what every such machine has: VFPv3-D16, and no NEON.
     fn default() -> Self {
         let features = Features::ARMV7_A | Features::VFP2 | Features::FP64 | Features::VFP3;
-        Self { features, float_abi: FloatAbi::Hard, endian: Endian::Little, os: Os::Linux }
+        Self {
+            features,
+            float_abi: FloatAbi::Hard,
+            endian: Endian::Little,
+            os: Os::Linux,
+            eabi: Eabi::Gnu,
+        }
     }
 }
 
@@ -82,6 +98,11 @@ impl Target {
 
     pub(crate) fn has_division(&self) -> bool {
         self.has(if self.is_thumb() { Features::DIV_T32 } else { Features::DIV_A32 })
+    }
+
+    /// Whether there is an `ldrex` for bytes and halfwords. LLVM counts ARMv6T2 as ARMv6K, but it has none.
+    pub(crate) fn has_narrow_exclusives(&self) -> bool {
+        self.has(Features::V7) || self.has(Features::V6K) && !self.has(Features::V6T2)
     }
 
     /// Whether vectors live in NEON registers. On big-endian they stay scalar code.

@@ -5,7 +5,7 @@
 
 use super::subtarget::{self, Subtarget};
 use super::triple::{self, DEFAULT_TRIPLE, Triple};
-use super::{Features, FloatAbi, Isa, Target, cpus};
+use super::{Eabi, Features, FloatAbi, Isa, Target, cpus};
 use crate::error::{Error, Result, printable};
 
 /// What the user says of the machine, over what the module says. The default overrides nothing.
@@ -23,6 +23,8 @@ pub struct TargetSpec {
     pub(crate) features: String,
     /// `-float-abi`: replaces the triple's.
     pub(crate) float_abi: Option<FloatAbi>,
+    /// `-meabi`: replaces the triple's.
+    pub(crate) eabi: Option<Eabi>,
 }
 
 impl TargetSpec {
@@ -86,7 +88,8 @@ impl TargetSpec {
         }
         // As in LLVM, floats travel in core registers when there are no others.
         let float_abi = if features.has(Features::VFP2) { wanted } else { FloatAbi::Soft };
-        Ok(Target { features, float_abi, endian: triple.endian, os: triple.os })
+        let eabi = self.eabi.unwrap_or(triple.eabi);
+        Ok(Target { features, float_abi, endian: triple.endian, os: triple.os, eabi })
     }
 
     /// The target for a module's build attributes and its module-level assembly: all that any of
@@ -139,6 +142,8 @@ impl Target {
     pub fn new(triple: &str, cpu: &str, features: &str) -> Result<Self> {
         let mut spec =
             TargetSpec { cpu: Some(cpu.into()), features: features.into(), ..Default::default() };
+        // Whoever loads the code supplies its helpers by name, and has `memcpy` at hand.
+        spec.eabi = Some(Eabi::Gnu);
         spec.check()?;
         let Triple { architecture, float_abi, .. } = spec.triple(triple)?;
         if cpus::defaults(cpu).is_none() && matches!(architecture, "armv7-a" | "armv7ve") {

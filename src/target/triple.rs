@@ -1,6 +1,6 @@
 //! Target triples: `armv7-unknown-linux-gnueabihf`, `thumbebv7m-none-eabi`.
 
-use super::{Endian, FloatAbi, Isa, Os};
+use super::{Eabi, Endian, FloatAbi, Isa, Os};
 use crate::error::{Error, Result, printable};
 
 /// What a module with no triple is compiled for.
@@ -14,6 +14,7 @@ pub(super) struct Triple {
     pub endian: Endian,
     pub os: Os,
     pub float_abi: FloatAbi,
+    pub eabi: Eabi,
 }
 
 impl Triple {
@@ -45,7 +46,9 @@ impl Triple {
         }
         let architecture = architecture(version, float_abi)
             .ok_or_else(|| refuse("the architecture version is not known"))?;
-        Ok(Self { architecture, isa, endian, os, float_abi })
+        let is_gnu = text.contains("gnueabi") || text.contains("musleabi");
+        let eabi = if is_gnu { Eabi::Gnu } else { Eabi::Arm };
+        Ok(Self { architecture, isa, endian, os, float_abi, eabi })
     }
 }
 

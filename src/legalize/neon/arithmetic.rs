@@ -187,7 +187,7 @@ impl Legalizer<'_> {
         use BinaryOp::*;
         let ty = self.ty(a);
         let neon_op = match op {
-            _ if ty.lane() != Type::F32 => return None,
+            _ if ty.lane() != Type::F32 || flags.has(Flags::KEEPS_SUBNORMALS) => return None,
             FAdd => NeonOp::Add,
             FSub => NeonOp::Sub,
             FMul => NeonOp::Mul,

@@ -133,6 +133,7 @@ impl Translator<'_> {
             signature,
             tail: if is_forbidden { Tail::Never } else { site.tail },
             invoked: site.invoked,
+            no_merge: false,
             no_return: traits.has(Traits::NO_RETURN),
             no_unwind: traits.has(Traits::NO_UNWIND),
             cold: traits.has(Traits::COLD),

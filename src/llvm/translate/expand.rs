@@ -36,7 +36,7 @@ impl Translator<'_> {
             (Builtin::NumberExtreme(op), &[a, b], _) if are_alike && is_float => {
                 self.number_extreme(op, a, b)
             }
-            (Builtin::Canonicalize, &[a], _) if is_float => self.compute(BinaryOp::MinNum, a, a),
+
             (Builtin::FloatClass, &[a, classes], _) if is_float => {
                 let Some(classes) = self.function.as_constant(classes) else { return Ok(None) };
                 self.float_class(a, classes)
@@ -105,7 +105,7 @@ impl Translator<'_> {
         self.push(Inst::select(is_exact, shifted, limit), ty)
     }
 
-    /// Like `op`, but a signalling NaN loses too, and -0 is less than +0.
+    /// Like `op`, but a signalling NaN loses too, -0 is less than +0, and no subnormal is flushed.
     fn number_extreme(&mut self, op: BinaryOp, a: Value, b: Value) -> Value {
         let ty = self.ty(a);
         let [a, b] = [(a, b), (b, a)].map(|(own, other)| {
@@ -114,11 +114,8 @@ impl Translator<'_> {
             let is_nan = self.push(is_nan, ty.with_lane(Type::I1));
             self.push(Inst::select(is_nan, other, own), ty)
         });
-        self.compute(
-            if op == BinaryOp::MinNum { BinaryOp::Minimum } else { BinaryOp::Maximum },
-            a,
-            b,
-        )
+        let op = if op == BinaryOp::MinNum { BinaryOp::Minimum } else { BinaryOp::Maximum };
+        self.push(Inst::Binary { op, flags: Flags::KEEPS_SUBNORMALS, a, b }, ty)
     }
 
     /// Each class of one sign is a range of bit patterns. Bit `n` of `classes` asks, in order, for:

@@ -214,7 +214,9 @@ impl Translator<'_> {
             }
             Intrinsic::VaStart | Intrinsic::StackRestore | Intrinsic::LongJump => (1, Type::VOID),
             Intrinsic::StackSave | Intrinsic::ThreadPointer => (0, Type::PTR),
-            Intrinsic::SetJump => (1, Type::I32),
+            Intrinsic::DynamicAreaOffset | Intrinsic::StackGuard => (0, Type::I32),
+            Intrinsic::SetJump | Intrinsic::CallFrameAddress => (1, Type::I32),
+            Intrinsic::ReturnToHandler => (2, Type::VOID),
             _ => (0, Type::VOID),
         };
         self.function.attributes.calls_returns_twice |= op == Intrinsic::SetJump;

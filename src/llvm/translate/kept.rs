@@ -4,7 +4,7 @@
 //! Debug metadata must not change the code, so unoptimised code does this with or without it.
 
 use super::Translator;
-use crate::ir::{Access, Align, Block, Inst, ShapeKind, Slot, SlotData, Type, Value};
+use crate::ir::{Access, Align, Block, Inst, ShapeKind, Slot, SlotClass, SlotData, Type, Value};
 use crate::llvm::attributes::Traits;
 use crate::llvm::debug::Home;
 
@@ -15,8 +15,11 @@ pub(super) fn home_of(kept: &[(Value, Slot)], address: Value) -> Option<Home> {
 impl Translator<'_> {
     fn keep(&mut self, value: Value) {
         let access = Access::plain(Align::WORD);
-        let slot =
-            self.function.slots.add(SlotData { size: 4, align: Align::WORD, is_guard: false });
+        let slot = self.function.slots.add(SlotData {
+            size: 4,
+            align: Align::WORD,
+            class: SlotClass::Other,
+        });
         let address = self.function.make(Inst::SlotAddress { slot, offset: 0 }, Type::PTR);
         self.push(Inst::Store { access, address, offset: 0, value }, Type::VOID);
         self.state.kept.push((value, slot));

@@ -5,7 +5,7 @@ use super::values::aggregate_mismatch;
 use super::{Entry, Translator, require};
 use crate::error::{Error, Result};
 use crate::ir::{Access, Align, AtomicOp, BinaryOp, Block, CastOp, Flags, Inst, Intrinsic};
-use crate::ir::{Ordering, SlotData, Type, Value};
+use crate::ir::{Ordering, SlotClass, SlotData, Type, Value};
 use crate::llvm::constant::{Form, Operand};
 use crate::llvm::limits::{MAX_PARTS_IN_REGISTERS, MAX_VALUE_SIZE, exceeded, object_size};
 use crate::llvm::types::Ty;
@@ -14,7 +14,7 @@ use crate::table::Run;
 impl Translator<'_> {
     #[inline]
     pub(super) fn add_slot(&mut self, size: u32, align: Align) -> Value {
-        let slot = self.function.slots.add(SlotData { size, align, is_guard: false });
+        let slot = self.function.slots.add(SlotData { size, align, class: SlotClass::Other });
         self.function.make(Inst::SlotAddress { slot, offset: 0 }, Type::PTR)
     }
 
@@ -42,7 +42,7 @@ impl Translator<'_> {
         let align = align.unwrap_or_else(|| self.state.types.preferred_align(ty));
         let known = count.map_or(Some((Type::I32, 1)), |count| self.peek(count));
         let known = known.filter(|(ty, _)| ty.is_int()).map(|(_, count)| count);
-        self.note_variable(ty, known);
+
         let size = match (known, count) {
             (None, Some(count)) => {
                 let count = self.value(count)?;
@@ -54,7 +54,10 @@ impl Translator<'_> {
                 let size = object_size(size.saturating_mul(known.unwrap_or(1)))?;
                 if self.function.open_block() == Block::ENTRY {
                     // Each variable has an address of its own, even an empty one.
-                    return Ok(self.add_slot(size.max(1), align));
+                    let (slot, address) =
+                        (self.function.slots.next_id(), self.add_slot(size.max(1), align));
+                    self.function.slots[slot].class = self.slot_class(ty, known.unwrap_or(1));
+                    return Ok(address);
                 }
                 self.word(size)
             }
@@ -62,6 +65,21 @@ impl Translator<'_> {
         let address = self.push(Inst::Alloca { align, size }, Type::PTR);
         self.keep_allocation(address);
         Ok(address)
+    }
+
+    /// What `count` objects of a type are to the stack protector.
+    fn slot_class(&self, ty: Ty, count: u64) -> SlotClass {
+        /// The default of `--param ssp-buffer-size`.
+        const LARGE_BUFFER: u32 = 8;
+        let aggregate = self.state.types.aggregate(ty);
+        if count == 1 && !aggregate.is_some_and(|aggregate| aggregate.has_array) {
+            return SlotClass::Other;
+        }
+        let group = self.header.globals[self.function.symbol].attributes.group;
+        let threshold = self.header.groups[group].buffer_size.unwrap_or(LARGE_BUFFER);
+        let is_large = count != 1 && count >= threshold.into()
+            || aggregate.is_some_and(|aggregate| aggregate.longest_buffer >= threshold);
+        if is_large { SlotClass::LargeArray } else { SlotClass::SmallArray }
     }
 
     #[inline]

@@ -23,7 +23,7 @@ mod lanes;
 mod memory;
 mod neon;
 mod phi;
-mod protector;
+
 mod values;
 
 pub use call::{Argument, CallSite};
@@ -131,6 +131,7 @@ impl<'a> Translator<'a> {
     ) -> Self {
         state.reset(header);
         function.reset(symbol, attributes);
+        function.attributes.is_memory_helper = is_memory_helper(module.name(symbol));
         Self {
             header,
             state,
@@ -197,7 +198,7 @@ impl<'a> Translator<'a> {
         }
         self.function.resolve_aliases();
         self.keep_referring_parameters();
-        self.protect_stack();
+
         self.function.labels.sort_unstable_by_key(|&(number, block)| (block, number));
         self.function.labels.dedup();
         Ok(())
@@ -236,4 +237,9 @@ fn require(holds: bool, operation: &str, ty: Type) -> Result<()> {
         Error::invalid(format!("{operation} does not apply to {ty:?}"))
     }
     if holds { Ok(()) } else { Err(misapplied(operation, ty)) }
+}
+
+/// Whether generated code calls a function of this name to copy or fill memory.
+fn is_memory_helper(name: &[u8]) -> bool {
+    matches!(name, b"memcpy" | b"memmove" | b"memset") || name.starts_with(b"__aeabi_mem")
 }

@@ -20,6 +20,8 @@ macro_rules! pseudo_rows {
             SlotAddress "slot_address" BARE NONE NONE [];
             /// `regs[0]` = the frame pointer. It points at the caller's, with the return address above.
             FrameAddress "frame_address" BARE NONE NONE [];
+            /// `regs[0]` = the bytes that the frame keeps at `sp` for the arguments of calls.
+            OutgoingBytes "outgoing_bytes" BARE NONE NONE [];
         }
         [Def Use Use Use] [LOADS] {
             /// Loads any kind of register from the spill slot `regs[1]`.

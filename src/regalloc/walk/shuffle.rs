@@ -3,8 +3,12 @@
 use super::{Status, Walker};
 use crate::machine::{Class, Inst, Op, PReg, RegKind, RegSet, Var};
 use crate::regalloc::positions::Interval;
+use foldhash::HashMap;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// Sequencing may take a pass over the transfers for each one, so more than this are sorted first.
+const MOST_UNSORTED: usize = 64;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Place {
     Reg(PReg),
     /// A variable's slot, or its recipe.
@@ -43,6 +47,9 @@ impl Walker<'_> {
     }
 
     fn sequence(&mut self, transfers: &mut Vec<Transfer>, live: RegSet) {
+        if transfers.len() > MOST_UNSORTED {
+            self.sort_slot_chains(transfers, live);
+        }
         for transfer in transfers.iter() {
             self.count_reader(transfer.from, 1);
         }
@@ -71,6 +78,38 @@ impl Walker<'_> {
             // A long chain of slots then takes one pass, whichever way it runs.
             transfers.reverse();
         }
+    }
+
+    /// Puts each transfer that reads a slot before the one that overwrites it. A cycle that never
+    /// passes through a register is cut at once, by a copy to a temporary.
+    #[cold]
+    fn sort_slot_chains(&mut self, transfers: &mut Vec<Transfer>, live: RegSet) {
+        let busy = transfers.iter().fold(live, |busy, transfer| busy | transfer.from.units());
+        let writers: HashMap<Place, usize> =
+            transfers.iter().enumerate().map(|(at, transfer)| (transfer.to, at)).collect();
+        // Each chain is followed from reader to writer, until it meets one that is known.
+        let mut chain_of = vec![None; transfers.len()];
+        let mut backwards = Vec::new();
+        for first in 0..transfers.len() {
+            let (start, mut next) = (backwards.len(), Some(first));
+            while let Some(at) = next.filter(|&at| chain_of[at].is_none()) {
+                chain_of[at] = Some(first);
+                let mut transfer = transfers[at];
+                next = match transfer.from {
+                    Place::Memory(_) => writers.get(&transfer.from).copied(),
+                    Place::Reg(_) => None,
+                };
+                if next.is_some_and(|writer| chain_of[writer] == Some(first)) {
+                    let aside = Place::Memory(self.temporary());
+                    self.transfer(Transfer { to: aside, ..transfer }, busy);
+                    transfer.from = aside;
+                }
+                backwards.push(transfer);
+            }
+            backwards[start..].reverse();
+        }
+        backwards.reverse();
+        *transfers = backwards;
     }
 
     fn count_reader(&mut self, place: Place, change: i32) {

@@ -74,9 +74,25 @@ impl Walker<'_> {
                 self.defined(var);
             }
         }
+        if fixed.written.vfp != 0 || fixed.written.core > 0xff {
+            self.return_to_classes(fixed.written)?;
+        }
         if self.plan.exists && !fixed.written.is_empty() && !self.buffers.may_skip_frame[self.rank]
         {
             self.send_home(fixed.written);
+        }
+        Ok(())
+    }
+
+    /// Moves on each result in `regs` that the site has left outside its class. Coalescing can give
+    /// a variable a narrower class than the instruction that defines it knows of.
+    fn return_to_classes(&mut self, mut regs: RegSet) -> Result<()> {
+        while let Some((var, old)) = self.next_holder(&mut regs) {
+            if !self.function.vars[var].class.units().contains(old) {
+                let new = self.choose(var, self.position + 2, Locks::all(old.units()))?;
+                self.emit(Inst::copy(new.into(), old.into()));
+                self.rebind(var, old, new);
+            }
         }
         Ok(())
     }

@@ -18,6 +18,11 @@ impl Type {
         self.length.max(1)
     }
 
+    /// Whether it fills a D or Q register with lanes that a structured load can take.
+    fn is_register(self) -> bool {
+        matches!(self.bits, 8 | 16 | 32) && matches!(self.bits as usize * self.length, 64 | 128)
+    }
+
     fn mask(self) -> u128 {
         u128::MAX >> (128 - self.bits)
     }
@@ -147,6 +152,8 @@ pub struct Program {
 
 #[derive(Default)]
 pub struct Generator {
+    /// The target has NEON, and so its structured loads.
+    has_neon: bool,
     callees: String,
     state: u64,
     count: usize,
@@ -156,8 +163,8 @@ pub struct Generator {
 }
 
 impl Generator {
-    pub fn program(seed: u64, cases: usize) -> Program {
-        let mut this = Self { state: seed, ..Self::default() };
+    pub fn program(seed: u64, cases: usize, has_neon: bool) -> Program {
+        let mut this = Self { state: seed, has_neon, ..Self::default() };
         let mut main = String::new();
         for case in 0..cases {
             let ty = this.any_type();
@@ -246,6 +253,38 @@ impl Generator {
         self.emit(value.ty, format!("load {}, ptr {name}, align {align}", value.ty), value.lanes)
     }
 
+    /// The value as one member of a `vld2`, `vld3` or `vld4`.
+    fn structured_load(&mut self, value: Value) -> Value {
+        let (ty, members) = (value.ty, 2 + self.below(3));
+        let member = self.below(members);
+        let mut memory = self.any_constant(ty.times(ty.length * members));
+        for (n, &lane) in value.lanes.iter().enumerate() {
+            memory.lanes[n * members + member] = lane;
+        }
+        let name = format!("@data{}", self.count);
+        self.module.insert(format!("{name} = global {}, align 16", memory.bytes()));
+        let results = format!("{{ {} }}", vec![ty.to_string(); members].join(", "));
+        let load = format!("@llvm.arm.neon.vld{members}.v{}i{}.p0", ty.length, ty.bits);
+        self.module.insert(format!("declare {results} {load}(ptr, i32)"));
+        let all = self.line(format!("call {results} {load}(ptr {name}, i32 4)"));
+        self.emit(ty, format!("extractvalue {results} {all}, {member}"), value.lanes)
+    }
+
+    /// A quotient of floats from structured loads. NEON cannot divide, so it needs S registers.
+    fn structured_quotient(&mut self, ty: Type) -> Value {
+        let float = ty.with_lane("float");
+        let mut operand = || {
+            let lanes: Vec<f32> = (0..ty.length).map(|_| 1.0 + self.below(1000) as f32).collect();
+            let bits = Value::constant(ty, lanes.iter().map(|lane| lane.to_bits().into()));
+            let bits = self.structured_load(bits);
+            (self.line(format!("bitcast {bits} to {float}")), lanes)
+        };
+        let ((a, dividends), (b, divisors)) = (operand(), operand());
+        let quotient = self.line(format!("fdiv {float} {a}, {b}"));
+        let lanes = dividends.iter().zip(divisors).map(|(a, b)| (a / b).to_bits().into());
+        self.emit(ty, format!("bitcast {float} {quotient} to {ty}"), lanes)
+    }
+
     fn binary(&mut self, op: &str, a: &Value, b: &Value) -> Value {
         let is_intrinsic = ["min", "max", "sat"].iter().any(|end| op.ends_with(end));
         let text = if is_intrinsic {
@@ -284,10 +323,14 @@ impl Generator {
             return match self.below(8) {
                 0 => constant,
                 1 => Value::splat(ty, constant.lanes[0]),
+                2..4 if self.has_neon && ty.is_register() => self.structured_load(constant),
                 _ => self.load(constant),
             };
         };
         match self.below(20) {
+            0..6 if self.has_neon && ty.is_register() && ty.bits == 32 && depth == 0 => {
+                self.structured_quotient(ty)
+            }
             0..3 => {
                 let op = self.word("add sub mul and or xor umin umax smin smax uadd.sat usub.sat sadd.sat ssub.sat");
                 let (a, b) = (self.value(ty, depth), self.value(ty, depth));

@@ -39,7 +39,8 @@ fn agrees_with_model(scratch: &Path, target: Linux, level: &str, seed: u64) -> R
         compiler.arg(&module).arg("-o").arg(&object).run()?;
         Ok(object)
     };
-    let source = generate::Generator::program(seed, CASES);
+    let has_neon = matches!(target.name, "arm" | "v8");
+    let source = generate::Generator::program(seed, CASES, has_neon);
     let (main, program) = (compile(armlet(), "main", &source.main)?, scratch.join("main"));
     for (compiler, name) in [(armlet(), "armlet"), (llvm("llc"), "llc")] {
         let callees = compile(compiler, name, &source.callees)?;

@@ -112,6 +112,42 @@ pub const ALL: &[Shape] = &[
          done: ret i32 %v1",
     ),
     shape(
+        "phis that swap",
+        "br label %loop
+        loop: «%a{i} = phi i32 [{i}, %entry], [%b{i}, %loop]
+        %b{i} = phi i32 [%x0, %entry], [%a{i}, %loop]
+        »«store volatile i32 %a{r}, ptr %p0
+        »%more = icmp ne i32 %a0, 1
+        br i1 %more, label %loop, label %done
+        done: ret i32 0",
+    ),
+    Shape {
+        name: "calls times clauses",
+        body: "br label %b0
+        «b{i}: %x{j} = invoke i32 @g(i32 %x{i}) to label %b{j} unwind label %pad
+        »b{n}: ret i32 %x{n}
+        pad: %e = landingpad { ptr, i32 }« catch ptr @type{i}»
+        ret i32 0",
+        rest: "«@type{i} = external constant ptr\n»",
+    },
+    Shape {
+        name: "table of labels",
+        body: "%at = getelementptr ptr, ptr @labels, i32 %x0
+        %to = load ptr, ptr %at
+        indirectbr ptr %to, [«label %b{i}, »label %b{n}]
+        «b{i}: store volatile i32 {r}, ptr %p0
+        br label %b{j}
+        »b{n}: ret i32 0",
+        rest: "@labels = constant { «ptr, »i32 } { «ptr blockaddress(@f, %b{r}), »i32 0 }",
+    },
+    shape(
+        "labels with no jump",
+        "br label %b0
+        «b{i}: store volatile ptr blockaddress(@f, %b{r}), ptr %p0
+        br label %b{j}
+        »b{n}: ret i32 0",
+    ),
+    shape(
         "irreducible tangle",
         "br label %b0
          «b{i}: %v{i} = load volatile i32, ptr %p0

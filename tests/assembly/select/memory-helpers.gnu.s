@@ -1,0 +1,50 @@
+	.section	.text,"ax",%progbits
+	.thumb
+	.p2align	1, 0
+	.globl	all
+	.type	all, %function
+all:
+.LF0_start:
+	.fnstart
+	.cantunwind
+.LF0_0:
+	push	{r4, r5, r6, r7, r8, lr}
+	mov	r5, r0
+	mov	r4, r1
+	mov	r6, r2
+	mov	r7, r3
+	bl	memcpy
+	mov	r0, r5
+	mov	r1, r4
+	mov	r2, r6
+	bl	memmove
+	mov	r0, r5
+	mov	r1, r7
+	mov	r2, r6
+	bl	memset
+	mov	r0, r5
+	movs	r1, #0
+	mov	r2, r6
+	bl	memset
+	pop	{r4, r5, r6, r7, r8, pc}
+.LF0_end:
+	.size	all, .LF0_end-.LF0_start
+	.fnend
+
+	.thumb
+	.p2align	1, 0
+	.globl	memcpy
+	.type	memcpy, %function
+memcpy:
+.LF1_start:
+	.fnstart
+	.cantunwind
+.LF1_0:
+	ldm	r1, {r2, r3, r12}
+	ldr	r1, [r1, #12]
+	stm	r0, {r2, r3, r12}
+	str	r1, [r0, #12]
+	bx	lr
+.LF1_end:
+	.size	memcpy, .LF1_end-.LF1_start
+	.fnend
