@@ -3,31 +3,31 @@
 //! An absolute address is a `movw` and a `movt` where the core has them. One that is relative to `pc`
 //! comes from a pool: that is as long as `movw`, `movt` and `add`, and one instruction fewer.
 
-use super::pool::Literal;
-use super::spot::Kind;
-use super::walk::Walk;
-use super::{Content, Fixup, FixupKind, Referent};
+use super::emitter::Emitter;
+use super::pool::{Literal, LiteralPool};
 use crate::error::{Error, Result};
-use crate::ir::{Align, BlockLabel, Goal};
+use crate::ir::{Align, BlockLabel, Goal, SymbolId};
 use crate::machine::{
-    Access, Detail, EdgeId, Expression, Function, Indexing, Inst, Label, ModifiedImm, Op, Operator,
-    Reference, ReferenceId, Reg, Shift, Term,
+    Access, Detail, Expression, Indexing, Inst, Label, ModifiedImm, Op, Operator, Reference,
+    ReferenceId, Reg, Shift, Term,
 };
 use crate::target::{Features, Isa, Relocation};
 
-/// Where one of [`Function::labelled_edges`] leads.
-pub(super) fn label_of_edge(function: &Function, edge: EdgeId) -> Option<Label> {
-    (edge != EdgeId::NONE).then(|| Label(function.edge(edge).to.0))
-}
-
-impl Walk<'_> {
-    pub(super) fn load_address(&mut self, inst: &Inst, reference: ReferenceId) -> Result<()> {
+impl Emitter<'_> {
+    /// `own` is the symbol of the function.
+    pub(super) fn load_address(
+        &mut self,
+        pool: &mut LiteralPool,
+        own: SymbolId,
+        inst: &Inst,
+        reference: ReferenceId,
+    ) -> Result<()> {
         let (term, offset, access) = match self.function.references[reference] {
             Reference::Symbol { symbol, offset, access } => {
                 (Term::Symbol(symbol.id), offset, access)
             }
-            Reference::Block(block) => self.find_block(block),
-            _ => return Err(self.misfit(inst)),
+            Reference::Block(block) => self.find_block(block, own),
+            _ => return Err(self.cannot_encode(inst)),
         };
         let (operator, relative, indirect) = match access {
             Access::Absolute => (Operator::Plain, false, false),
@@ -57,7 +57,7 @@ impl Walk<'_> {
         let mut expression =
             Expression { operator, ..Expression::new(term, offset.wrapping_sub(added_later)) };
         if relative {
-            expression.base = self.layout.new_label();
+            expression.base = self.layout.labels.add();
             expression.addend = expression.addend.wrapping_sub(if self.is_thumb() { 4 } else { 8 });
         }
         let to = inst.regs[0];
@@ -67,7 +67,7 @@ impl Walk<'_> {
             self.value(step(Op::Movw, Reg::NONE, Reg::NONE, Detail::None), expression)?;
             self.value(step(Op::Movt, Reg::NONE, Reg::NONE, Detail::None), expression)?;
         } else {
-            self.load_from_pool(to, inst.cond, Literal::Address(expression));
+            pool.load(self, to, inst.cond, Literal::Address(expression));
         }
         if relative {
             self.add_pc(step(Op::Add, Reg::PC, to, Detail::None), expression.base, indirect)?;
@@ -76,9 +76,9 @@ impl Walk<'_> {
     }
 
     /// A block of this function is found from `pc`, and needs no fixup.
-    fn find_block(&mut self, block: BlockLabel) -> (Term, i32, Access) {
+    fn find_block(&mut self, block: BlockLabel, own: SymbolId) -> (Term, i32, Access) {
         let function = self.function;
-        if block.function != self.symbol {
+        if block.function != own {
             let is_static = function.attributes.relocation == Relocation::Static;
             return (
                 Term::Block(block),
@@ -86,7 +86,7 @@ impl Walk<'_> {
                 if is_static { Access::Absolute } else { Access::Relative },
             );
         }
-        let label = self.layout.labelled_block(function, block.number);
+        let label = self.layout.labels.labelled_block(function, block.number);
         (Term::Label(label), self.is_thumb().into(), Access::Relative)
     }
 
@@ -121,64 +121,10 @@ impl Walk<'_> {
         while rest != 0 {
             let part = rest & 0xff << (rest.trailing_zeros() & !1);
             let isa = if self.is_thumb() { Isa::T32 } else { Isa::A32 };
-            let constant = ModifiedImm::new(part, isa).ok_or_else(|| self.misfit(&add))?;
+            let constant = ModifiedImm::new(part, isa).ok_or_else(|| self.cannot_encode(&add))?;
             self.plain(Inst { op, detail: Detail::Imm(constant), ..add })?;
             rest -= part;
         }
         Ok(())
-    }
-
-    /// Data, or a `movw` or `movt`, that holds an expression.
-    pub(super) fn value(&mut self, inst: Inst, expression: Expression) -> Result<()> {
-        use FixupKind::*;
-        if matches!(inst.op, Op::Movw | Op::Movt) {
-            self.begin(&inst);
-        } else {
-            self.end_block();
-            self.switch_to(Content::Data);
-        }
-        let relative = expression.base != Label::NONE;
-        if !(relative && matches!(expression.term, Term::Label(_))) {
-            let choice = 2 * usize::from(self.is_thumb()) + usize::from(relative);
-            let kind = match (inst.op, expression.operator) {
-                (Op::Movw, Operator::Plain) => {
-                    [MovwAbs, MovwPrel, ThumbMovwAbs, ThumbMovwPrel][choice]
-                }
-                (Op::Movt, Operator::Plain) => {
-                    [MovtAbs, MovtPrel, ThumbMovtAbs, ThumbMovtPrel][choice]
-                }
-                (Op::Word, Operator::Plain) => [Abs32, Rel32][usize::from(relative)],
-                (Op::Word, Operator::GotPrel) => GotPrel,
-                (Op::Word, Operator::TlsGd) => TlsGd32,
-                (Op::Word, Operator::TlsLdm) => TlsLdm32,
-                (Op::Word, Operator::TlsIe) => TlsIe32,
-                (Op::Word, Operator::TlsLdo) if !relative => TlsLdo32,
-                (Op::Word, Operator::TlsLe) if !relative => TlsLe32,
-                _ => return Err(Error::unsupported("an address that no relocation can express")),
-            };
-            self.add_fixup(kind, expression.term);
-        }
-        let size = match inst.op {
-            Op::Byte => 1,
-            Op::Half => 2,
-            _ => 4,
-        };
-        self.add_spot(Kind::Value { inst, expression }, size, size);
-        Ok(())
-    }
-
-    /// Notes that what is written next depends on `term`.
-    pub(super) fn add_fixup(&mut self, kind: FixupKind, term: Term) {
-        let to = match term {
-            Term::Symbol(symbol) => Referent::Symbol(symbol),
-            Term::Block(block) => Referent::Block(block),
-            Term::Named(name) => {
-                Referent::Named(self.code.names.add(self.function.names[name].iter().copied()))
-            }
-            // The assembler gives a name to each label whose own address is wanted.
-            Term::Label(_) => unreachable!("a label is only ever found from another place"),
-        };
-        let offset = self.here();
-        self.code.fixups.push(Fixup { offset, kind, to });
     }
 }

@@ -1,30 +1,23 @@
 //! Branches, calls and jump tables.
 
-use super::FixupKind;
-use super::spot::{Kind, Piece};
-use super::walk::{Line, Walk};
+use super::code::FixupKind;
+use super::emitter::{Emitter, Line, is_low};
+use super::fragment::{Bits, Kind, TIMES_FOUR};
+use super::pool::LiteralPool;
 use crate::error::Result;
 use crate::machine::{
-    Cond, Detail, Expression, Inst, Label, Marks, ModifiedImm, Op, Reg, Shift, ShiftKind, TableId,
-    Term,
+    Cond, Detail, Expression, Inst, Label, Marks, ModifiedImm, Op, Reg, TableId, Term,
 };
 use crate::target::Features;
 
-/// Multiplies an index by the size of a branch.
-pub(super) const TIMES_FOUR: Detail = Detail::Shifted(Shift::new(ShiftKind::Lsl, 2).unwrap());
-
-impl Walk<'_> {
-    pub(super) fn jump(&mut self, to: Label) {
-        self.refer(Inst::new(Op::B, [], Detail::None), to, 0);
-    }
-
+impl Emitter<'_> {
     pub(super) fn branch(&mut self, mut inst: Inst, to: Expression) -> Result<()> {
         // The linker makes a `bl` change instruction sets where it must.
         if inst.op == Op::Blx {
             inst.op = Op::Bl;
         }
         if let Term::Label(label) = to.term {
-            self.refer(inst, label, to.addend);
+            self.pc_relative(inst, label, to.addend);
             return Ok(());
         }
         let thumb = self.is_thumb();
@@ -36,46 +29,17 @@ impl Walk<'_> {
         };
         let addend = to.addend.wrapping_sub(if thumb { 4 } else { 8 });
         let bits = Inst { detail: Detail::Number(addend as u32), ..inst }.encode(self.cpu);
-        let bits = bits.ok_or_else(|| self.misfit(&inst))?;
+        let bits = bits.ok_or_else(|| self.cannot_encode(&inst))?;
         self.begin(&inst);
         self.add_fixup(kind, to.term);
-        self.write(if thumb { Piece::Halves(bits) } else { Piece::Word(bits) });
+        self.write(if thumb { Bits::Halves(bits) } else { Bits::Word(bits) });
         self.note(Line::Linked(inst, to, thumb));
         Ok(())
     }
 
-    /// An instruction that holds its distance to a label: a branch, a load or an `adr`.
-    pub(super) fn refer(&mut self, mut inst: Inst, to: Label, addend: i32) {
-        let (mut least, mut most) = (4, 4);
-        let thumb = self.is_thumb();
-        if thumb && inst.op == Op::B && inst.cond != Cond::Always && !self.is_covered(inst.cond) {
-            self.begin(&inst.when(Cond::Always));
-            (inst.op, most) = (Op::BranchIf, 6);
-        } else {
-            self.begin(&inst);
-        }
-        if thumb {
-            let has_short = match inst.op {
-                Op::B | Op::BranchIf | Op::Cbz | Op::Cbnz => true,
-                Op::Ldr | Op::Adr => is_low(inst.regs[0]),
-                _ => false,
-            };
-            if has_short && !inst.marks.has(Marks::WIDE) {
-                least = 2;
-            }
-            match inst.op {
-                Op::B | Op::BranchIf | Op::Bl => {}
-                Op::Cbz | Op::Cbnz => most = least,
-                // It counts from `pc` rounded down to a word.
-                _ => self.align = self.align.max(4),
-            }
-        }
-        self.add_spot(Kind::Relative { inst, to, addend }, least, most);
-    }
-
     /// Writes the first few of `insts` as one, if they are better so, and says how many it took.
     #[inline]
-    pub(super) fn fuse(&mut self, insts: &[Inst]) -> Result<usize> {
+    pub(super) fn fuse(&mut self, pool: &mut LiteralPool, insts: &[Inst]) -> Result<usize> {
         match *insts {
             [
                 Inst {
@@ -96,10 +60,10 @@ impl Walk<'_> {
             ] if self.is_thumb()
                 && marks.has(Marks::FLAGS_DEAD)
                 && is_low(reg)
-                && !self.layout.is_placed(to) =>
+                && !self.layout.labels.is_placed(to) =>
             {
                 self.begin(&insts[0]);
-                self.add_spot(Kind::OnZero { reg, cond, to }, 2, 8);
+                self.add_fragment(Kind::OnZero { reg, cond, to }, 2, 8);
                 Ok(2)
             }
             [
@@ -111,10 +75,10 @@ impl Walk<'_> {
                 ..,
             ] if !self.is_thumb()
                 && cond != Cond::Always
-                && self.layout.has_one_entrance(self.function, between) =>
+                && self.layout.labels.has_one_entrance(self.function, between) =>
             {
                 self.place(between);
-                self.jump_table(index, table, Some((cond, default)))?;
+                self.jump_table(pool, index, table, Some((cond, default)))?;
                 Ok(3)
             }
             _ => Ok(0),
@@ -124,6 +88,7 @@ impl Walk<'_> {
     /// With a `guard`, goes to its label instead if its condition holds.
     pub(super) fn jump_table(
         &mut self,
+        pool: &mut LiteralPool,
         index: Reg,
         table: TableId,
         guard: Option<(Cond, Label)>,
@@ -133,7 +98,7 @@ impl Walk<'_> {
         let targets = entries.iter().map(|&edge| Label(function.edge(edge).to.0));
         let count = entries.len() as u32;
         // In T32, each entry may also need a branch after the table.
-        self.make_room(8 + count * if self.is_thumb() { 8 } else { 4 })?;
+        pool.make_room(self, 8 + count * if self.is_thumb() { 8 } else { 4 })?;
         if self.is_thumb() {
             self.thumb_table(index, targets);
             return Ok(());
@@ -153,30 +118,26 @@ impl Walk<'_> {
 
     /// `tbb` and `tbh` only go forward, so an earlier target is reached by a branch after the table.
     fn thumb_table(&mut self, index: Reg, targets: impl Iterator<Item = Label>) {
-        let start = self.layout.entries.len();
-        let first_stub = self.layout.next_label();
+        let start = self.layout.labels.entries.len();
+        let first_stub = self.layout.labels.next_id();
         for target in targets {
-            let entry = match self.layout.is_placed(target) {
-                true => self.layout.stub_for(target, first_stub),
+            let entry = match self.layout.labels.is_placed(target) {
+                true => self.layout.labels.stub_for(target, first_stub),
                 false => target,
             };
-            self.layout.entries.push(entry);
+            self.layout.labels.entries.push(entry);
         }
-        let entries = self.layout.entries.since(start);
+        let entries = self.layout.labels.entries.since(start);
         let count = entries.len() as u32;
         let most = 8 + 4 * count;
         let least =
             if self.cpu.has(Features::EXECUTE_ONLY) { most } else { 4 + count.next_multiple_of(2) };
         self.begin(&Inst::new(Op::Tbb, [], Detail::None));
-        self.add_spot(Kind::Table { index, entries }, least, most);
-        for stub in (first_stub.0..self.layout.next_label().0).map(Label) {
-            let target = self.layout.partner(stub);
+        self.add_fragment(Kind::Table { index, entries }, least, most);
+        for stub in (first_stub.0..self.layout.labels.next_id().0).map(Label) {
+            let target = self.layout.labels.partner(stub);
             self.place(stub);
             self.jump(target);
         }
     }
-}
-
-fn is_low(reg: Reg) -> bool {
-    reg.as_physical().is_some_and(|reg| reg.is_core() && reg.number() < 8)
 }

@@ -1,22 +1,22 @@
-//! The trace of a walk, as assembly text.
+//! The trace of the emitter, as assembly text.
 //!
 //! Every choice that the encoder made is spelled out (IT blocks, widths, pools, padding), so that an
 //! assembler has none left to make.
 
 use std::io::Write;
 
-use super::Context;
-use super::address::label_of_edge;
-use super::spot::{Kind, Part, Spelling};
-use super::walk::Line;
-use crate::error::Result;
+use super::code::Content;
+use super::emitter::Line;
+use super::fragment::{Kind, Part, Spelling};
+use super::labels::label_of_edge;
+use super::layout::Layout;
 use crate::ir::{BlockLabel, Place, SymbolId};
 use crate::machine::{
     Detail, Expression, Function, Inst, Label, Marks, Op, Operator, Reference, Term,
 };
 use crate::target::Features;
 
-/// What [`print`] needs from whoever writes the rest of the file.
+/// What [`super::print`] needs from whoever writes the rest of the file.
 pub trait Listing {
     /// Appends the name of a symbol or block, quoted if need be.
     fn name(&mut self, place: Place, out: &mut Vec<u8>);
@@ -29,35 +29,34 @@ pub trait Listing {
     fn before(&mut self, _index: usize, _out: &mut Vec<u8>) {}
 }
 
-/// Appends the body of `function` in GNU syntax: instructions, labels and pools. Its own symbol,
-/// its `.arm` or `.thumb` and its alignment, which is returned, are the caller's to write.
-pub fn print(
-    context: &mut Context,
+/// Appends what `trace` holds of `function`, which defines `symbol`.
+pub(super) fn write(
     function: &Function,
     symbol: SymbolId,
+    layout: &Layout,
+    trace: &[Line],
     listing: &mut dyn Listing,
     out: &mut Vec<u8>,
-) -> Result<u32> {
-    let mut code = std::mem::take(&mut context.scratch);
-    code.clear();
-    let encoded = super::run(context, function, symbol, &mut code, true);
-    context.scratch = code;
-    let align = encoded?.align;
-
+) {
     let mut taken: Vec<(Label, u32)> = (function.labelled_edges.iter())
         .filter_map(|&(number, edge)| Some((label_of_edge(function, edge)?, number)))
         .collect();
     taken.sort_unstable();
-    let layout = &context.layout;
     let thumb = function.attributes.target.is_thumb();
-    let mut printer =
-        Printer { function, listing, out, thumb, text: String::new(), latest: layout.next_label() };
+    let mut printer = Printer {
+        function,
+        listing,
+        out,
+        thumb,
+        text: String::new(),
+        latest: layout.labels.next_id(),
+    };
     let start = Label(function.label_count);
     let is_start = |kind| matches!(kind, Kind::Value { expression, .. } if expression.term == Term::Label(start));
-    if layout.spots.iter().any(|spot| is_start(spot.kind)) {
+    if layout.fragments.iter().any(|fragment| is_start(fragment.kind)) {
         printer.define(start);
     }
-    for &line in &context.trace {
+    for &line in trace {
         match line {
             Line::Before(index) => printer.listing.before(index, printer.out),
             Line::Label(label) => {
@@ -81,24 +80,23 @@ pub fn print(
                 printer.expression(to);
                 printer.put("\n");
             }
-            Line::Spot(index) => {
-                let spot = &layout.spots[index];
-                if let Kind::Padding { align, content } = spot.kind {
-                    let fill = if content == super::Content::Data { ", 0" } else { "" };
+            Line::Fragment(index) => {
+                let fragment = &layout.fragments[index];
+                if let Kind::Padding { align, content } = fragment.kind {
+                    let fill = if content == Content::Data { ", 0" } else { "" };
                     let _ = writeln!(printer.out, "\t.p2align\t{}{fill}", align.trailing_zeros());
                     continue;
                 }
-                spot.expand(layout.spot_offset(index), layout, &mut |part| {
-                    printer.part(part, matches!(spot.kind, Kind::Table { .. }));
+                fragment.expand(layout.fragment_offset(index), &layout.labels, &mut |part| {
+                    printer.part(part, matches!(fragment.kind, Kind::Table { .. }));
                     Some(())
                 });
-                if spot.skips() {
+                if fragment.skips() {
                     printer.define(printer.latest);
                 }
             }
         }
     }
-    Ok(align)
 }
 
 struct Printer<'a> {

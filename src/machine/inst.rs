@@ -114,3 +114,30 @@ impl Inst {
         self.marks.has(Marks::SETS_FLAGS) || self.op.effects().has(Effects::WRITES_FLAGS)
     }
 }
+
+impl Inst {
+    /// Whether it may write `pc`, and so must be the last of an IT block.
+    pub fn branches(&self) -> bool {
+        matches!(self.op, Op::Bl | Op::Blx | Op::Blxns | Op::Svc) || self.leaves()
+    }
+
+    /// Whether the next instruction is reached only if the condition fails.
+    #[inline]
+    fn leaves(&self) -> bool {
+        match (self.op, self.detail) {
+            (
+                Op::B | Op::Bx | Op::Bxns | Op::JumpTable | Op::ExceptionReturn | Op::Tbb | Op::Tbh,
+                _,
+            ) => true,
+            (Op::Pop | Op::Ldm | Op::Ldmdb, Detail::CoreList { regs, .. }) => regs >> 15 != 0,
+            (Op::Ldr | Op::LoadLiteral | Op::Mov | Op::Add | Op::Sub, _) => self.regs[0] == Reg::PC,
+            _ => false,
+        }
+    }
+
+    /// Whether control never falls through it, so that a pool can follow.
+    #[inline]
+    pub fn is_barrier(&self) -> bool {
+        self.cond == Cond::Always && self.leaves()
+    }
+}

@@ -1,8 +1,7 @@
-//! Spots: code and data that depend on where labels end up, and what each becomes at each size.
+//! Fragments: code and data that depend on where labels end up, and what each becomes at each size.
 
-use super::Content;
-use super::jump::TIMES_FOUR;
-use super::layout::Layout;
+use super::code::Content;
+use super::labels::Labels;
 use crate::ir::Align;
 use crate::machine::{
     Cond, Detail, Expression, Indexing, Inst, Label, ModifiedImm, Op, PReg, Reg, Shift, ShiftKind,
@@ -11,9 +10,12 @@ use crate::machine::{
 use crate::table::Run;
 use crate::target::{Endian, Features, Isa};
 
+/// Multiplies an index by the size of a branch.
+pub(super) const TIMES_FOUR: Detail = Detail::Shifted(Shift::new(ShiftKind::Lsl, 2).unwrap());
+
 /// Bits, and how they are laid out in memory.
 #[derive(Clone, Copy)]
-pub(super) enum Piece {
+pub(super) enum Bits {
     Byte(u8),
     Half(u16),
     Word(u32),
@@ -21,7 +23,7 @@ pub(super) enum Piece {
     Halves(u32),
 }
 
-impl Piece {
+impl Bits {
     pub fn datum(op: Op, value: u32) -> Self {
         match op {
             Op::Byte => Self::Byte(value as u8),
@@ -78,10 +80,10 @@ pub(super) enum Kind {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Spot {
+pub(super) struct Fragment {
     pub kind: Kind,
     pub cpu: Features,
-    pub loose: u32,
+    pub provisional: u32,
     pub size: u32,
     pub most: u32,
 }
@@ -93,14 +95,14 @@ pub(super) enum Spelling {
     Plain,
     /// As a label and an addend, after this operation.
     Label(Op, Label, i32),
-    /// As the end of the spot.
+    /// As the end of the fragment.
     Skip,
     Value(Expression),
     /// As the halfwords to a label from the start of the table.
     Entry(Label),
 }
 
-/// One instruction or datum of a spot.
+/// One instruction or datum of a fragment.
 #[derive(Clone, Copy)]
 pub(super) struct Part {
     pub inst: Inst,
@@ -115,20 +117,16 @@ impl Part {
 
     /// Its bits, if its operands fit.
     #[inline]
-    pub fn piece(&self, cpu: Features) -> Option<Piece> {
+    pub fn bits(&self, cpu: Features) -> Option<Bits> {
         if let (op @ (Op::Byte | Op::Half | Op::Word), Detail::Number(value)) =
             (self.inst.op, self.inst.detail)
         {
-            return Some(Piece::datum(op, value));
+            return Some(Bits::datum(op, value));
         }
         if self.narrow {
-            return self.inst.encode_narrow(cpu).map(|short| Piece::Half(short.bits));
+            return self.inst.encode_narrow(cpu).map(|short| Bits::Half(short.bits));
         }
-        self.inst.encode(cpu).map(if cpu.has(Features::THUMB) {
-            Piece::Halves
-        } else {
-            Piece::Word
-        })
+        self.inst.encode(cpu).map(if cpu.has(Features::THUMB) { Bits::Halves } else { Bits::Word })
     }
 }
 
@@ -148,18 +146,18 @@ fn numbered(op: Op, number: u32) -> Inst {
     Inst::new(op, [], Detail::Number(number))
 }
 
-impl Spot {
+impl Fragment {
     /// Whether it has a part that is spelled [`Spelling::Skip`].
     pub fn skips(&self) -> bool {
         matches!((self.kind, self.size), (Kind::Relative { .. }, 6) | (Kind::OnZero { .. }, 8))
     }
 
-    /// The size that this T32 spot needs at `offset`, and never less than it has.
+    /// The size that this T32 fragment needs at `offset`, and never less than it has.
     #[inline]
-    pub fn needed_size(&self, offset: u32, layout: &Layout) -> u32 {
+    pub fn needed_size(&self, offset: u32, labels: &Labels) -> u32 {
         let needed = match self.kind {
             Kind::Relative { inst, to, addend } => {
-                let to = layout.offset_of(to).wrapping_add_signed(addend);
+                let to = labels.offset_of(to).wrapping_add_signed(addend);
                 match inst.op {
                     Op::BranchIf => branch_if_size(offset, to),
                     Op::B if reaches(offset, to, 11) => 2,
@@ -167,12 +165,12 @@ impl Spot {
                     _ => 4,
                 }
             }
-            Kind::OnZero { to, .. } => match layout.offset_of(to) {
+            Kind::OnZero { to, .. } => match labels.offset_of(to) {
                 to if self.size == 2 && to.wrapping_sub(offset + 4) <= 126 => 2,
                 to => 2 + branch_if_size(offset + 2, to),
             },
             Kind::Table { entries, .. } => {
-                let farthest = layout.entries[entries].iter().map(|&to| layout.offset_of(to)).max();
+                let farthest = labels.entries[entries].iter().map(|&to| labels.offset_of(to)).max();
                 match farthest.unwrap_or(0).saturating_sub(offset + 4) / 2 {
                     0..0x100 => self.size,
                     0x100..0x1_0000 => 4 + 2 * entries.len() as u32,
@@ -184,15 +182,15 @@ impl Spot {
         needed.max(self.size)
     }
 
-    /// Visits what the spot is made of, when it lies at `offset`. `None` if it cannot be made.
+    /// Visits what the fragment is made of, when it lies at `offset`. `None` if it cannot be made.
     #[inline]
     pub fn expand(
         &self,
         offset: u32,
-        layout: &Layout,
+        labels: &Labels,
         visit: &mut impl FnMut(Part) -> Option<()>,
     ) -> Option<()> {
-        let at = Site { layout, cpu: self.cpu, offset };
+        let at = Position { labels, cpu: self.cpu, offset };
         match self.kind {
             Kind::Relative { inst, to, addend } if inst.op == Op::BranchIf => {
                 at.branch_if(inst.cond, self.size, to, addend, visit)
@@ -212,7 +210,7 @@ impl Spot {
                 at.after(2).branch_if(cond, self.size - 2, to, 0, visit)
             }
             Kind::Table { index, entries } => {
-                at.table(index, &layout.entries[entries], self.size, visit)
+                at.table(index, &labels.entries[entries], self.size, visit)
             }
             Kind::Value { inst, expression } => visit(at.value(inst, expression)?),
             Kind::Padding { content, .. } => {
@@ -232,20 +230,20 @@ impl Spot {
 
 /// Where a part is being made.
 #[derive(Clone, Copy)]
-struct Site<'a> {
-    layout: &'a Layout,
+struct Position<'a> {
+    labels: &'a Labels,
     cpu: Features,
     offset: u32,
 }
 
-impl Site<'_> {
+impl Position<'_> {
     fn after(self, bytes: u32) -> Self {
         Self { offset: self.offset + bytes, ..self }
     }
 
     #[inline]
     fn find(self, label: Label) -> Option<u32> {
-        self.layout.is_placed(label).then(|| self.layout.offset_of(label))
+        self.labels.is_placed(label).then(|| self.labels.offset_of(label))
     }
 
     #[inline]

@@ -1,27 +1,32 @@
-//! The fast lane of the walk: a run of A32 instructions, labels and branches, with no pool due.
+//! The fast path: a run of A32 instructions, labels and branches, with no pool due.
 //!
-//! A branch to a label always has four bytes here, so it needs no spot, only a note to aim it later.
+//! A branch to a label always has four bytes here, so it needs no fragment, only a note to patch it later.
 
-use super::walk::Walk;
+use super::emitter::Emitter;
+use super::pool::LiteralPool;
 use crate::machine::{Cond, Detail, Inst, Op};
 use crate::target::Endian;
 
 /// `b` with no condition and no distance yet.
 const BRANCH: u32 = 0x0a00_0000;
 
-impl Walk<'_> {
+impl Emitter<'_> {
     /// Writes as much of the stream from `start` on as it can, and returns where it stopped.
     #[inline(never)]
-    pub(super) fn straight_run(&mut self, start: usize) -> usize {
+    pub(super) fn fast_a32(
+        &mut self,
+        pool: &LiteralPool,
+        offsets: &mut Vec<u32>,
+        start: usize,
+    ) -> usize {
         let (stream, cpu, is_big) =
             (self.function.stream.as_slice(), self.cpu, self.endian == Endian::Big);
         let mut here = self.here();
-        let calm_until = self.literals.calm_until();
-        let alarm = self.literals.alarm;
-        let (bytes, offsets, layout) =
-            (&mut *self.code.bytes, &mut *self.offsets, &mut *self.layout);
+        let earliest_place = pool.earliest_place();
+        let deadline = pool.deadline;
+        let (bytes, layout) = (&mut *self.code.bytes, &mut *self.layout);
         for (index, inst) in stream.iter().enumerate().skip(start) {
-            if here >= alarm {
+            if here >= deadline {
                 return index;
             }
             let bits = if let Some(bits) = inst.encode_usual_a32() {
@@ -33,7 +38,7 @@ impl Walk<'_> {
                 continue;
             } else if let (Op::B, Detail::Label(label)) = (inst.op, inst.detail) {
                 let is_special = match inst.cond {
-                    Cond::Always => here >= calm_until,
+                    Cond::Always => here >= earliest_place,
                     _ => stream.get(index + 2).is_some_and(|later| later.op == Op::JumpTable),
                 };
                 if is_special {
@@ -43,7 +48,7 @@ impl Walk<'_> {
                 (inst.cond as u32) << 28 | BRANCH
             } else {
                 match unusual(inst, cpu) {
-                    Some(bits) if here < calm_until || !inst.is_barrier() => bits,
+                    Some(bits) if here < earliest_place || !inst.is_barrier() => bits,
                     _ => return index,
                 }
             };
