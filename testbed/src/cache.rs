@@ -64,3 +64,33 @@ pub fn crate_sources(package: &str) -> Result<PathBuf> {
         Ok(fs::rename(project.join("vendor").join(name), out)?)
     })
 }
+
+/// A Debian package's sources, with Debian's patches. The system's lists of packages are not changed.
+pub fn debian_sources(package: &str) -> Result<PathBuf> {
+    let apt_get = |state: &Path| {
+        let mut apt = Command::new("apt-get");
+        for (setting, name) in [
+            ("Dir::Etc::SourceList", "sources.list"),
+            ("Dir::Etc::SourceParts", "none"),
+            ("Dir::State::Lists", "lists"),
+            ("Dir::Cache", "cache"),
+        ] {
+            apt.arg(format!("-o{setting}={}", state.join(name).display()));
+        }
+        apt
+    };
+    entry(&format!("debian/{package}"), |out| {
+        let (state, downloads) = (out.with_file_name("apt"), out.with_file_name("downloads"));
+        for folder in [state.join("lists/partial"), state.join("cache"), downloads.clone()] {
+            fs::create_dir_all(folder)?;
+        }
+        let mut archives = Command::new("apt-get");
+        archives.args(["indextargets", "--format=deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)"]);
+        archives.args(["Origin: Debian", "Created-By: Packages"]);
+        fs::write(state.join("sources.list"), archives.run()?)?;
+        apt_get(&state).arg("update").run()?;
+        apt_get(&state).args(["source", package]).current_dir(&downloads).run()?;
+        let unpacked = downloads.read_dir()?.flatten().map(|it| it.path()).find(|it| it.is_dir());
+        Ok(fs::rename(unpacked.context("nothing was unpacked")?, out)?)
+    })
+}

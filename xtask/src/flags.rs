@@ -77,6 +77,18 @@ xflags::xflags! {
             optional --armlet path: PathBuf
         }
 
+        /// Build musl, BusyBox and the Linux kernel with armlet-cc, and boot them to the shell.
+        cmd linux {
+            /// Some of a32 and t32.
+            repeated kernels: String
+            /// Keep what the last run has built.
+            optional --resume
+            /// How many files to compile at once, by default one for each core.
+            optional --jobs count: usize
+            /// The binary to use, in place of a fresh release build.
+            optional --armlet path: PathBuf
+        }
+
         /// Check that time and memory grow in step with the size of machine-generated shapes.
         cmd growth {
             /// Only the shapes with this in their name.

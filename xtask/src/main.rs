@@ -8,6 +8,7 @@ mod flags;
 mod footprint;
 mod fuzz;
 mod growth;
+mod linux;
 mod plant;
 mod programs;
 mod reduce;
@@ -40,6 +41,7 @@ fn run() -> Result<()> {
         Task::Differential(options) => differential::run(options),
         Task::Fuzz(options) => fuzz::run(options),
         Task::Growth(options) => growth::run(options),
+        Task::Linux(options) => linux::run(options),
         Task::Plant(options) => plant::run(options),
         Task::Reduce(options) => reduce::reduce_module(options),
         Task::IsMiscompiled(options) => reduce::is_miscompiled(options),
