@@ -1,15 +1,18 @@
 //! Reading an input without copying it, and replacing an output all at once.
 //!
 //! An output is written under another name in the same folder and then renamed, so whenever the
-//! process dies the path holds the old file or the whole new one. `-` is the standard stream.
+//! process dies the path holds the old file or the whole new one. An interrupt waits until that
+//! draft is renamed or removed. `-` is the standard stream.
 
 use std::fs::{self, File};
 use std::io::{self, IoSlice, Read, Write};
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use memmap2::{Mmap, MmapOptions};
 
+use super::signals::Postponed;
 use super::{Outcome, Stop, shown};
 use crate::error::{Error, Result};
 
@@ -24,6 +27,22 @@ const MOST_LINKS: usize = 40;
 
 pub fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
+}
+
+/// Whether writing `output` would replace the file `input`.
+pub fn would_replace(output: &Path, input: &Path) -> bool {
+    let real = |path: &Path| path.canonicalize().ok().filter(|_| !is_standard_stream(path));
+    real(output).is_some_and(|output| output.is_file() && Some(output) == real(input))
+}
+
+/// The drafts on the disk.
+static DRAFTS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+/// For a process that must end without unwinding.
+pub fn remove_drafts() {
+    if let Ok(drafts) = DRAFTS.try_lock() {
+        drafts.iter().for_each(|path| _ = fs::remove_file(path));
+    }
 }
 
 /// The contents of a file.
@@ -85,6 +104,36 @@ pub struct Output<'a> {
 struct Draft {
     path: PathBuf,
     replaces: PathBuf,
+    is_renamed: bool,
+    _interrupts: Postponed,
+}
+
+impl Draft {
+    fn create(replaces: PathBuf) -> io::Result<(Self, File)> {
+        let _interrupts = Postponed::new();
+        // A killed process with our id may have left its draft behind, and threads share the id.
+        let mut attempt = 0;
+        loop {
+            let path = replaces.with_file_name(format!(".armlet-{}-{attempt}", std::process::id()));
+            match File::create_new(&path) {
+                Ok(file) => {
+                    DRAFTS.lock().expect("nothing panics under this lock").push(path.clone());
+                    return Ok((Self { path, replaces, is_renamed: false, _interrupts }, file));
+                }
+                Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => attempt += 1,
+                Err(cause) => return Err(cause),
+            }
+        }
+    }
+}
+
+impl Drop for Draft {
+    fn drop(&mut self) {
+        if !self.is_renamed {
+            let _ = fs::remove_file(&self.path);
+        }
+        DRAFTS.lock().expect("nothing panics under this lock").retain(|path| *path != self.path);
+    }
 }
 
 impl<'a> Output<'a> {
@@ -106,19 +155,9 @@ impl<'a> Output<'a> {
         let Some(replaces) = replaceable_file(self.path) else {
             return Ok(Box::new(File::options().append(true).open(self.path)?));
         };
-        // A killed process with our id may have left its draft behind, and threads share the id.
-        let mut attempt = 0;
-        loop {
-            let path = replaces.with_file_name(format!(".armlet-{}-{attempt}", std::process::id()));
-            match File::create_new(&path) {
-                Ok(file) => {
-                    self.draft = Some(Draft { path, replaces });
-                    return Ok(Box::new(file));
-                }
-                Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => attempt += 1,
-                Err(cause) => return Err(cause),
-            }
-        }
+        let (draft, file) = Draft::create(replaces)?;
+        self.draft = Some(draft);
+        Ok(Box::new(file))
     }
 
     fn attempt<T>(&mut self, act: impl FnOnce(&mut dyn Write) -> io::Result<T>) -> io::Result<T> {
@@ -149,10 +188,10 @@ impl<'a> Output<'a> {
     pub fn commit(mut self) -> Outcome {
         self.flush().map_err(|cause| self.stop(&cause))?;
         self.stream = None;
-        if let Some(draft) = &self.draft {
+        if let Some(mut draft) = self.draft.take() {
             fs::rename(&draft.path, &draft.replaces).map_err(|cause| self.stop(&cause))?;
+            draft.is_renamed = true;
         }
-        self.draft = None;
         Ok(())
     }
 }
@@ -168,14 +207,6 @@ impl Write for Output<'_> {
 
     fn flush(&mut self) -> io::Result<()> {
         self.attempt(|stream| stream.flush())
-    }
-}
-
-impl Drop for Output<'_> {
-    fn drop(&mut self) {
-        if let Some(draft) = &self.draft {
-            let _ = fs::remove_file(&draft.path);
-        }
     }
 }
 

@@ -1,9 +1,61 @@
-//! Puts the heap of a short-lived process on huge pages.
-//!
-//! A page fault costs as much as compiling several instructions, and a small module takes hundreds
-//! of them while the buffers grow. One huge page takes one.
+//! The heap of a short-lived process.
 
-/// Asks for it, where the system can. Nothing depends on the answer.
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+/// The system's allocator. Where that has no more memory, the command fails as it does for any
+/// other cause, and does not abort.
+pub struct Allocator;
+
+// SAFETY: every call goes to `System` as it is.
+unsafe impl GlobalAlloc for Allocator {
+    #[inline]
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: the caller has made the promises that `System` asks for.
+        granted(unsafe { System.alloc(layout) })
+    }
+
+    #[inline]
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: as above.
+        granted(unsafe { System.alloc_zeroed(layout) })
+    }
+
+    #[inline]
+    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        // SAFETY: as above.
+        granted(unsafe { System.realloc(block, layout, size) })
+    }
+
+    #[inline]
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        // SAFETY: as above.
+        unsafe { System.dealloc(block, layout) }
+    }
+}
+
+#[inline]
+fn granted(block: *mut u8) -> *mut u8 {
+    if block.is_null() { out_of_memory() } else { block }
+}
+
+#[cold]
+fn out_of_memory() -> ! {
+    static IS_ENDING: AtomicBool = AtomicBool::new(false);
+    if IS_ENDING.swap(true, Ordering::SeqCst) {
+        // The thread that came first needs no more than a moment.
+        std::thread::sleep(std::time::Duration::from_secs(1));
+    } else {
+        super::complain("armlet: error: out of memory\n");
+        super::files::remove_drafts();
+    }
+    std::process::exit(1)
+}
+
+/// Asks for huge pages, where the system has them. Nothing depends on the answer.
+///
+/// A page fault costs as much as compiling several instructions, and a small module takes hundreds
+/// of them while the buffers grow. One huge page takes one.
 #[cfg(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64"))]
 pub fn prefer_huge_pages() {
     const HUGE_PAGE: usize = 2 << 20;

@@ -8,6 +8,7 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 
+use super::signals::{self, Postponed};
 use super::{Outcome, Stop, shown};
 use crate::error::{Error, Result};
 
@@ -59,8 +60,9 @@ pub fn hand_over(command: &mut Command) -> Outcome {
 
 /// Runs a command that reports its own errors.
 pub fn run(command: &mut Command) -> Outcome {
-    let status = command.status().map_err(|cause| cannot_run(command, &cause))?;
-    check(command, status)
+    let status =
+        command.spawn().and_then(|mut child| signals::passing_on_to(child.id(), || child.wait()));
+    check(command, status.map_err(|cause| cannot_run(command, &cause))?)
 }
 
 /// The same, for its standard output.
@@ -70,10 +72,31 @@ pub fn capture(command: &mut Command) -> Outcome<Vec<u8>> {
     check(command, output.status).map(|()| output.stdout)
 }
 
+/// The same, with `input` for a command that reads all of it before it writes.
+pub fn filter(command: &mut Command, input: &[u8]) -> Outcome<Vec<u8>> {
+    let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
+    let output = child.and_then(|mut child| {
+        // If the command leaves early, its status says why.
+        let _ = child.stdin.take().map(|mut pipe| pipe.write_all(input));
+        signals::passing_on_to(child.id(), || child.wait_with_output())
+    });
+    let output = output.map_err(|cause| cannot_run(command, &cause))?;
+    check(command, output.status).map(|()| output.stdout)
+}
+
+/// Has glibc give the heap of `command` huge pages, in large steps. A front end that runs for a tenth
+/// of a second otherwise spends much of it in page faults. The user's own tuning is left alone.
+pub fn speed_up_malloc(command: &mut Command) -> &mut Command {
+    const VARIABLE: &str = "GLIBC_TUNABLES";
+    const TUNING: &str = "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=0x2000000";
+    command.env(VARIABLE, std::env::var_os(VARIABLE).unwrap_or(TUNING.into()))
+}
+
 pub fn check(command: &Command, status: ExitStatus) -> Outcome {
     match status.code() {
         Some(0) => Ok(()),
         Some(code) => Err(Stop::Quietly(code as u8)),
+        None if signals::was_interrupted() => Err(Stop::Quietly(1)),
         None => {
             let cause = std::io::Error::other(format!("signal {}", status.signal().unwrap_or(0)));
             let program = shown(Path::new(command.get_program()));
@@ -84,21 +107,24 @@ pub fn check(command: &Command, status: ExitStatus) -> Outcome {
 
 /// A private folder for temporary files, which goes away however this process ends.
 ///
-/// No signal handler sees SIGKILL, so a shell outside our process group waits on a pipe, and
-/// removes the folder if the pipe closes before we have said that we did.
+/// An interrupt waits until it is removed. No signal handler sees SIGKILL, so a shell outside
+/// our process group waits on a pipe, and removes the folder if the pipe closes before we have said
+/// that we did.
 pub struct Scratch {
     folder: Option<tempfile::TempDir>,
     janitor: Option<Child>,
+    _interrupts: Postponed,
 }
 
 impl Scratch {
     pub fn new() -> Result<Self> {
+        let _interrupts = Postponed::new();
         let folder = tempfile::Builder::new().prefix("armlet-").tempdir();
         let folder = folder.map_err(|cause| Error::io("cannot make a temporary folder", &cause))?;
         let mut janitor = Command::new("/bin/sh");
         janitor.args(["-c", r#"read -r done || { sleep 1; rm -rf -- "$0"; }"#]).arg(folder.path());
         janitor.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0);
-        Ok(Self { folder: Some(folder), janitor: janitor.spawn().ok() })
+        Ok(Self { folder: Some(folder), janitor: janitor.spawn().ok(), _interrupts })
     }
 
     pub fn path(&self) -> &Path {

@@ -7,8 +7,8 @@ use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use super::bisect::bisect;
-use super::files::is_standard_stream;
-use super::{Input, Outcome, Output, arguments, compile_to, heap, shown};
+use super::files::{is_standard_stream, would_replace};
+use super::{Input, Outcome, Output, arguments, compile_to, shown};
 use crate::compile::{FileType, Options};
 use crate::error::{Error, Result, printable};
 use crate::ir::{Align, FramePointer};
@@ -34,7 +34,6 @@ struct Job {
 }
 
 pub fn main() -> Outcome {
-    heap::prefer_huge_pages();
     match parse(Job::default(), arguments::expand(std::env::args_os().skip(1))?)? {
         Request::Print(text) => Output::replace(Path::new("-"), text.as_bytes()),
         Request::Compile(job) => job.run(),
@@ -48,9 +47,14 @@ pub const FLAGS_VARIABLE: &str = "ARMLET_FLAGS";
 #[cfg(unix)]
 pub fn with_flags_from_environment(options: Options) -> Result<Options> {
     let flags = std::env::var_os(FLAGS_VARIABLE).unwrap_or_default();
-    let request =
-        parse(Job { options, ..Job::default() }, arguments::split(flags.as_encoded_bytes()));
-    match request.map_err(|error| error.in_file(FLAGS_VARIABLE))? {
+    with_flags(options, arguments::split(flags.as_encoded_bytes()))
+        .map_err(|error| error.in_file(FLAGS_VARIABLE))
+}
+
+/// `options`, changed as `flags` of this command would.
+#[cfg(unix)]
+pub fn with_flags(options: Options, flags: Vec<OsString>) -> Result<Options> {
+    match parse(Job { options, ..Job::default() }, flags)? {
         Request::Compile(job)
             if job.input.is_none()
                 && job.output.is_none()
@@ -60,8 +64,7 @@ pub fn with_flags_from_environment(options: Options) -> Result<Options> {
         {
             Ok(job.options)
         }
-        _ => Err(Error::invalid("it can say how to compile, but not what or to where")
-            .in_file(FLAGS_VARIABLE)),
+        _ => Err(Error::invalid("it can say how to compile, but not what or to where")),
     }
 }
 
@@ -102,6 +105,12 @@ impl Job {
         }
 
         let name = Input::name(&input);
+        let page = &self.options.inspection.explanation_path;
+        let source =
+            if is_standard_stream(&input) { "/dev/stdin".as_ref() } else { input.as_path() };
+        if [&output].into_iter().chain(page).any(|output| would_replace(output, source)) {
+            return Err(Error::invalid("the output would replace the input").in_file(name).into());
+        }
         if let Some(test) = &self.bisection {
             if self.discards_output || is_standard_stream(&output) {
                 return Err(Error::invalid("--bisect: name a file for the test with -o").into());

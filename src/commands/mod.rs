@@ -14,7 +14,11 @@ mod heap;
 #[cfg(unix)]
 mod host;
 mod llc;
+#[cfg(unix)]
+mod optimizer;
+mod signals;
 
+pub use heap::Allocator;
 pub use llc::compile_and_discard;
 
 use std::io::Write;
@@ -24,6 +28,8 @@ use std::process::ExitCode;
 use crate::compile::{self, Options, Report};
 use crate::error::{Error, printable};
 use files::{Input, Output};
+#[cfg(unix)]
+use optimizer::Optimizer;
 
 /// Why a command ends before its work is done.
 enum Stop {
@@ -55,7 +61,11 @@ impl Stop {
 
 /// Runs the command that this process was started as.
 pub fn main() -> ExitCode {
+    heap::prefer_huge_pages();
+    signals::survive_the_file_size_limit();
     let outcome = match own_name().as_str() {
+        #[cfg(unix)]
+        _ if cargo::linker::is_this_process() => cargo::linker::main(),
         #[cfg(unix)]
         "armlet-cc" => cc::main(cc::Language::C),
         #[cfg(unix)]
@@ -63,9 +73,9 @@ pub fn main() -> ExitCode {
         #[cfg(unix)]
         "cargo-armlet" => cargo::main(),
         #[cfg(unix)]
-        cargo::RUSTC_NAME => cargo::rustc(),
+        cargo::RUSTC_NAME => cargo::rustc::rustc(),
         #[cfg(unix)]
-        cargo::LINKER_NAME => cargo::linker::main(),
+        cargo::RUSTDOC_NAME => cargo::rustc::rustdoc(),
         _ => llc::main(),
     };
     ExitCode::from(outcome.map_or_else(Stop::report, |()| 0))

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
@@ -24,6 +25,8 @@ pub fn trials() -> Vec<Trial> {
         the_rest_goes_to_clang,
         a_failure_leaves_nothing_behind,
         a_killed_compiler_leaves_nothing_behind,
+        an_interrupted_compiler_cleans_up_before_it_ends,
+        ordinary_commands_start_clang_once,
         a_missing_clang_is_explained,
         stand_ins_for_clang_are_passed_over,
         make_builds_in_parallel,
@@ -117,7 +120,7 @@ fn compiles_and_links_several_sources(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-/// `-xc` changes nothing, but is not an everyday flag.
+/// `-xc` changes nothing, but takes the command by the plan.
 fn both_routes_give_the_same_files(folder: &Path) -> Result<()> {
     for flags in
         ["-MD", "-O2 -g -fPIC -mthumb -MMD -MP -MT x", "-Os -ffunction-sections -fno-pic -MD"]
@@ -153,6 +156,11 @@ fn options_are_honoured(folder: &Path) -> Result<()> {
         ("-Wa,--noexecstack -Wa,-mimplicit-it=always", ".note.GNU-stack"),
         ("-fno-integrated-as -Wa,--defsym,by_gnu_as=1", "by_gnu_as"),
         ("-save-temps", "twice"),
+        ("-Wa,-mthumb -Wa,-march=armv7-a -mno-outline -mno-global-merge", "twice"),
+        ("-meabi gnu -falign-loops=32", "twice"),
+        ("-Wa,-gdwarf-2", ".debug_line"),
+        ("-O2 -flto", "twice"),
+        ("-O2 -flto=thin -fwhole-program-vtables -Werror", "twice"),
         ("-w -Xlinker -E", "twice"),
         ("--target=arm-none-eabi -mcpu=cortex-m4 -mfloat-abi=hard", "VFPv4-D16"),
     ] {
@@ -166,15 +174,13 @@ fn options_are_honoured(folder: &Path) -> Result<()> {
 
 fn options_are_refused_by_name(folder: &Path) -> Result<()> {
     for option in [
-        "-flto",
-        "-flto=thin",
-        "-gsplit-dwarf",
-        "-femulated-tls",
+        "-fsjlj-exceptions",
+        "-mabi=apcs-gnu",
+        "-fxray-instrument",
         "-mllvm -enable-ipra",
-        "-Wa,-mthumb",
-        "-gz",
+        "-Wa,-L",
         "-fdebug-macro",
-        "-fno-zero-initialized-in-bss",
+        "-fembed-bitcode",
     ] {
         expect_error(
             &mut shell(folder, &format!("armlet-cc -g {option} -c twice.c -o out.o"))?,
@@ -260,9 +266,9 @@ impl Drop for Background {
     }
 }
 
-fn a_killed_compiler_leaves_nothing_behind(folder: &Path) -> Result<()> {
+/// It waits for its second source, with the object of the first in its temporary folder.
+fn waiting_compiler(folder: &Path) -> Result<Background> {
     shell(folder, "")?;
-    // It waits for its second source, with the object of the first in its temporary folder.
     let mut compiler = Command::new(CC);
     compiler.args(["main.c", "-x", "c", "-"]).current_dir(folder).env("TMPDIR", folder.join("tmp"));
     let compiler = Background(compiler.stdin(Stdio::piped()).stderr(Stdio::null()).spawn()?);
@@ -270,8 +276,38 @@ fn a_killed_compiler_leaves_nothing_behind(folder: &Path) -> Result<()> {
     eventually("an object is written", || {
         Ok(files_under(&folder.join("tmp"))?.iter().any(is_object))
     })?;
-    drop(compiler);
+    Ok(compiler)
+}
+
+fn a_killed_compiler_leaves_nothing_behind(folder: &Path) -> Result<()> {
+    drop(waiting_compiler(folder)?);
     eventually("the temporary folder is gone", || has_no_temporaries(folder))
+}
+
+fn an_interrupted_compiler_cleans_up_before_it_ends(folder: &Path) -> Result<()> {
+    let mut compiler = waiting_compiler(folder)?;
+    let _still_open = compiler.0.stdin.take();
+    shell(folder, &format!("kill -TERM {}", compiler.0.id()))?.run()?;
+    let status = compiler.0.wait()?;
+    ensure!(status.signal() == Some(15) && has_no_temporaries(folder)?, "{status}");
+    Ok(())
+}
+
+fn ordinary_commands_start_clang_once(folder: &Path) -> Result<()> {
+    let line = r#"
+        printf '#!/bin/sh\necho >> starts\nexec "%s" "$@"\n' "$ARMLET_CLANG" > clang; chmod +x clang
+        export ARMLET_CLANG=./clang TMPDIR=/nowhere
+        armlet-cc -O2 -Wp,-MMD,.twice.d -Wa,-W -meabi gnu -fstack-usage -include twice.h -c twice.c
+        armlet-cc -Os -flto -S -x c main.c -o main.s
+        TMPDIR=tmp armlet-cc -Wl,-O1 main.s twice.o seven.S -lm
+        wc -l < starts; cat .twice.d twice.su"#;
+    let printed = shell(folder, line)?.text()?;
+    ensure!(
+        printed.starts_with("3\ntwice.o: twice.c") && printed.ends_with("static\n"),
+        "{printed}"
+    );
+    is_ours(&folder.join("twice.o"))?;
+    prints_14(&folder.join("a.out"))
 }
 
 fn a_missing_clang_is_explained(folder: &Path) -> Result<()> {

@@ -20,6 +20,9 @@ pub fn trials() -> Vec<Trial> {
         bad_inputs_are_named,
         a_failure_keeps_its_listings,
         a_failure_keeps_the_old_output,
+        the_input_is_never_replaced,
+        running_out_of_memory_is_one_message,
+        any_number_of_threads_gives_the_same_bytes,
         unwritable_outputs_are_named,
         devices_and_links_are_written_through,
         a_closed_pipe_ends_quietly,
@@ -167,11 +170,73 @@ fn a_failure_keeps_the_old_output(folder: &Path) -> Result<()> {
 
     // A limit on file size fails the write as a full disk would.
     let mut limited = Command::new("sh");
-    limited.args(["-c", "trap '' XFSZ; ulimit -f 0; exec \"$0\" in.ll -o out.o", crate::ARMLET]);
+    limited.args(["-c", "ulimit -f 0; exec \"$0\" in.ll -o out.o", crate::ARMLET]);
     expect_error(limited.current_dir(folder), "out.o: cannot write")?;
 
     ensure!(fs::read(folder.join("out.o"))? == b"old");
     ensure!(files_under(folder)?.len() == 3, "{:?}", files_under(folder)?);
+    Ok(())
+}
+
+fn the_input_is_never_replaced(folder: &Path) -> Result<()> {
+    std::os::unix::fs::symlink("in.ll", folder.join("link.s"))?;
+    for words in ["-o in.ll", "-o ./in.ll", "-o link.s", "--explain crc32 --explain-output=in.ll"] {
+        expect_error(armlet(folder, words)?.arg("in.ll"), "would replace the input")?;
+        ensure!(fs::read_to_string(folder.join("in.ll"))?.contains("define "), "{words}");
+    }
+    Ok(())
+}
+
+/// Enough functions to give each of several threads many batches, with data and assembly among them.
+fn write_large_module(path: &Path) -> Result<()> {
+    let function = |n: usize| {
+        let callee = n * 7 % 600;
+        format!(
+            "@text{n} = private unnamed_addr constant [4 x i8] c\"{n:03}\\00\"
+            define double @f{n}(ptr %out, double %x) {{
+              store ptr @text{n}, ptr %out
+              call void asm sideeffect \"b 1f; .word {n}; 1:\", \"\"()
+              %called = call double @f{callee}(ptr %out, double %x)
+              %product = fmul double %called, {n}.25
+              ret double %product
+            }}\n"
+        )
+    };
+    Ok(fs::write(path, (0..600).map(function).collect::<String>())?)
+}
+
+fn any_number_of_threads_gives_the_same_bytes(folder: &Path) -> Result<()> {
+    write_large_module(&folder.join("large.ll"))?;
+    for flags in ["-O2 -filetype=obj", "-O0 -march=thumb -filetype=asm"] {
+        let with =
+            |threads| armlet(folder, &format!("{flags} large.ll -o - --threads={threads}"))?.run();
+        let expected = with(1)?;
+        ensure!(with(2)? == expected && with(5)? == expected, "{flags}");
+    }
+    Ok(())
+}
+
+/// Under limits from too tight to start to ample, so that each kind of allocation fails under some.
+fn running_out_of_memory_is_one_message(folder: &Path) -> Result<()> {
+    write_large_module(&folder.join("large.ll"))?;
+    let under = |kilobytes: u32, words: &str| {
+        let line = format!("ulimit -v {kilobytes}; exec \"$0\" {words}");
+        Command::new("sh").args(["-c", &line, crate::ARMLET]).current_dir(folder).output()
+    };
+    let starts = |&limit: &u32| under(limit, "--version").is_ok_and(|it| it.status.success());
+    let least = (4096..1 << 20).step_by(256).find(starts).unwrap_or_default();
+    let mut failures = 0;
+    for limit in (least..).step_by(500).take(16) {
+        let output = under(limit, "large.ll -o out.o --threads=4")?;
+        if !output.status.success() {
+            let is_clean = output.stderr == b"armlet: error: out of memory\n";
+            ensure!(is_clean && output.status.code() == Some(1), "with {limit} KB: {output:?}");
+            failures += 1;
+        }
+        let _ = fs::remove_file(folder.join("out.o"));
+        ensure!(files_under(folder)?.len() == 1, "{:?}", files_under(folder)?);
+    }
+    ensure!(failures > 0, "no limit was tight enough");
     Ok(())
 }
 

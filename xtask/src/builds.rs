@@ -199,7 +199,7 @@ impl Build<'_> {
             // A library that is compiled again replaces its file in the cache.
             let libraries = || -> Result<Vec<u64>> {
                 let mut files = files_under(&self.folder.join("cache"))?;
-                files.retain(|file| testbed::has_extension(file, "a"));
+                files.retain(|file| testbed::has_extension(file, "rlib"));
                 files.iter().map(|file| Ok(file.metadata()?.ino())).collect()
             };
             let before = libraries()?;

@@ -3,7 +3,7 @@
 use object::read::elf::ElfFile32;
 use object::{Endianness, Object, ObjectSymbol};
 
-const MAGIC: &[u8] = b"!<arch>\n";
+pub const MAGIC: &[u8] = b"!<arch>\n";
 const HEADER_SIZE: usize = 60;
 
 /// `members` are names with their contents.

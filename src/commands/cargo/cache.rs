@@ -29,31 +29,30 @@ fn root() -> Result<PathBuf> {
         .join("objects"))
 }
 
-/// Makes this armlet's folder, with a link to armlet under each of `names`.
-pub fn prepare(names: &[&str]) -> Result<PathBuf> {
+/// The folder of this armlet with this optimiser. The rest of the cache is trimmed.
+pub fn prepare(optimizer: &str) -> Result<PathBuf> {
     let (root, armlet) = (root()?, host::own_path()?);
-    let folder = root.join(format!(
-        "{}-{:08x}",
-        host::identity(&[])?,
-        twox_hash::XxHash3_128::oneshot(armlet.as_os_str().as_encoded_bytes()) as u32
-    ));
-    let failed = |cause| Error::io("cannot write", &cause).in_file(shown(&folder));
-    fs::create_dir_all(&folder).map_err(failed)?;
-    for name in names {
-        match std::os::unix::fs::symlink(&armlet, folder.join(name)) {
-            Err(cause) if cause.kind() != ErrorKind::AlreadyExists => return Err(failed(cause)),
-            _ => {}
-        }
-    }
     trim(&root);
-    Ok(folder)
+    let place = twox_hash::XxHash3_128::oneshot(armlet.as_os_str().as_encoded_bytes()) as u32;
+    Ok(root.join(format!("{}-{place:08x}-{optimizer}", host::identity(&[])?)))
+}
+
+/// Makes `link`, and its folder, unless it is there.
+pub fn link_to_armlet(link: &Path) -> Result<()> {
+    let (folder, armlet) = (link.with_file_name(""), host::own_path()?);
+    match fs::create_dir_all(&folder).and_then(|()| std::os::unix::fs::symlink(armlet, link)) {
+        Err(cause) if cause.kind() != ErrorKind::AlreadyExists => {
+            Err(Error::io("cannot write", &cause).in_file(shown(&folder)))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// The folder of the link by which this process was started.
 pub fn own_folder() -> Result<PathBuf> {
     let link = PathBuf::from(std::env::args_os().next().unwrap_or_default());
     let folder = link.parent().filter(|folder| folder.is_absolute());
-    folder.map(Path::to_owned).ok_or_else(|| Error::invalid("only `cargo armlet` runs this"))
+    folder.map(Path::to_owned).ok_or_else(super::only_for_cargo)
 }
 
 /// Whether `entry` exists. If so, it is marked as used now.

@@ -1,123 +1,102 @@
 //! Stands in front of the linker, and hands it objects in place of bitcode.
 
+use std::env;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use object::read::archive::ArchiveFile;
+use twox_hash::XxHash3_128;
 
-use super::{LINKER_VARIABLE, archive, cache};
+use super::objects::Artifact;
+use super::{FLAGS_VARIABLE, REAL_LINKER_VARIABLE, cache};
 use crate::commands::host::{self, Scratch};
-use crate::commands::{Input, Outcome, Output, arguments, complain, llc, shown};
-use crate::compile::{Options, Report, compile_llvm};
-use crate::error::{Error, Result, printable};
-use crate::target::OptLevel;
+use crate::commands::{Input, Outcome, Output, arguments, shown};
+use crate::error::Error;
 
-const BITCODE_MAGIC: &[u8] = b"BC\xc0\xde";
+/// rustc tells from a linker's name which arguments it takes. So our link has the name of the real
+/// linker, and is known by the name of its folder.
+pub const FOLDER: &str = "armlet-linkers";
 
-/// rustc's options for an LTO plug-in, as in `-Wl,-plugin-opt=O3,-plugin-opt=mcpu=generic`.
-const PLUGIN_OPTIONS: &str = "-Wl,-plugin-opt=";
+/// A command of up to this many bytes is passed as it is. Every system allows more.
+const LONGEST_COMMAND: usize = 64 << 10;
 
-pub fn main() -> Outcome {
-    let linker = std::env::var_os(LINKER_VARIABLE)
-        .ok_or_else(|| Error::invalid("only `cargo armlet` runs this"))?;
-    let mut words = arguments::expand(std::env::args_os().skip(1))?;
-    let for_plugin =
-        |word: &OsString| word.to_str().is_some_and(|word| word.starts_with(PLUGIN_OPTIONS));
-    let is_unoptimised =
-        words.iter().any(|word| for_plugin(word) && word.to_string_lossy().contains("=O0"));
-    words.retain(|word| !for_plugin(word));
-    let options = llc::with_flags_from_environment(Options {
-        level: if is_unoptimised { OptLevel::O0 } else { OptLevel::O2 },
-        function_sections: true,
-        data_sections: true,
-        ..Options::default()
-    })?;
-
-    let objects = cache::own_folder()?;
-    let mut response = Vec::new();
-    for word in &words {
-        let replacement = compiled(Path::new(word), &options, &objects)?;
-        quote(
-            replacement.as_ref().map_or(word.as_os_str(), |path| path.as_os_str()),
-            &mut response,
-        );
-    }
-    // By a file, since rustc may have found the line too long for the system.
-    let scratch = Scratch::new()?;
-    let file = scratch.path().join("arguments");
-    Output::replace(&file, &response)?;
-    let mut argument = OsString::from("@");
-    argument.push(file);
-    host::run(Command::new(linker).arg(argument))
+pub fn is_this_process() -> bool {
+    let link = PathBuf::from(env::args_os().next().unwrap_or_default());
+    link.parent().is_some_and(|folder| folder.ends_with(FOLDER))
 }
 
-fn quote(word: &OsStr, response: &mut Vec<u8>) {
-    response.push(b'"');
-    for &byte in word.as_encoded_bytes() {
-        response.extend(matches!(byte, b'"' | b'\\').then_some(b'\\'));
-        response.push(byte);
+pub fn main() -> Outcome {
+    let name = env::var_os(REAL_LINKER_VARIABLE).ok_or_else(super::only_for_cargo)?;
+    let mut linker = Command::new(host::find(&name).ok_or_else(|| missing(name.as_ref()))?);
+    let flags = env::var(FLAGS_VARIABLE).unwrap_or_default();
+    let folder = cache::own_folder()?.with_file_name("");
+
+    let mut words = arguments::expand(env::args_os().skip(1))?;
+    words.retain(|word| !is_for_lto_plugin(word));
+    for word in &mut words {
+        if let Some(replacement) = compiled(Path::new(word), &flags, &folder)? {
+            *word = replacement.into();
+        }
     }
-    response.extend(b"\"\n");
+    if words.iter().map(|word| word.len() + 1).sum::<usize>() <= LONGEST_COMMAND {
+        return host::hand_over(linker.args(words));
+    }
+
+    // lld looks for this pair before it reads any file.
+    let (flavour, words) = words.split_at(if words[0] == "-flavor" { 2 } else { 0 });
+    let scratch = Scratch::new()?;
+    let file = scratch.path().join("arguments");
+    Output::replace(&file, &response_file(words))?;
+    host::run(linker.args(flavour).arg(OsString::from_iter(["@".as_ref(), file.as_os_str()])))
+}
+
+fn missing(linker: &Path) -> Error {
+    let name = shown(linker);
+    let debian = name.strip_suffix("-gcc").filter(|prefix| prefix.starts_with("arm-"));
+    let package = debian.map(|prefix| format!(" (on Debian, `apt install gcc-{prefix}`)"));
+    Error::invalid(format!(
+        "the linker `{name}` is not there: install it{}, or name another in cargo's configuration",
+        package.unwrap_or_default()
+    ))
+}
+
+/// As in `-Wl,-plugin-opt=O3,-plugin-opt=mcpu=generic`.
+fn is_for_lto_plugin(word: &OsStr) -> bool {
+    word.to_str().is_some_and(|word| word.trim_start_matches("-Wl,").starts_with("-plugin-opt="))
+}
+
+fn response_file(words: &[OsString]) -> Vec<u8> {
+    let mut text = Vec::new();
+    for word in words {
+        text.push(b'"');
+        for &byte in word.as_encoded_bytes() {
+            text.extend(matches!(byte, b'"' | b'\\').then_some(b'\\'));
+            text.push(byte);
+        }
+        text.extend(b"\"\n");
+    }
+    text
 }
 
 /// The file in the cache that stands for `path`, if that is bitcode or an archive that holds some.
-fn compiled(path: &Path, options: &Options, folder: &Path) -> Outcome<Option<PathBuf>> {
-    let Some(extension @ ("o" | "rlib")) =
-        path.extension().and_then(OsStr::to_str).filter(|_| path.is_file())
-    else {
-        return Ok(None);
+fn compiled(path: &Path, flags: &str, folder: &Path) -> Outcome<Option<PathBuf>> {
+    // A library keeps its name, for linker scripts and maps. An object's is new in every build.
+    let name = match path.extension().and_then(OsStr::to_str).filter(|_| path.is_file()) {
+        Some("rlib") => shown(Path::new(path.file_name().unwrap_or_default())),
+        Some("o") => "unit.o".into(),
+        _ => return Ok(None),
     };
-    let (input, name) = (Input::read(path)?, shown(path));
-    let is_archive = extension == "rlib";
-    let members = if is_archive {
-        members(&input).map_err(|error| error.in_file(&name))?
-    } else {
-        vec![(&[][..], &*input)]
-    };
-    if !members.iter().any(|member| member.1.starts_with(BITCODE_MAGIC)) {
+    let input = Input::read(path)?;
+    let artifact = Artifact::new(path, &input)?;
+    if !artifact.holds_bitcode() {
         return Ok(None);
     }
-
-    let digest = twox_hash::XxHash3_128::oneshot(&input);
-    let entry = folder.join(format!(
-        "{digest:032x}-{:?}.{}",
-        options.level,
-        if is_archive { "a" } else { "o" }
-    ));
-    if cache::reuse(&entry) {
-        return Ok(Some(entry));
+    let flags = artifact.flags(flags);
+    let seed = XxHash3_128::oneshot(flags.join("\n").as_bytes()) as u64;
+    let entry =
+        folder.join(format!("{:032x}-{name}", XxHash3_128::oneshot_with_seed(seed, &input)));
+    if !cache::reuse(&entry) {
+        Output::replace(&entry, &artifact.compile(&flags)?)?;
     }
-    let mut objects = Vec::new();
-    for (member, bytes) in members {
-        let mut object = Vec::new();
-        if bytes.starts_with(BITCODE_MAGIC) {
-            let place =
-                || if is_archive { format!("{name}({})", printable(member)) } else { name.clone() };
-            let mut report = Report::default();
-            let compiled = compile_llvm(bytes, options, &mut object, &mut report);
-            complain(&report.log);
-            compiled.map_err(|error| error.in_file(place()))?;
-        } else {
-            object.extend(bytes);
-        }
-        objects.push((member, object));
-    }
-    let bytes = if is_archive { archive::write(&objects) } else { objects.swap_remove(0).1 };
-    Output::replace(&entry, &bytes)?;
     Ok(Some(entry))
-}
-
-/// The name and contents of each member but rustc's metadata.
-fn members(bytes: &[u8]) -> Result<Vec<(&[u8], &[u8])>> {
-    let read = || -> object::Result<Vec<_>> {
-        let members = ArchiveFile::parse(bytes)?.members();
-        members
-            .map(|member| member.and_then(|member| Ok((member.name(), member.data(bytes)?))))
-            .collect()
-    };
-    let mut members =
-        read().map_err(|error| Error::invalid(format!("malformed archive: {error}")))?;
-    members.retain(|member| !member.0.ends_with(b".rmeta"));
-    Ok(members)
 }

@@ -5,13 +5,18 @@
 //! this process; every other step runs as written. So dependency and coverage files get their real
 //! names, and the options that matter to us are read from one place, already resolved.
 //!
-//! Asking costs a start of clang, which is much of the time for a small file. The everyday command,
-//! one source to one object with plain flags, is recognised and starts clang only once.
+//! Asking costs a start of clang, which is much of the time for a small file. So the commands that
+//! builds are made of, one source to one object and a link, are recognised and start clang once.
 
 mod ccache;
-mod everyday;
+mod direct;
+mod frames;
+mod lto;
+mod optimizer;
+mod options;
 mod plan;
 mod settings;
+mod shape;
 
 use std::ffi::{OsStr, OsString};
 use std::io::IsTerminal;
@@ -19,11 +24,12 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::host::{self, Scratch};
-use super::{Input, Outcome, Output, Stop, arguments, complain, shown};
+use super::{Input, Optimizer, Outcome, Output, Stop, arguments, complain, shown, signals};
 use crate::error::{Error, Result};
 use crate::target::DEFAULT_TRIPLE;
 use plan::Step;
 use settings::Settings;
+use shape::Shape;
 
 const CLANG_VARIABLE: &str = "ARMLET_CLANG";
 
@@ -32,6 +38,10 @@ const CLANG_VERSIONS: std::ops::RangeInclusive<u32> = 15..=22;
 
 /// Flags that hand the next word to another tool.
 const PASSING_ON: &[&str] = &["-Xassembler", "-Xclang", "-Xlinker", "-Xpreprocessor", "-mllvm"];
+
+/// Flags with which clang stops before there is code.
+const NO_CODE: &[&str] =
+    &["-###", "-E", "-M", "-MM", "-dumpmachine", "-dumpversion", "-fsyntax-only"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Language {
@@ -43,6 +53,7 @@ pub enum Language {
 struct Call {
     clang: PathBuf,
     language: Language,
+    optimizer: Optimizer,
     /// As given, so that a command too long for the system stays in its response file.
     given: Vec<OsString>,
     /// With response files read in.
@@ -51,12 +62,12 @@ struct Call {
 
 pub fn main(language: Language) -> Outcome {
     let given: Vec<OsString> = std::env::args_os().skip(1).collect();
-    let words = arguments::expand(given.iter().cloned())?;
-    let call = Call { clang: find_clang()?, language, given, words };
+    let mut words = arguments::expand(given.iter().cloned())?;
+    let optimizer = Optimizer::take_from(&mut words)?;
+    let is_edited = lto::take_off(&mut words)? || optimizer != Optimizer::ByLevel;
+    let given = if is_edited { words.clone() } else { given };
+    let call = Call { clang: find_clang()?, language, optimizer, given, words };
 
-    if let Some(everyday) = everyday::recognise(&call.words) {
-        return everyday.run(&call);
-    }
     if call.has("--version") {
         let mut text = host::capture(&mut call.as_given())?;
         text.extend(
@@ -67,20 +78,27 @@ pub fn main(language: Language) -> Outcome {
     if call.has("-E") && ccache::needs_a_mark() {
         return ccache::preprocess(&call);
     }
-    if ["-E", "-M", "-MM", "-fsyntax-only", "-###"].iter().any(|flag| call.has(flag)) {
+    if NO_CODE.iter().any(|flag| call.has(flag)) {
         return host::hand_over(&mut call.as_given());
     }
 
-    settings::check_driver_flags(&call.words)?;
+    match shape::recognise(&call.words) {
+        Shape::OneSource(line) => direct::compile(&line, &call),
+        Shape::NoSource => host::hand_over(&mut call.as_given()),
+        Shape::Other => go_by_the_plan(&call),
+    }
+}
+
+fn go_by_the_plan(call: &Call) -> Outcome {
     let scratch = Scratch::new()?;
-    let plan = plan::ask(&call, scratch.path())?;
+    let plan = plan::ask(call, scratch.path())?;
     if !plan.steps.iter().any(Step::generates_code) {
         drop(scratch);
         return host::hand_over(&mut call.as_given());
     }
     complain(&plan.remarks);
-    plan::write_compilation_database(&call)?;
-    carry_out(&call, &plan.steps, scratch.path())
+    plan::write_compilation_database(call)?;
+    carry_out(call, &plan.steps, scratch.path())
 }
 
 impl Call {
@@ -141,7 +159,7 @@ fn carry_out(call: &Call, steps: &[Step], scratch: &Path) -> Outcome {
     let mut missing: Vec<&OsStr> = Vec::new();
     let mut outcome = Ok(());
     for (step, settings) in steps.iter().zip(settings) {
-        if !missing.iter().any(|file| step.has(file)) {
+        if !signals::was_interrupted() && !missing.iter().any(|file| step.has(file)) {
             let result = match settings {
                 Some(settings) => generate(step, &settings, scratch),
                 None => host::run(&mut step.command()),
@@ -157,10 +175,10 @@ fn carry_out(call: &Call, steps: &[Step], scratch: &Path) -> Outcome {
 fn generate(step: &Step, settings: &Settings, scratch: &Path) -> Outcome {
     // Not by a pipe: some flags have clang print to its standard output.
     let module = scratch.join("module.bc");
-    host::run(&mut step.bitcode_command(&module))?;
+    host::run(&mut step.bitcode_command(&module, settings.wants_raw_module))?;
     let output = step.value("-o").unwrap_or("-".as_ref());
     if output == "-" && step.has("-emit-obj") && std::io::stdout().is_terminal() {
         return Err(Error::invalid("an object is not for a terminal: name a file with -o").into());
     }
-    settings.compile(&Input::read(&module)?, Path::new(output))
+    settings.compile(step, &Input::read(&module)?, settings.wants_raw_module, Path::new(output))
 }

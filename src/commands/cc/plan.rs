@@ -100,6 +100,10 @@ impl Step {
         &self.0[1..]
     }
 
+    pub fn texts(&self) -> impl DoubleEndedIterator<Item = &str> {
+        self.words().iter().filter_map(|word| word.to_str())
+    }
+
     pub fn has(&self, word: impl AsRef<OsStr>) -> bool {
         self.words().iter().any(|own| own == word.as_ref())
     }
@@ -124,10 +128,36 @@ impl Step {
     }
 
     /// The same step, stopping before code generation, with the module in `file`.
-    pub fn bitcode_command(&self, file: &Path) -> Command {
-        let mut command = Command::new(&self.0[0]);
-        command.args(self.words().iter().filter(|&word| word != "-emit-obj" && word != "-S"));
-        command.args(["-emit-llvm-bc", "-o"]).arg(file);
+    pub fn bitcode_command(&self, file: &Path, is_raw: bool) -> Command {
+        let mut command = self.without_action(self.words());
+        command.args(bitcode_flags(is_raw)).arg("-o").arg(file);
         command
     }
+
+    /// Only the optimiser of this step, from bitcode on standard input to standard output.
+    pub fn passes_command(&self) -> Command {
+        // The driver ends a step with `-x LANGUAGE SOURCE`.
+        let options = &self.words()[..self.words().len().saturating_sub(3)];
+        let mut command = self.without_action(options);
+        command.args(bitcode_flags(false)).args(["-w", "-o", "-", "-x", "ir", "-"]);
+        command
+    }
+
+    fn without_action(&self, words: &[OsString]) -> Command {
+        let is_kept = |word: &&OsString| {
+            !["-emit-obj", "-S", "-emit-llvm-bc", NO_PASSES].iter().any(|flag| word == flag)
+        };
+        let mut command = Command::new(&self.0[0]);
+        host::speed_up_malloc(&mut command).args(words.iter().filter(is_kept));
+        command
+    }
+}
+
+const NO_PASSES: &str = "-disable-llvm-passes";
+
+/// Has the compiler proper write its module, and do no work that only a person or LLVM would need.
+pub fn bitcode_flags(is_raw: bool) -> impl Iterator<Item = &'static str> {
+    let savings =
+        ["-disable-llvm-verifier", "-discard-value-names", "-no-clear-ast-before-backend"];
+    ["-emit-llvm-bc"].into_iter().chain(savings).chain(is_raw.then_some(NO_PASSES))
 }
