@@ -97,14 +97,14 @@ mod jit;
 pub mod commands;
 
 pub use builder::{
-    Access, Atomic, Binary, Block, Builder, Cast, Compiler, Condition, Operand, Overflow, Unary,
-    Value, Variable,
+    Access, Atomic, Binary, Block, Bounds, Builder, Cast, Compiler, Condition, Operand, Overflow,
+    Unary, Value, Variable,
 };
 pub use error::{Error, ErrorKind, Result};
-pub use flat::{Flat, Map, Relocation, Segment, Trap};
+pub use flat::{Flat, Frame, Map, Relocation, Segment, Trap};
 #[cfg(feature = "jit")]
 pub use jit::{Jit, Loaded};
-pub use module::{Data, Module, Signature, Symbol, Type};
+pub use module::{Capability, Data, Module, Signature, Symbol, Type};
 pub use target::{OptLevel, Target};
 
 /// The manual's example is a test too.

@@ -77,13 +77,20 @@ pub struct Assigner {
     free_vfp: u32,
     /// The standard's NSAA, from the stack pointer.
     next_stack: u32,
+    reserved_stack: u32,
 }
 
 impl Assigner {
     #[inline]
     pub fn new(signature: &Signature, target: &Target) -> Self {
         let variant = Variant::of(signature, target);
-        Self { variant, next_core: 0, free_vfp: (1 << VFP_ARGUMENTS) - 1, next_stack: 0 }
+        Self {
+            variant,
+            next_core: 0,
+            free_vfp: (1 << VFP_ARGUMENTS) - 1,
+            next_stack: 0,
+            reserved_stack: signature.reserved_stack.into(),
+        }
     }
 
     /// The first core register that no argument has taken.
@@ -93,7 +100,7 @@ impl Assigner {
 
     /// The stack that the arguments have taken so far.
     pub fn stack_bytes(&self) -> u32 {
-        self.next_stack
+        self.next_stack.max(self.reserved_stack)
     }
 
     /// Gives `r0` to the address of a result that is returned in memory.

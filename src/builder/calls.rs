@@ -86,6 +86,7 @@ impl Builder<'_> {
     ///
     /// The stack never grows. So `callee` must not use this function's slots, and it is an error
     /// if its arguments take more stack than this function's did, or if this function is variadic.
+    /// [`Signature::reserving_stack`] makes room for any arguments.
     #[track_caller]
     pub fn tail_call(&mut self, callee: Symbol, args: &[Value]) {
         self.value("tail_call", |this| this.push_direct_call(callee, args, Tail::Required));
@@ -229,7 +230,13 @@ fn lower(signature: &Signature, params: Run<Shape>) -> ir::Signature {
         [only] => shape(only.0),
         results => Shape { parts: results.len() as u32, ..Shape::SCALAR },
     };
-    ir::Signature { convention: ir::Convention::C, variadic: signature.is_variadic, params, result }
+    ir::Signature {
+        convention: ir::Convention::C,
+        variadic: signature.is_variadic,
+        params,
+        result,
+        reserved_stack: signature.reserved_stack,
+    }
 }
 
 /// A second return comes along an edge that the graph does not show, so no pass may reason about

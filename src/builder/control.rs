@@ -1,7 +1,7 @@
 //! Blocks, what ends them, and how values pass between them.
 
 use super::arithmetic::{Kind, not_for};
-use super::draft::{Entry, Mark};
+use super::draft::Entry;
 use super::{Block, Builder, Operand, Value, Variable};
 use crate::error::{Error, Result};
 use crate::ir::{self, Case, Inst, Intrinsic, Odds};
@@ -97,24 +97,22 @@ impl Builder<'_> {
     }
 
     /// Ends the block with an undefined instruction, which raises `SIGILL` or a usage fault.
-    /// [`Map::traps`](crate::Map::traps) tells its address and `code`.
+    /// [`Map::traps`](crate::Map::traps) tells its address and `code`. After
+    /// [`Module::set_trap_handler`](crate::Module::set_trap_handler), it is a jump there instead.
     #[track_caller]
     pub fn trap(&mut self, code: u32) {
-        self.value("trap", |this| this.push_trap(code));
+        self.value("trap", |this| {
+            this.push_trap(code, None)?;
+            this.end_block(Inst::Unreachable)
+        });
     }
 
-    /// [Traps](Self::trap) if `condition` holds, and otherwise goes on in a new block.
+    /// [Traps](Self::trap) if `condition` holds, and otherwise goes on in the same block.
     #[track_caller]
     pub fn trap_if(&mut self, condition: impl Into<Operand>, code: u32) {
         self.attempt("trap_if", |this| {
             let cond = this.expect(condition.into(), ir::Type::I1)?;
-            let (yes, no) = (this.new_block(), this.new_block());
-            this.draft.blocks[yes].is_cold = true;
-            this.end_block(Inst::Branch { odds: Odds::UNKNOWN, cond, yes, no })?;
-            this.open(yes);
-            this.push_trap(code)?;
-            this.open(no);
-            Ok(())
+            this.push_trap(code, Some(cond))
         });
     }
 
@@ -128,8 +126,7 @@ impl Builder<'_> {
     /// offset. Errors show it, and [`Map::position`](crate::Map::position) finds it from an address.
     pub fn set_position(&mut self, position: u32) {
         self.position = Some(position);
-        self.function.current_loc =
-            self.draft.marks.add(Mark { position: self.position, trap: None });
+        self.function.current_loc = self.draft.positions.add(position);
     }
 }
 
@@ -285,11 +282,9 @@ impl Builder<'_> {
         self.end_block(Inst::Switch { value, cases: self.function.cases.since(start) })
     }
 
-    fn push_trap(&mut self, code: u32) -> Result<ir::Value> {
-        let trap = Inst::Intrinsic { op: Intrinsic::Trap, args: Run::EMPTY };
-        let trap = self.push(trap, ir::Type::VOID)?;
-        let mark = self.draft.marks.add(Mark { position: self.position, trap: Some(code) });
-        self.function.set_loc(trap, mark);
-        self.end_block(Inst::Unreachable)
+    pub(super) fn push_trap(&mut self, code: u32, cond: Option<ir::Value>) -> Result<ir::Value> {
+        let code = self.function.constant(ir::Type::I32, code.into());
+        let args = self.function.lists.add([code].into_iter().chain(cond));
+        self.push(Inst::Intrinsic { op: Intrinsic::TrapIf, args }, ir::Type::VOID)
     }
 }

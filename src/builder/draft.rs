@@ -15,13 +15,6 @@ pub(super) struct BlockNotes {
     pub is_cold: bool,
 }
 
-/// What a `SourceLoc` of a built function means.
-#[derive(Clone, Copy)]
-pub(super) struct Mark {
-    pub position: Option<u32>,
-    pub trap: Option<u32>,
-}
-
 /// One entry of a phi that the user placed.
 #[derive(Clone, Copy)]
 pub(super) struct Entry {
@@ -36,7 +29,13 @@ pub(super) struct Draft {
     pub variables: Variables,
     pub phis: Vec<(Block, Value)>,
     pub entries: Vec<Entry>,
-    pub marks: Table<SourceLoc, Mark>,
+    /// What each `SourceLoc` of a built function means.
+    pub positions: Table<SourceLoc, u32>,
+    pub checks: super::implied_checks::Checks,
+    /// The function's one `Inst::Pinned`, once it is made.
+    pub pinned: Option<Value>,
+    pub swaps_pinned: bool,
+    pub grows_stack: bool,
     /// The keys of one switch.
     pub keys: Vec<i64>,
     /// The phi that awaits an entry from each block.
@@ -53,7 +52,9 @@ impl Draft {
         self.variables.clear();
         self.phis.clear();
         self.entries.clear();
-        self.marks.clear();
+        self.positions.clear();
+        self.checks.clear();
+        (self.pinned, self.swaps_pinned, self.grows_stack) = (None, false, false);
     }
 
     /// Ends every block, computes `cfg` and places every phi. It does so even when it reports a mistake, so that

@@ -53,6 +53,7 @@ impl Builder<'_> {
     pub fn grow_stack(&mut self, size: impl Into<Operand>) -> Value {
         self.value("grow_stack", |this| {
             let size = this.expect(size.into(), ir::Type::I32)?;
+            this.draft.grows_stack = true;
             this.push(Inst::Alloca { align: Align::DOUBLE, size }, PTR)
         })
     }

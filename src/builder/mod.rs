@@ -9,15 +9,20 @@
 //! is why no block ever needs sealing.
 
 mod arithmetic;
+mod bounds;
 mod calls;
 mod control;
 mod draft;
 mod floats;
 mod handles;
+mod implied_checks;
 mod memory;
 mod ops;
+mod pinned;
+mod sites;
 mod vectors;
 
+pub use bounds::Bounds;
 pub use handles::{Block, Operand, Value, Variable};
 pub use ops::{Access, Atomic, Binary, Cast, Condition, Overflow, Unary};
 
@@ -27,9 +32,8 @@ use std::panic::Location;
 
 use crate::compile;
 use crate::error::{Error, Result, printable};
-use crate::ir::{self, Attributes, Inst, SourceLoc};
-use crate::machine::Op;
-use crate::module::{Module, Owner, Site, Symbol, Type};
+use crate::ir::{self, Attributes, Inst};
+use crate::module::{Module, Owner, Symbol, Type};
 use crate::target::Os;
 use draft::Draft;
 
@@ -84,6 +88,7 @@ impl Compiler {
             probes_stack: target.os == Os::Linux,
             origin: ir::Origin::Builder,
             keeps_positions: true,
+            trapping: module.trapping,
             ..Attributes::default()
         };
         let Self { function, draft, context } = self;
@@ -211,33 +216,19 @@ impl Builder<'_> {
         if self.is_open {
             return Err(draft::unfinished(self.function.open_block()));
         }
+        self.check_use_of_pinned()?;
         if self.function.attributes.calls_returns_twice {
             calls::prepare_for_second_return(self.function)?;
         }
         self.draft.complete(self.function, &mut self.context.cfg)?;
         self.function.is_dominance_known = !self.has_far_use.get() && self.draft.phis.is_empty();
-        self.context.compile(self.function, &mut self.module.part)?;
+        if self.function.attributes.optimizes() {
+            self.draft.checks.remove_implied(self.function, &self.context.cfg);
+        }
+        self.context.compile(self.function, &mut self.module.open_shard().part)?;
         self.module.note_body(self.function.symbol);
-        if !self.draft.marks.is_empty() {
-            self.record_sites();
-        }
+        self.record_sites();
         Ok(())
-    }
-
-    /// Notes where in the code each trap lies, and where the position changes.
-    fn record_sites(&mut self) {
-        let offsets = self.context.output.encode.instruction_offsets();
-        let mut current = None;
-        for (inst, &offset) in self.context.machine.stream.iter().zip(offsets) {
-            if inst.loc != SourceLoc::NONE {
-                let draft::Mark { position, trap } = self.draft.marks[inst.loc];
-                let trap = trap.filter(|_| inst.op == Op::Udf);
-                if std::mem::replace(&mut current, position) != position || trap.is_some() {
-                    let function = self.function.symbol;
-                    self.module.sites.push(Site { function, offset, position, trap });
-                }
-            }
-        }
     }
 
     /// Runs one step of building, unless an earlier one failed.

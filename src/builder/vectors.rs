@@ -105,14 +105,20 @@ impl Builder<'_> {
             if !is_valid {
                 return Err(Error::invalid(format!("{lanes:?} is no shuffle of two {ty:?}")));
             }
-            let start = this.function.lists.len();
-            for &lane in lanes {
-                let lane = this.function.constant(ir::Type::I32, lane.into());
-                this.function.lists.push(lane);
+            this.push_shuffle(a, b, lanes.iter().copied())
+        })
+    }
+
+    /// For each lane of `indices`, that lane of `table`, or zero if there is none. Both are `I8X16`.
+    #[track_caller]
+    pub fn swizzle(&mut self, table: impl Into<Operand>, indices: impl Into<Operand>) -> Value {
+        self.value("swizzle", |this| {
+            let table = this.expect(table.into(), Type::I8X16.0)?;
+            let indices = this.expect(indices.into(), Type::I8X16.0)?;
+            match this.function.attributes.target.has_vectors() {
+                true => this.swizzle_in_neon(table, indices),
+                false => this.swizzle_in_memory(table, indices),
             }
-            let (mask, ty) = (this.function.lists.since(start), ty.vector(lanes.len() as u32));
-            let mask = this.function.make(Inst::ConstVector(mask), ty.with_lane(ir::Type::I32));
-            this.push(Inst::Shuffle { a, b, mask }, ty)
         })
     }
 
@@ -136,6 +142,63 @@ impl Builder<'_> {
 }
 
 impl Builder<'_> {
+    fn push_shuffle(
+        &mut self,
+        a: ir::Value,
+        b: ir::Value,
+        lanes: impl Iterator<Item = u8>,
+    ) -> Result<ir::Value> {
+        let start = self.function.lists.len();
+        for lane in lanes {
+            let lane = self.function.constant(ir::Type::I32, lane.into());
+            self.function.lists.push(lane);
+        }
+        let mask = self.function.lists.since(start);
+        let ty = self.function.ty(a).vector(mask.len() as u32);
+        let mask = self.function.make(Inst::ConstVector(mask), ty.with_lane(ir::Type::I32));
+        self.push(Inst::Shuffle { a, b, mask }, ty)
+    }
+
+    /// `vtbl` looks up eight lanes at a time.
+    fn swizzle_in_neon(&mut self, table: ir::Value, indices: ir::Value) -> Result<ir::Value> {
+        let low = self.push_shuffle(table, table, 0..8)?;
+        let high = self.push_shuffle(table, table, 8..16)?;
+        let mut look_up = |lanes| {
+            let half = self.push_shuffle(indices, indices, lanes)?;
+            let args = self.function.lists.add([low, high, half]);
+            self.push(
+                Inst::Intrinsic { op: Intrinsic::List(ir::ListOp::Lookup), args },
+                Type::I8X8.0,
+            )
+        };
+        let (first, second) = (look_up(0..8)?, look_up(8..16)?);
+        self.push_shuffle(first, second, 0..16)
+    }
+
+    /// The table goes to the stack, with a zero after it.
+    fn swizzle_in_memory(&mut self, table: ir::Value, indices: ir::Value) -> Result<ir::Value> {
+        use ir::{Align, CastOp};
+        const I8: ir::Type = ir::Type::I8;
+        const I32: ir::Type = ir::Type::I32;
+        let (address, zero) = (self.new_slot(20, Align::WORD), self.function.constant(I32, 0));
+        for (value, offset) in [(table, 0), (zero, 16)] {
+            let access = ir::Access::plain(Align::WORD);
+            self.push(Inst::Store { access, address, offset, value }, ir::Type::VOID)?;
+        }
+        let mut result = self.function.make(Inst::Undef, Type::I8X16.0);
+        for n in 0..16 {
+            let (lane, end) = (self.function.constant(I32, n), self.function.constant(I32, 16));
+            let index = self.push(Inst::ExtractLane { vector: indices, lane }, I8)?;
+            let index = self.push(Inst::cast(CastOp::ZExt, index), I32)?;
+            let index = self.push(Inst::binary(BinaryOp::UMin, index, end), I32)?;
+            let address = self.push(Inst::binary(BinaryOp::Add, address, index), I32)?;
+            let access = ir::Access::plain(Align::BYTE);
+            let element = self.push(Inst::Load { access, address, offset: 0 }, I8)?;
+            result = self.push_insert(result, n as u32, element)?;
+        }
+        Ok(result)
+    }
+
     fn lane_number(&mut self, ty: ir::Type, lane: u32) -> Result<ir::Value> {
         if !ty.is_vector() || lane >= ty.lanes() {
             return Err(Error::invalid(format!("{ty:?} has no lane {lane}")));

@@ -40,6 +40,8 @@ pub struct Frame {
     pub pointer_height: u32,
     /// Set for a handler that the core does not call like a function.
     pub interrupt: Option<Interrupt>,
+    /// Set if the prologue must check it.
+    pub stack_limit: Option<crate::ir::StackLimit>,
     /// Each slot's base register and offset.
     pub places: Table<Slot, (PReg, i32)>,
     /// The slots from the lowest up.
@@ -57,6 +59,13 @@ impl Frame {
         self.allocatable = allocatable.core;
         self.saved = self.core_to_save(function, written);
         let (used, strictest) = self.place_locals(function)?;
+        let is_deep = function.needs.makes_calls
+            || self.pointers.realign.is_some()
+            || used > super::traps::UNCHECKED_LOCALS;
+        self.stack_limit = function.attributes.trapping.stack_limit.filter(|_| is_deep);
+        if self.stack_limit.is_some() {
+            self.saved |= bit(PReg::LR);
+        }
 
         let doubles = (self.vfp_to_save(function, written) & allocatable).vfp;
 

@@ -59,6 +59,10 @@ pub fn linearize(context: &mut Context, function: &mut Function) {
         }
     }
     function.stream = stream;
+    let trapping = function.attributes.trapping;
+    if function.needs.traps || trapping.stack_limit.is_some() || trapping.lists_frames {
+        super::traps::expand(&mut context.traps, function);
+    }
 }
 
 /// The first block in the layout of each loop, sorted, if loops are to be aligned.

@@ -20,6 +20,7 @@ mod redundancy;
 mod schedule;
 mod shrink_wrap;
 mod tails;
+mod traps;
 
 pub use combine::combine;
 pub use flow::simplify_flow;
@@ -42,6 +43,7 @@ pub struct Context {
     redundancy: redundancy::Scratch,
     tails: tails::Scratch,
     layout: layout::Scratch,
+    traps: traps::Scratch,
     /// For a pass that rewrites instructions.
     spare: Pool<Inst>,
 }

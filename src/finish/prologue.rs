@@ -15,7 +15,8 @@ const PROBE_STEP: u32 = 2048;
 impl Frame {
     pub fn prologue(&self, function: &Function, emitter: &mut Emitter) {
         let must_probe = |bytes: u32| function.attributes.probes_stack && bytes >= PROBE_STEP;
-        for &step in &function.frame_steps {
+        let mut unchecked = self.stack_limit;
+        for (at, &step) in function.frame_steps.iter().enumerate() {
             match step {
                 FrameStep::Claim(bytes) if must_probe(bytes) => {
                     let bottom = Reg::from(PReg::IP);
@@ -36,6 +37,11 @@ impl Frame {
                 }
             }
             emitter.mark_last(Marks::BUILDS_FRAME);
+            if let Some(limit) = unchecked.take_if(|_| matches!(step, FrameStep::Push(_))) {
+                let later = function.frame_steps[at + 1..].iter().map(|step| step.bytes());
+                let rest = later.sum::<u32>() + self.pointers.realign.map_or(0, Align::bytes);
+                super::traps::check_stack(limit, rest, emitter);
+            }
         }
         if let Some(align) = self.pointers.realign {
             let unprobed = if must_probe(self.locals) { 0 } else { self.locals };

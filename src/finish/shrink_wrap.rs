@@ -10,6 +10,7 @@ use super::liveness::Touch;
 use crate::ir::Goal;
 use crate::machine::{Block, Function, Inst, Marks, Op, PReg, RegSet};
 use crate::table::{Run, Table};
+use crate::target::Features;
 
 const MAX_PROLOGUES: usize = 3;
 /// The share of calls that must get by without a frame.
@@ -132,6 +133,9 @@ impl Wrap {
 
 fn needs_frame(inst: &Inst, function: &Function) -> bool {
     let mut guarded = RegSet::CALLEE_SAVED;
+    if function.attributes.target.has(Features::RESERVE_R9) {
+        guarded = guarded & !PReg::PINNED.units();
+    }
     if !matches!(inst.op, Op::Return | Op::TailCall) {
         guarded |= PReg::LR.units() | PReg::SP.units();
     }

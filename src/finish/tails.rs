@@ -101,7 +101,7 @@ fn is_same(function: &Function, a: &Inst, b: &Inst) -> bool {
     if (a.op, a.cond, a.marks, a.regs) != (b.op, b.cond, b.marks, b.regs)
         || a.marks.has_any(Marks::BUILDS_FRAME | Marks::NO_MERGE)
         || function.attributes.keeps_positions && a.loc != b.loc
-        || a.op == Op::Udf
+        || matches!(a.op, Op::Udf | Op::TrapIf)
     {
         return false;
     }

@@ -10,7 +10,7 @@ use super::{Address, Base, Flat, Import, Patch, Segment, patch};
 use crate::encode::{FixupKind, Referent};
 use crate::error::{Error, Result, printable};
 use crate::ir::{self, BlockLabel, Definition, Libcall, Piece, Place, Reach, SymbolId};
-use crate::module::Module;
+use crate::module::{Module, Shard};
 use crate::output::Part;
 use crate::table::Table;
 use crate::target::Features;
@@ -53,21 +53,23 @@ struct Layout<'a> {
 }
 
 pub(super) fn lay_out(source: &Module) -> Result<Flat> {
-    let (module, part) = (&*source.completed()?, &source.part);
+    let module = &*source.completed()?;
     refuse_what_needs_a_linker(module)?;
     let (bytes, patches, imports, map) = Default::default();
     let flat = Flat { bytes, sizes: [0; 2], aligns: [4, 1], patches, imports, map };
     let (addresses, references, blocks, stubs, words, imports) = Default::default();
     let mut layout = Layout { module, flat, addresses, references, blocks, stubs, words, imports };
     layout.addresses.reset(module.symbols.len(), None);
-    if part.has_other_assembly() {
-        return Err(needs_a_linker("inline assembly for other sections"));
+    for shard in &source.shards {
+        if shard.part.has_other_assembly() {
+            return Err(needs_a_linker("inline assembly for other sections"));
+        }
+        layout.add_functions(source, shard)?;
     }
-    layout.add_functions(source)?;
     layout.add_indirections()?;
     layout.add_data()?;
     layout.settle_references()?;
-    layout.refuse_imports_of_labels(part)?;
+    source.shards.iter().try_for_each(|shard| layout.refuse_imports_of_labels(&shard.part))?;
     let map = &mut layout.flat.map;
     map.entries.sort_unstable_by_key(|entry| &map.names[entry.name]);
     Ok(layout.flat)
@@ -125,8 +127,8 @@ impl<'a> Layout<'a> {
         self.flat.map.entries.push(Entry { name, segment, offset, code_size });
     }
 
-    fn add_functions(&mut self, source: &'a Module) -> Result<()> {
-        let ((functions, code), mut sites) = (source.part.code(), source.sites.as_slice());
+    fn add_functions(&mut self, source: &Module, shard: &'a Shard) -> Result<()> {
+        let ((functions, code), mut sites) = (shard.part.code(), shard.sites.as_slice());
         for (id, is_thumb, encoded) in functions {
             let size = encoded.bytes.len() as u32;
             let align = encoded.align.max(self.module.symbols[id].align.bytes());
@@ -164,10 +166,7 @@ impl<'a> Layout<'a> {
             let own;
             (own, sites) =
                 sites.split_at(sites.iter().take_while(|site| site.function == id).count());
-            let map = &mut self.flat.map;
-            map.traps.extend(own.iter().filter_map(|site| Some((start + site.offset, site.trap?))));
-            map.positions.extend(own.iter().map(|site| (start + site.offset, site.position)));
-            map.positions.extend(own.last().map(|_| (start + size, None)));
+            self.flat.map.add_sites(start..start + size, own);
         }
         Ok(())
     }

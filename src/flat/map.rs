@@ -1,6 +1,9 @@
 //! Where a module's symbols, traps and positions are in memory.
 
+use std::ops::Range;
+
 use super::Segment;
+use crate::module::{Fact, FrameLayout, Site};
 use crate::table::{Pool, Run};
 
 #[derive(Clone, Copy, Debug)]
@@ -21,6 +24,18 @@ pub struct Trap {
     pub address: u32,
     /// The code that the builder was given.
     pub code: u32,
+}
+
+/// The registers that say where a function is, and who called it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(C)]
+pub struct Frame {
+    /// An address within the instruction that trapped, faulted or made a call.
+    pub pc: u32,
+    /// The stack pointer.
+    pub sp: u32,
+    /// The link register. It matters only in the innermost frame.
+    pub lr: u32,
 }
 
 /// Where the symbols, traps and positions of placed code are.
@@ -52,6 +67,8 @@ pub struct Map {
     pub(super) traps: Vec<(u32, u32)>,
     /// Offsets in the text, sorted, each with the position that holds from there on.
     pub(super) positions: Vec<(u32, Option<u32>)>,
+    /// Likewise, with the frame.
+    pub(super) frames: Vec<(u32, Option<FrameLayout>)>,
 }
 
 impl Map {
@@ -65,7 +82,9 @@ impl Map {
 
     /// Every trap, by rising address.
     pub fn traps(&self) -> impl ExactSizeIterator<Item = Trap> {
-        self.traps.iter().map(|&(offset, code)| Trap { address: self.starts[0] + offset, code })
+        self.traps
+            .iter()
+            .map(|&(offset, code)| Trap { address: self.starts[0].wrapping_add(offset), code })
     }
 
     /// The code of the trap at `address`, if there is one.
@@ -76,16 +95,56 @@ impl Map {
 
     /// The [position](crate::Builder::set_position) of the instruction at `address`.
     pub fn position(&self, address: u32) -> Option<u32> {
+        self.holding_at(&self.positions, address)
+    }
+
+    /// The name of the function that `address` lies in. This takes time in proportion to the module.
+    pub fn function_at(&self, address: u32) -> Option<&str> {
+        let mut functions = self.functions();
+        let (name, ..) = functions.find(|&(_, start, size)| address.wrapping_sub(start) < size)?;
+        std::str::from_utf8(name).ok()
+    }
+
+    /// The frame of the function that called the one in `frame`. `read` gives a word of the stack.
+    ///
+    /// There is none if `frame` is not in this code, if its function was built without
+    /// [`Module::record_frames`](crate::Module::record_frames), or if that function grows its stack
+    /// or aligns a slot to more than 8.
+    pub fn caller(&self, frame: Frame, read: impl FnOnce(u32) -> u32) -> Option<Frame> {
+        let FrameLayout { size, return_address } = self.holding_at(&self.frames, frame.pc)?;
+        let lr = return_address.map_or(frame.lr, |offset| read(frame.sp.wrapping_add(offset)));
+        Some(Frame { pc: (lr & !1).wrapping_sub(2), sp: frame.sp.wrapping_add(size), lr: 0 })
+    }
+
+    fn holding_at<T: Copy>(&self, rows: &[(u32, Option<T>)], address: u32) -> Option<T> {
         let offset = address.checked_sub(self.starts[0])?;
-        self.positions[..self.positions.partition_point(|start| start.0 <= offset)].last()?.1
+        rows[..rows.partition_point(|row| row.0 <= offset)].last()?.1
+    }
+
+    /// Adds what is known of the function that takes up `code`.
+    pub(super) fn add_sites(&mut self, code: Range<u32>, sites: &[Site]) {
+        let (positions, frames) = (self.positions.len(), self.frames.len());
+        for site in sites {
+            let offset = code.start + site.offset;
+            match site.fact {
+                Fact::Trap(code) => self.traps.push((offset, code)),
+                Fact::Position(position) => self.positions.push((offset, position)),
+                Fact::Frame(layout) => self.frames.push((offset, Some(layout))),
+            }
+        }
+        self.positions.extend((self.positions.len() > positions).then_some((code.end, None)));
+        self.frames.extend((self.frames.len() > frames).then_some((code.end, None)));
     }
 
     /// The name, first byte and size of each function.
-    #[cfg(feature = "jit")]
     pub(crate) fn functions(&self) -> impl Iterator<Item = (&[u8], u32, u32)> {
         let functions = self.entries.iter().filter(|entry| entry.code_size != 0);
         functions.map(|entry| {
-            (&self.names[entry.name], self.starts[0] + (entry.offset & !1), entry.code_size)
+            (
+                &self.names[entry.name],
+                self.starts[0].wrapping_add(entry.offset & !1),
+                entry.code_size,
+            )
         })
     }
 }

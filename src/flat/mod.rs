@@ -5,11 +5,12 @@
 //! the callee's whole address, so nothing is ever out of reach. What remains is a list of
 //! relocations with explicit addends, so that placing overwrites and can be done again.
 
+mod export;
 mod layout;
 mod map;
 mod patch;
 
-pub use map::{Map, Trap};
+pub use map::{Frame, Map, Trap};
 
 use crate::encode::FixupKind;
 use crate::error::{Error, Result, printable};

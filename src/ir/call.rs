@@ -70,11 +70,19 @@ pub struct Signature {
     /// At a call, this has a shape for each variadic argument too.
     pub params: Run<Shape>,
     pub result: Shape,
+    /// The arguments take at least this much stack, which a tail call may use.
+    pub reserved_stack: u16,
 }
 
 impl Default for Signature {
     fn default() -> Self {
-        Self { convention: Convention::C, variadic: false, params: Run::EMPTY, result: Shape::VOID }
+        Self {
+            convention: Convention::C,
+            variadic: false,
+            params: Run::EMPTY,
+            result: Shape::VOID,
+            reserved_stack: 0,
+        }
     }
 }
 

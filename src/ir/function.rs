@@ -144,6 +144,7 @@ pub struct Attributes {
     pub keeps_positions: bool,
     /// Each loop starts at a multiple of this.
     pub loop_align: Align,
+    pub trapping: super::Trapping,
     pub origin: Origin,
 }
 

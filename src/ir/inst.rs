@@ -83,6 +83,8 @@ pub enum Inst {
         slot: Slot,
         offset: i32,
     },
+    /// What the pinned register holds. It does not change while the function runs.
+    Pinned,
     /// The nth of [`super::Function::params`].
     Param(u32),
     /// A further result of `of`.
@@ -302,6 +304,7 @@ impl Inst {
                 | Address { .. }
                 | BlockAddress(_)
                 | SlotAddress { .. }
+                | Pinned
         )
     }
 
@@ -416,7 +419,7 @@ macro_rules! visit_operands {
             Undef | Const(_) | WideConst(_) | ConstVector(_) | Address { .. } | BlockAddress(_)
             | SlotAddress { .. } | Param(_) | Extra { .. } | Alias(_) | ThreadLocal(_) | Fence(_)
             | Lifetime { .. } | LandingPad(_) | Jump(_) | Invoke { .. } | AsmJump { .. }
-            | Unreachable => {}
+            | Pinned | Unreachable => {}
         }
     }};
 }

@@ -22,6 +22,7 @@ mod module;
 mod neon;
 mod ops;
 mod print;
+mod traps;
 mod types;
 mod verify;
 
@@ -36,5 +37,6 @@ pub use libcall::*;
 pub use module::*;
 pub use neon::*;
 pub use ops::*;
+pub use traps::{StackLimit, Trapping};
 pub use types::*;
 pub use verify::*;

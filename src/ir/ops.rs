@@ -311,6 +311,10 @@ pub enum Intrinsic {
     /// Stops the program.
     Trap,
     DebugTrap,
+    /// `(code, condition)`: a trap with that constant code. With no condition it always traps.
+    TrapIf,
+    /// `(new)`: gives what the pinned register held. The function then has no `Inst::Pinned`.
+    SwapPinned,
     /// `(address)`
     PrefetchRead,
     PrefetchWrite,

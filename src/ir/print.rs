@@ -103,6 +103,7 @@ impl Function {
             Inst::ConstVector(lanes) => format!("<{}>", self.operands(&self.lists[lanes])),
             Inst::Address { symbol: to, offset } => symbol(to.id) + &plus(offset),
             Inst::BlockAddress(label) => format!("{:?}.label{}", label.function, label.number),
+            Inst::Pinned => "pinned".into(),
             Inst::SlotAddress { slot, offset } => format!("{slot:?}{}", plus(offset)),
             _ => format!("{value:?}"),
         }

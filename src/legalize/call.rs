@@ -318,6 +318,7 @@ impl Legalizer<'_> {
             variadic: false,
             params: function.shapes.add(args.iter().map(shape)),
             result: if result == Type::VOID { Shape::VOID } else { Shape::SCALAR },
+            reserved_stack: 0,
         };
         // Any other argument might point into this frame.
         let on_floats = args.iter().all(|&arg| function.ty(arg).is_float());

@@ -187,6 +187,8 @@ pub struct FrameNeeds {
     pub frame_record: bool,
     /// The core registers that inline assembly names, a bit each.
     pub asm_registers: u16,
+    /// The body has an `Op::TrapIf`.
+    pub traps: bool,
 }
 
 /// One step of the prologue, as an unwinder sees it.
@@ -282,6 +284,11 @@ pub struct Function {
     pub slot_places: Table<Slot, Option<(PReg, i32)>>,
     /// For debuggers: the blocks but the entry that start before the frame is built, or after it is gone.
     pub frameless: Vec<Block>,
+    /// The position in the stream, and the code, of each undefined instruction that is a trap.
+    pub traps: Vec<(u32, u32)>,
+    /// Positions in the stream, each with how many of the frame's steps are in effect from there
+    /// on. Epilogues are left out. It is filled only if `Trapping::lists_frames` is set.
+    pub frame_levels: Vec<(u32, usize)>,
 
     // `assemble` fills these.
     /// The names of the symbols that inline assembly defines or refers to, and its strings.
@@ -320,6 +327,8 @@ impl Function {
         self.copied_params.clear();
         self.slot_places.clear();
         self.frameless.clear();
+        self.traps.clear();
+        self.frame_levels.clear();
         self.names.clear();
         self.exports.clear();
         self.elsewhere.clear();

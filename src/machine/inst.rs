@@ -62,6 +62,11 @@ impl Inst {
         Self::new(Op::Copy, [to, from], Detail::None)
     }
 
+    /// The undefined instruction that Linux and debuggers take for a trap.
+    pub fn trap(target: &crate::target::Target) -> Self {
+        Self::new(Op::Udf, [], Detail::Number(if target.is_thumb() { 0xfe } else { 0xfdee }))
+    }
+
     #[inline]
     pub fn when(self, cond: Cond) -> Self {
         Self { cond, ..self }

@@ -15,6 +15,11 @@ pub struct FramePointers {
     pub realign: Option<Align>,
 }
 
+impl PReg {
+    /// The AAPCS's platform register, which `+reserve-r9` keeps from the allocator.
+    pub const PINNED: Self = Self::r(9);
+}
+
 impl Function {
     pub fn frame_pointers(&self) -> FramePointers {
         let attributes = &self.attributes;
@@ -49,7 +54,7 @@ impl Function {
             _ => 0,
         };
         let FramePointers { frame, base, .. } = self.frame_pointers();
-        let platform = target.has(Features::RESERVE_R9).then_some(PReg::r(9));
+        let platform = target.has(Features::RESERVE_R9).then_some(PReg::PINNED);
         let reserved =
             [Some(PReg::SP), Some(PReg::PC), frame, base, platform].into_iter().flatten();
         reserved.fold(RegSet { core: u16::MAX, vfp }, |free, reg| free & !reg.units())

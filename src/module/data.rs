@@ -98,6 +98,7 @@ impl Module {
         to: Symbol,
         addend: i32,
     ) -> Result<()> {
+        self.check_is_whole()?;
         let (data, to) = (self.own_symbol(data)?, self.own_symbol(to)?);
         let size = match self.ir.symbols[data].definition {
             Definition::Data(ir::Data { size, pieces, .. })

@@ -22,6 +22,7 @@ impl Module {
     ///
     /// When `function` is not a function that this module defines.
     pub fn supply_helper(&mut self, function: Symbol) -> Result<()> {
+        self.check_is_whole()?;
         let id = self.own_symbol(function)?;
         if self.ir.symbols[id].definition != Definition::Function {
             return Err(self.complaint(id, "is not a function of this module"));
@@ -41,7 +42,7 @@ impl Module {
     /// calls gets another name there, and a public one is refused: the linker would choose it.
     pub(super) fn rename_namesakes(&self, module: &mut Cow<'_, ir::Module>) -> Result<()> {
         let mut seen = HashSet::default();
-        for fixup in self.part.code().1.fixups.iter() {
+        for fixup in self.shards.iter().flat_map(|shard| shard.part.code().1.fixups.iter()) {
             let Referent::Symbol(callee) = fixup.to else { continue };
             let Some(helper) = Libcall::from_id(callee).filter(|&helper| seen.insert(helper))
             else {

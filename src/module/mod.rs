@@ -4,10 +4,13 @@
 //! symbol is declared. Code for Linux is position-independent, so that one module can become an
 //! executable, a shared library, flat code or JIT code.
 
+mod capabilities;
 mod data;
+mod forks;
 mod helpers;
 mod types;
 
+pub use capabilities::Capability;
 pub use data::Data;
 pub(crate) use data::alignment;
 pub(crate) use types::crosses_calls;
@@ -52,13 +55,38 @@ impl fmt::Debug for Symbol {
     }
 }
 
-/// A trap in a function's code, or the place where a position starts.
+/// Something that a [`Map`](crate::Map) tells of a place in a function's code.
 #[derive(Clone, Copy)]
 pub(crate) struct Site {
     pub function: SymbolId,
     pub offset: u32,
-    pub position: Option<u32>,
-    pub trap: Option<u32>,
+    pub fact: Fact,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Fact {
+    /// The instruction there is a trap with this code.
+    Trap(u32),
+    /// It holds from there on.
+    Position(Option<u32>),
+    /// It holds from there on.
+    Frame(FrameLayout),
+}
+
+/// As much of a frame as has been built.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct FrameLayout {
+    pub size: u32,
+    /// How far above `sp` the return address is, unless it is still in `lr`.
+    pub return_address: Option<u32>,
+}
+
+/// The functions that one thread has compiled.
+#[derive(Default)]
+pub(crate) struct Shard {
+    pub part: Part,
+    /// In the order of the functions in `part`. Those of one kind are in the order of their offsets.
+    pub sites: Vec<Site>,
 }
 
 #[derive(Clone, Default)]
@@ -95,9 +123,10 @@ pub struct Module {
     pub(crate) ir: ir::Module,
     pub(crate) owner: Owner,
     pub(crate) level: OptLevel,
-    pub(crate) part: Part,
-    /// In the order of the functions in `part`, and then of their offsets.
-    pub(crate) sites: Vec<Site>,
+    /// Never empty. New functions go to the last.
+    pub(crate) shards: Vec<Shard>,
+    pub(crate) trapping: ir::Trapping,
+    is_fork: bool,
     declarations: Table<SymbolId, Declaration>,
     names: HashMap<Box<[u8]>, SymbolId>,
     /// What `write_address` has asked for, by the data and the offset in it.
@@ -116,8 +145,17 @@ impl Module {
         let mut declarations = Table::default();
         declarations.reset(ir.symbols.len(), Declaration::default());
         let names = ir.symbols.ids().map(|id| (ir.name(id).into(), id)).collect();
-        let (owner, sites, addresses) = (Owner::new(), Vec::new(), BTreeMap::new());
-        Self { ir, owner, level, part, sites, declarations, names, addresses }
+        Self {
+            ir,
+            owner: Owner::new(),
+            level,
+            shards: vec![Shard { part, sites: Vec::new() }],
+            trapping: ir::Trapping::default(),
+            is_fork: false,
+            declarations,
+            names,
+            addresses: BTreeMap::new(),
+        }
     }
 
     /// The machine that its code is for.
@@ -128,6 +166,29 @@ impl Module {
     /// Sets the level of the functions that are started from now on.
     pub fn set_level(&mut self, level: OptLevel) {
         self.level = level;
+    }
+
+    /// Makes the traps of the functions that are started from now on jump to `handler`, so that they
+    /// need no signal or fault handler. It must not return. As C, it is
+    /// `void handler(uint32_t code, uint32_t pc, uint32_t sp, uint32_t lr)`, and the last three are the
+    /// [`Frame`](crate::Frame) of the trap.
+    ///
+    /// # Errors
+    ///
+    /// When `handler` is not a function.
+    pub fn set_trap_handler(&mut self, handler: Symbol) -> Result<()> {
+        let id = self.own_symbol(handler)?;
+        if !self.ir.symbols[id].is_function {
+            return Err(self.complaint(id, "is not a function"));
+        }
+        self.trapping.handler = Some(self.ir.reference(id));
+        Ok(())
+    }
+
+    /// Lets [`Map::caller`](crate::Map::caller) pass through the functions that are started from now
+    /// on. Their code stays the same.
+    pub fn record_frames(&mut self) {
+        self.trapping.lists_frames = true;
     }
 
     /// Declares a function that [`Compiler::build`](crate::Compiler::build) will give a body.
@@ -178,6 +239,7 @@ impl Module {
     ///
     /// When the module does not define `symbol`.
     pub fn make_private(&mut self, symbol: Symbol) -> Result<()> {
+        self.check_is_whole()?;
         let id = self.own_symbol(symbol)?;
         let symbol = &mut self.ir.symbols[id];
         if symbol.definition == Definition::Elsewhere {
@@ -201,8 +263,9 @@ impl Module {
     pub fn to_object(&self) -> Result<Vec<u8>> {
         let (mut module, mut object) = (self.completed()?, Vec::new());
         self.rename_namesakes(&mut module)?;
-        let owners = self.part.code().0.map(|_| 0);
-        Unit::new(&module, Split::default(), vec![self.part.clone()], owners)
+        let parts = self.shards.iter().map(|shard| &shard.part);
+        let owners = parts.clone().enumerate().flat_map(|(n, part)| part.code().0.map(move |_| n));
+        Unit::new(&module, Split::default(), parts.cloned().collect(), owners)
             .write_object(&mut object)?;
         Ok(object)
     }
@@ -227,6 +290,7 @@ impl Module {
                 Err(self.complaint(id, "is declared already"))
             };
         }
+        self.check_is_whole()?;
         let is_pic = self.ir.relocation != Relocation::Static;
         let id = self.ir.symbols.add(ir::Symbol {
             name: self.ir.bytes.add(name.bytes()),
@@ -284,6 +348,10 @@ impl Module {
             Definition::Function => Err(self.complaint(id, "has a body already")),
             _ => Err(self.complaint(id, "is not a function of this module")),
         }
+    }
+
+    pub(crate) fn open_shard(&mut self) -> &mut Shard {
+        self.shards.last_mut().expect("a module has a shard")
     }
 
     pub(crate) fn note_body(&mut self, id: SymbolId) {

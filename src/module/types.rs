@@ -105,13 +105,20 @@ pub struct Signature {
     param_count: usize,
     pub(crate) is_variadic: bool,
     pub(crate) returns_twice: bool,
+    pub(crate) reserved_stack: u16,
 }
 
 impl Signature {
     /// A signature with a fixed number of parameters.
     pub fn new(params: &[Type], results: &[Type]) -> Self {
         let types = [params, results].concat().into();
-        Self { types, param_count: params.len(), is_variadic: false, returns_twice: false }
+        Self {
+            types,
+            param_count: params.len(),
+            is_variadic: false,
+            returns_twice: false,
+            reserved_stack: 0,
+        }
     }
 
     /// Lets more arguments follow, as C's `...` does.
@@ -130,6 +137,29 @@ impl Signature {
         Self { returns_twice: true, ..self }
     }
 
+    /// Makes every caller set aside `bytes` of stack for the arguments, however few they are.
+    ///
+    /// A tail call puts its arguments where its own function's were. So if all functions reserve the
+    /// greatest [`Self::argument_bytes`] among them, any of them can tail-call any other. C does not
+    /// reserve it, so only built code may call such a function.
+    #[must_use]
+    pub fn reserving_stack(self, bytes: u16) -> Self {
+        Self { reserved_stack: bytes, ..self }
+    }
+
+    /// No target needs more stack than this for the fixed arguments.
+    pub fn argument_bytes(&self) -> u32 {
+        const IN_REGISTERS: u32 = 16;
+        // Several results may come back in memory, whose address is one more argument.
+        let first = if self.results().len() > 1 { 4 } else { 0 };
+        let end = self.params().iter().fold(first, |end: u32, ty| {
+            let size = ty.bits().div_ceil(32) * 4;
+            end.next_multiple_of(size.min(8)).saturating_add(size)
+        });
+        // Floats that take other registers can add padding between the rest.
+        if end <= IN_REGISTERS { 0 } else { end.saturating_mul(2) }
+    }
+
     /// Whether more arguments may follow the fixed ones.
     pub fn is_variadic(&self) -> bool {
         self.is_variadic
@@ -146,6 +176,9 @@ impl Signature {
     }
 
     pub(crate) fn check(&self) -> Result<()> {
+        if self.is_variadic && self.reserved_stack > 0 {
+            return Err(Error::invalid("a variadic function cannot reserve stack"));
+        }
         if let Some(ty) = self.types.iter().find(|&&ty| ty != Type::BOOL && !crosses_calls(ty.0)) {
             return Err(Error::invalid(format!("{ty} cannot cross a call: extend it first")));
         }

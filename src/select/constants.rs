@@ -21,6 +21,7 @@ enum Key {
     Double(u64),
     Vector([u64; 2], bool),
     Slot(Slot, i32),
+    Pinned,
     Symbol(ir::SymbolId, i32, Access),
 }
 
@@ -105,6 +106,9 @@ impl Selector<'_> {
         match self.source[value] {
             ir::Inst::SlotAddress { slot, offset } => self.slot_address(slot, offset),
             ir::Inst::Address { symbol, offset } => self.symbol_address(symbol, offset),
+            ir::Inst::Pinned => {
+                self.shared(Key::Pinned, Class::Core, |_| super::pinned::copy_of_pinned())
+            }
             ir::Inst::BlockAddress(label) => {
                 let recipe = self.load_reference(Op::LoadAddress, Reference::Block(label));
                 self.out.new_rebuilt_var(Class::Core, recipe).into()

@@ -6,7 +6,7 @@ use super::atomic::at_label;
 use super::emit::*;
 use crate::ir::{self, Align, Intrinsic, Libcall, Reach, SymbolRef, TlsModel, Value};
 use crate::machine::{
-    Access, Detail, Inst, Label, Op, PReg, Reference, Reg, RegSet, Role, SiteKind,
+    Access, Cond, Detail, Inst, Label, Op, PReg, Reference, Reg, RegSet, Role, SiteKind,
 };
 use crate::table::Run;
 use crate::target::{Features, Relocation};
@@ -54,6 +54,17 @@ impl Selector<'_> {
                 self.put(result, copy(pointer));
             }
             Intrinsic::Trap => self.trap(),
+            Intrinsic::TrapIf => {
+                self.out.needs.traps = true;
+                let code = self.source.as_constant(args[0]).expect("a trap's code is a constant");
+                let cond = args.get(1).map_or(Cond::Always, |&holds| self.condition(holds));
+                self.emit(with_number(Op::TrapIf, Reg::NONE, code as u32).when(cond));
+            }
+            Intrinsic::SwapPinned => {
+                let (old, new) = (self.def(value), self.reg(args[0]));
+                self.put(old, super::pinned::copy_of_pinned());
+                self.put(PReg::PINNED.into(), mov(new));
+            }
             Intrinsic::DebugTrap => self.emit(with_number(Op::Bkpt, Reg::NONE, 0)),
             Intrinsic::PrefetchWrite if self.has(Features::MULTIPROCESSING) => {
                 self.prefetch(Op::Pldw, args[0])
@@ -82,13 +93,8 @@ impl Selector<'_> {
         }
     }
 
-    /// The undefined instructions that Linux and debuggers take for a trap.
     pub(super) fn trap(&mut self) {
-        self.emit(with_number(
-            Op::Udf,
-            Reg::NONE,
-            if self.target.is_thumb() { 0xfe } else { 0xfdee },
-        ));
+        self.emit(Inst::trap(&self.target));
     }
 
     fn prefetch(&mut self, op: Op, address: Value) {

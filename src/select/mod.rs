@@ -36,6 +36,7 @@ mod multiply;
 mod overflow;
 mod params;
 mod passing;
+mod pinned;
 mod switch;
 mod vector;
 mod wide;
@@ -117,6 +118,9 @@ pub fn select(
         error: None,
     };
     selector.function();
+    if selector.has(Features::RESERVE_R9) {
+        pinned::read_pinned_directly(selector.out);
+    }
     selector.error.map_or(Ok(()), Err)
 }
 

@@ -125,6 +125,7 @@ impl Translator<'_> {
             variadic: site.variadic,
             params: self.function.shapes.since(first_shape),
             result: self.result_shape(site.result, site.result_passing.or(declared.result))?,
+            reserved_stack: 0,
         };
         let traits = site.traits | declared.traits;
         self.function.attributes.calls_returns_twice |= traits.has(Traits::RETURNS_TWICE);

@@ -169,7 +169,8 @@ impl<'a> Translator<'a> {
         };
         let result = self.result_shape(ty, global.attributes.result)?;
         let params = self.function.shapes.since(0);
-        self.function.signature = Signature { convention, variadic, params, result };
+        self.function.signature =
+            Signature { convention, variadic, params, result, reserved_stack: 0 };
         self.result = ty;
         if let Ty::Aggregate(_) = ty {
             self.flatten(ty)?;

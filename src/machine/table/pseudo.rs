@@ -46,6 +46,10 @@ macro_rules! pseudo_rows {
             /// A `Site`. The epilogue goes here.
             TailCall "tail_call" BARE NONE NONE [];
         }
+        [Use Use Use Use] [ORDERED] {
+            /// Traps with the code `Number`, if its condition holds.
+            TrapIf "trap" BARE NONE NONE [];
+        }
         [Use Use Use Use] [ORDERED LOADS STORES WRITES_FLAGS] {
             /// A `Site`.
             Call "call" BARE NONE NONE [];
