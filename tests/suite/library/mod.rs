@@ -6,6 +6,7 @@ mod on_arm;
 mod outputs;
 mod passes;
 mod promises;
+mod runtimes;
 
 use armlet::{Builder, Compiler, Module, Signature, Target, Type};
 use libtest_mimic::Trial;
@@ -17,6 +18,7 @@ pub fn trials() -> Vec<Trial> {
         edges::trials(),
         outputs::trials(),
         promises::trials(),
+        runtimes::trials(),
         on_arm::trials(),
     ]
     .into_iter()

@@ -15,6 +15,9 @@ pub fn trials() -> Vec<Trial> {
         extremes_give_quiet_nans,
         a_bare_triple_assumes_the_least,
         setjmp_returns_twice,
+        plain_accesses_work_at_odd_addresses,
+        merged_tails_keep_their_positions,
+        a_huge_growth_of_the_stack_faults,
     ]
 }
 
@@ -50,7 +53,7 @@ pub fn expect_output(
     ] {
         linux.gnu_tool("gcc").args(["-O1", "-c", "main.c"]).current_dir(folder).run()?;
         for level in [OptLevel::O0, OptLevel::O2] {
-            let mut module = Module::new(Target::new(triple, "", features)?);
+            let mut module = Module::new(Target::new(triple, "", features)?.with_pinned_register());
             module.set_level(level);
             fill(&mut module)?;
             fs::write(folder.join("built.o"), module.to_object()?)?;
@@ -169,6 +172,77 @@ fn setjmp_returns_twice(folder: &Path) -> Result<()> {
             b.enter(second);
             let stored = b.load(Type::I32, slot, 0);
             vec![early.into_iter().fold(stored, |sum, number| b.add(sum, number))]
+        })
+        .map(drop)
+    })
+}
+
+/// At `O2`, neighbouring words invite `ldrd` and `ldm`, which fault at such an address.
+fn plain_accesses_work_at_odd_addresses(folder: &Path) -> Result<()> {
+    let main = r#"
+        #include <string.h>
+        void reverse(char *);
+        int main(void) {
+            _Alignas(8) char text[] = "-aaaabbbbccccdddd";
+            // Before ARMv6 no instruction loads such a word, and `load` does not promise to.
+            char *start = __ARM_ARCH >= 6 ? text + 1 : memmove(text, text + 1, 17);
+            reverse(start);
+            printf("%s", start);
+        }"#;
+    expect_output(folder, main, "ddddccccbbbbaaaa", |module| {
+        define(module, "reverse", &Signature::new(&[Type::PTR], &[]), |b| {
+            let text = b.param(0);
+            let words = [0, 4, 8, 12].map(|offset| b.load(Type::I32, text, offset));
+            words.into_iter().zip([12, 8, 4, 0]).for_each(|(word, at)| b.store(word, text, at));
+            Vec::new()
+        })
+        .map(drop)
+    })
+}
+
+fn merged_tails_keep_their_positions(_: &Path) -> Result<()> {
+    let mut module = Module::new(Target::default());
+    let fail = module.import_function("fail", &Signature::new(&[], &[]))?;
+    define(&mut module, "f", &Signature::new(&[Type::I32], &[]), |b| {
+        let (x, sides, join) = (b.param(0), [b.block(), b.block()], b.block());
+        b.switch(x, &[(1, sides[0])], sides[1]);
+        for (position, side) in (10..).zip(sides) {
+            b.enter(side);
+            b.set_position(position);
+            (0..3).for_each(|_| _ = b.call(fail, &[]));
+            b.jump(join);
+        }
+        b.enter(join);
+        Vec::new()
+    })?;
+    let flat = module.to_flat()?;
+    let (words, _) = flat.bytes(Segment::Text).as_chunks::<4>();
+    let calls = (0..).step_by(4).zip(words).filter(|(_, word)| word[3] & 15 == 0xb);
+    let mut positions: Vec<_> = calls.flat_map(|(at, _)| flat.map().position(at)).collect();
+    positions.sort_unstable();
+    ensure!(positions == [10, 10, 10, 11, 11, 11], "{positions:?}");
+    Ok(())
+}
+
+/// Were `sp` to wrap around, it would land above the frame, and the call would return.
+fn a_huge_growth_of_the_stack_faults(folder: &Path) -> Result<()> {
+    let main = r#"
+        #include <signal.h>
+        #include <unistd.h>
+        void grow(unsigned);
+        static void caught(int signal) { _exit(write(1, "fault", 5) != 5); }
+        int main(void) {
+            static char spare[65536];
+            sigaltstack(&(stack_t){.ss_sp = spare, .ss_size = sizeof spare}, 0);
+            sigaction(SIGSEGV, &(struct sigaction){.sa_handler = caught, .sa_flags = SA_ONSTACK}, 0);
+            grow(-64);
+        }"#;
+    expect_output(folder, main, "fault", |module| {
+        define(module, "grow", &Signature::new(&[Type::I32], &[]), |b| {
+            let size = b.param(0);
+            let bottom = b.grow_stack(size);
+            b.load_with(Type::I32, bottom, 0, Access::ALIGNED.volatile());
+            Vec::new()
         })
         .map(drop)
     })
