@@ -9,9 +9,7 @@ use super::stream::{Known, Shared, State, Stream};
 use super::template::{Filled, fill, symbol_of_placeholder};
 use crate::error::{Error, Result};
 use crate::ir;
-use crate::machine::{
-    AsmArgument, Detail, EdgeId, Function, Inst, Label, Op, PReg, SiteKind, Source,
-};
+use crate::machine::{AsmArgument, Detail, Function, Inst, Label, Op, PReg, SiteKind, Source};
 use crate::target::Features;
 
 /// Replaces each `Op::Asm` of the stream with the instructions that its template stands for.
@@ -117,7 +115,7 @@ fn label_of(argument: AsmArgument, function: &Function, stream: &[Inst]) -> Labe
         AsmArgument::Edge(edge) => return target(edge),
         _ => unreachable!("only these two are places"),
     };
-    match function.labelled_edges.iter().find(|it| it.0 == number && it.1 != EdgeId::NONE) {
+    match function.labelled_edges.iter().find(|it| it.0 == number) {
         Some(&(_, edge)) => target(edge),
         None => {
             let mut labels = stream.iter().filter_map(|inst| match (inst.op, inst.detail) {

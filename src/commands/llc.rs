@@ -291,6 +291,8 @@ impl Job {
             "verify-machineinstrs" => inspection.verify = flag.switch()?,
             // The checks on the input cost next to nothing, and always run.
             "disable-verify" => _ = flag.switch()?,
+            #[cfg(debug_assertions)]
+            "disable-fast-paths" => inspection.skips_fast_paths = flag.switch()?,
             "time-passes" => inspection.time_passes = flag.switch()?,
             "stats" => inspection.stats = flag.switch()?,
             "print-after" => inspection.print_after.extend(flag.list()?),

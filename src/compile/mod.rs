@@ -43,6 +43,7 @@ pub fn compile_llvm(
         relocation: options.relocation,
         frame_pointer: options.frame_pointer,
         loop_align: options.loop_align,
+        skips_fast_paths: options.inspection.skips_fast_paths,
     };
     workers::compile(&read(input, &read_options)?, options, clock, out, report)
 }

@@ -37,6 +37,8 @@ pub struct Options {
 pub struct Inspection {
     /// Runs the verifier after each pass on ir, and the allocation checker.
     pub verify: bool,
+    /// In a debug build, leaves the work of each fast path to its general path.
+    pub skips_fast_paths: bool,
     pub time_passes: bool,
     pub stats: bool,
     pub print_after: Vec<String>,

@@ -16,7 +16,7 @@ pub struct Flow {
 }
 
 pub fn simplify_flow(context: &mut Context, function: &mut Function) {
-    super::lower::drop_receives(function);
+    super::liveness::drop_receives(function);
     context.flow.simplify(function);
 }
 

@@ -11,7 +11,7 @@
 //! outgoing arguments       <- sp
 //! ```
 
-use super::liveness::Touch;
+use super::liveness::UseDef;
 use std::cmp::Reverse;
 
 use super::emitter::bit;
@@ -104,7 +104,7 @@ impl Frame {
         for &block in &function.order {
             let insts = &function.insts[function.blocks[block].insts];
             for inst in insts.iter().filter(|inst| inst.op != Op::Call) {
-                used.vfp |= Touch::of(inst, function).writes.vfp;
+                used.vfp |= UseDef::of(inst, function).writes.vfp;
             }
         }
         let uses_fpu = used.vfp != 0 || function.attributes.saves_float_state;

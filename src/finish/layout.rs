@@ -13,6 +13,10 @@ use crate::table::Table;
 
 /// A chain whose hottest block runs less often than this goes to the end of the function.
 const COLD: f32 = 1.0 / 48.0;
+/// How much more it gains to let a jump fall through than one side of a conditional branch.
+const JUMP_WEIGHT: f32 = 2.5;
+/// Of two edges that are as hot, the backward one is left to close the loop.
+const BACK_EDGE_WEIGHT: f32 = 0.9;
 
 #[derive(Clone, Copy)]
 struct Link {
@@ -52,10 +56,10 @@ pub fn lay_out(context: &mut Context, function: &mut Function) {
         let edges = &function.edges[function.blocks[block].edges];
         // Only the last two edges can fall through.
         let ends = edges.iter().rev().take(2).take_while(|edge| edge.taken != Taken::ByInstruction);
-        let boost = if ends.clone().count() == 1 { 2.5 } else { 1.0 };
+        let boost = if ends.clone().count() == 1 { JUMP_WEIGHT } else { 1.0 };
         for edge in ends {
             let is_backward = links[edge.to].rank <= links[block].rank;
-            let weight = edge.frequency * boost * if is_backward { 0.9 } else { 1.0 };
+            let weight = edge.frequency * boost * if is_backward { BACK_EDGE_WEIGHT } else { 1.0 };
             candidates.push((Reverse(weight.to_bits()), links[block].rank, block, edge.to));
         }
     }

@@ -1,26 +1,22 @@
 //! Which physical registers, and whether the flags, are live.
 
-use crate::machine::{Block, Cond, Detail, Effects, Function, Inst, PReg, RegSet, Role, Taken};
-use crate::table::Table;
+use crate::machine::{Block, Cond, Detail, Effects, Function, Inst, Op, PReg, RegSet, Role, Taken};
+use crate::table::{Run, Table};
 
 /// The flags take the bit of `pc`, which is never live.
 pub const FLAGS: RegSet = PReg::PC.units();
 
 /// What an instruction reads and writes. What it writes only sometimes, it also reads.
 #[derive(Clone, Copy, Default)]
-pub struct Touch {
+pub struct UseDef {
     pub reads: RegSet,
     pub writes: RegSet,
 }
 
-impl Touch {
+impl UseDef {
     #[inline(always)]
     pub fn of(inst: &Inst, function: &Function) -> Self {
-        let Some(defines) = inst.plain_shape().filter(|_| {
-            !matches!(inst.detail, Detail::CoreList { .. } | Detail::DoubleList { .. })
-        }) else {
-            return Self::of_any(inst, function);
-        };
+        let Some(defines) = inst.plain_shape() else { return Self::of_any(inst, function) };
         let [first, second, third] = [0, 1, 2].map(|place| inst.regs[place].units());
         let (read, writes) = if defines { (RegSet::EMPTY, first) } else { (first, RegSet::EMPTY) };
         Self { reads: read | second | third, writes }.with_flags(inst)
@@ -34,12 +30,12 @@ impl Touch {
     }
 
     fn of_any(inst: &Inst, function: &Function) -> Self {
-        let mut touch = Self::default();
+        let mut use_def = Self::default();
         if !matches!(inst.detail, Detail::Site(_)) {
             inst.regs
                 .into_iter()
                 .zip(inst.roles())
-                .for_each(|(reg, role)| touch.add(reg.units(), role));
+                .for_each(|(reg, role)| use_def.add(reg.units(), role));
         }
         let list_role = || match inst.op.effects().has(Effects::LOADS) {
             true if inst.cond == Cond::Always => Role::Def,
@@ -47,18 +43,18 @@ impl Touch {
             false => Role::Use,
         };
         match inst.detail {
-            Detail::Site(site) => touch.add_site(inst, site, function),
-            Detail::CoreList { regs, .. } => touch.add(RegSet::core(regs), list_role()),
+            Detail::Site(site) => use_def.add_site(inst, site, function),
+            Detail::CoreList { regs, .. } => use_def.add(RegSet::core(regs), list_role()),
             Detail::DoubleList { first, count, .. } => {
                 let vfp = u64::MAX >> (64 - 2 * u32::from(count)) << (2 * first);
-                touch.add(RegSet { core: 0, vfp }, list_role());
+                use_def.add(RegSet { core: 0, vfp }, list_role());
             }
             Detail::Table(_) if function.attributes.target.is_thumb() => {
-                touch.writes |= PReg::IP.units()
+                use_def.writes |= PReg::IP.units()
             }
             _ => {}
         }
-        touch.with_flags(inst)
+        use_def.with_flags(inst)
     }
 
     fn add_site(&mut self, inst: &Inst, site: crate::machine::SiteId, function: &Function) {
@@ -125,11 +121,25 @@ pub fn live_out(function: &Function, block: Block) -> RegSet {
     })
 }
 
+/// After allocation a `Receive` only says that its registers are live.
+pub fn drop_receives(function: &mut Function) {
+    for &block in &function.order {
+        let mut insts = function.blocks[block].insts.range();
+        if let Some(first) =
+            insts.next().map(|at| &function.insts[at]).filter(|first| first.op == Op::Receive)
+        {
+            let received = UseDef::of(first, function).writes;
+            function.live_in[block] |= received;
+            function.blocks[block].insts = Run::new(insts);
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Liveness {
     /// For each instruction, in the order of the blocks.
-    pub touches: Vec<Touch>,
-    summaries: Table<Block, Touch>,
+    pub use_defs: Vec<UseDef>,
+    summaries: Table<Block, UseDef>,
 }
 
 impl Liveness {
@@ -138,16 +148,16 @@ impl Liveness {
 
     /// Brings `Function::live_in` up to date.
     pub fn compute(&mut self, function: &mut Function) {
-        self.summaries.reset(function.blocks.len(), Touch::default());
+        self.summaries.reset(function.blocks.len(), UseDef::default());
         function.live_in.reset(function.blocks.len(), RegSet::EMPTY);
-        self.touches.clear();
+        self.use_defs.clear();
         for &block in &function.order {
             let summary = &mut self.summaries[block];
             for inst in &function.insts[function.blocks[block].insts] {
-                let touch = Touch::of(inst, function);
-                summary.reads |= touch.reads & !summary.writes;
-                summary.writes |= touch.writes;
-                self.touches.push(touch);
+                let use_def = UseDef::of(inst, function);
+                summary.reads |= use_def.reads & !summary.writes;
+                summary.writes |= use_def.writes;
+                self.use_defs.push(use_def);
             }
         }
         if !(0..Self::ROUNDS).any(|_| !self.sweep(function)) {

@@ -6,7 +6,7 @@
 use super::Context;
 use super::emitter::{Emitter, bit};
 use super::frame::Frame;
-use super::liveness::{Touch, live_out};
+use super::liveness::{UseDef, drop_receives, live_out};
 use super::shrink_wrap::Framing;
 use crate::error::Result;
 use crate::ir::{Align, Goal, SourceLoc};
@@ -34,20 +34,6 @@ pub fn build_frame(context: &mut Context, function: &mut Function) -> Result<()>
     }
     std::mem::swap(&mut function.insts, spare);
     Ok(())
-}
-
-/// After allocation a `Receive` only says that its registers are live.
-pub fn drop_receives(function: &mut Function) {
-    for &block in &function.order {
-        let mut insts = function.blocks[block].insts.range();
-        if let Some(first) =
-            insts.next().map(|at| &function.insts[at]).filter(|first| first.op == Op::Receive)
-        {
-            let received = Touch::of(first, function).writes;
-            function.live_in[block] |= received;
-            function.blocks[block].insts = Run::new(insts);
-        }
-    }
 }
 
 fn written_registers(function: &Function) -> RegSet {
@@ -79,7 +65,7 @@ fn is_lowered(op: Op) -> bool {
             | Spill
             | Reload
             | Alloca
-            | Sealed
+            | RecoverBase
             | Return
             | TailCall
     )
@@ -108,7 +94,9 @@ impl Lowerer<'_> {
         let body = self.function.blocks[block].insts;
         let mut at = 0;
         loop {
-            at += self.copy_while_simple(Run::new(body.range().start + at..body.range().end));
+            if self.function.attributes.takes_fast_paths() {
+                at += self.copy_while_simple(Run::new(body.range().start + at..body.range().end));
+            }
             let Some(&inst) = self.function.insts[body].get(at) else { break };
             (self.at, self.emitter.cond, self.emitter.loc) = (at, inst.cond, inst.loc);
             self.instruction(inst, framing);
@@ -130,9 +118,7 @@ impl Lowerer<'_> {
             let Some(slot) = inst.regs[1].as_slot() else { continue };
             let (base, first) = self.frame.places[slot];
             let op = inst.op;
-            let is_near = |offset: i32| {
-                offset & !0xfc == 0 || op.reaches(offset, Indexing::Offset, &self.emitter.target)
-            };
+            let is_near = |offset: i32| op.reaches(offset, Indexing::Offset, &self.emitter.target);
             match &mut inst.detail {
                 Detail::Offset { offset, .. } if is_near(offset.wrapping_add(first)) => {
                     *offset = offset.wrapping_add(first)
@@ -163,11 +149,8 @@ impl Lowerer<'_> {
             (Op::OutgoingBytes, _) => self.constant(to, self.frame.outgoing),
             (Op::Spill | Op::Reload, _) => self.spill_access(inst),
             (Op::Alloca, Detail::Number(align)) => self.alloca(to, from, align),
-            // A long jump to `__builtin_setjmp` restores only `sp` and the frame pointer.
-            (Op::Sealed, Detail::Site(site)) => {
-                self.emitter.out.push(inst);
-                self.frame.recover_base(self.function.sites[site].clobbers, &mut self.emitter);
-            }
+
+            (Op::RecoverBase, _) => self.frame.recover_base(&mut self.emitter),
             (Op::Return | Op::TailCall, _) => {
                 self.emitter
                     .out
@@ -305,16 +288,16 @@ impl Lowerer<'_> {
 
     #[cold]
     fn far_access(&mut self, mut inst: Inst, mut offset: i32) {
-        let touch = Touch::of(&inst, self.function);
+        let use_def = UseDef::of(&inst, self.function);
         let usable = (RegSet::CALLER_SAVED.core & !bit(PReg::LR) | self.frame.saved)
             & self.frame.allocatable;
         let usable =
             if self.frame.interrupt.is_some() { usable & self.frame.saved } else { usable };
         let dead =
-            RegSet::core(usable & !touch.reads.core & (touch.writes.core | !self.live_after()));
+            RegSet::core(usable & !use_def.reads.core & (use_def.writes.core | !self.live_after()));
         let scratch = dead.first(RegKind::Core);
         let reg = scratch
-            .or(RegSet::core(0x00ff & !touch.all().core).first(RegKind::Core))
+            .or(RegSet::core(0x00ff & !use_def.all().core).first(RegKind::Core))
             .unwrap_or(PReg::R0);
         let base = std::mem::replace(&mut inst.regs[1], reg.into());
         if scratch.is_none() {
@@ -323,11 +306,7 @@ impl Lowerer<'_> {
         }
         let mut kept = 0;
         if let Detail::Offset { offset: own, .. } = &mut inst.detail {
-            let candidates = [0xfff, 0x3fc, 0xff].map(|mask| offset & mask);
-            kept = candidates
-                .into_iter()
-                .find(|&low| inst.op.reaches(low, Indexing::Offset, &self.emitter.target))
-                .unwrap_or(0);
+            kept = inst.op.offsets(Indexing::Offset, &self.emitter.target).near_part(offset & !3);
             *own = kept;
         }
         self.emitter.add(reg.into(), base, offset - kept);
@@ -343,7 +322,7 @@ impl Lowerer<'_> {
             let mut live = live_out(self.function, self.block);
             for inst in self.function.insts[self.function.blocks[self.block].insts].iter().rev() {
                 self.live_after.push(live.core);
-                live = Touch::of(inst, self.function).before(live);
+                live = UseDef::of(inst, self.function).before(live);
             }
         }
         self.live_after[self.live_after.len() - 1 - self.at]

@@ -5,31 +5,32 @@
 //! and work on physical registers. From here on the flags may be live across an edge, and a
 //! conditional `Return` may sit in the middle of a block.
 
-mod combine;
 mod emitter;
 mod flow;
 mod frame;
+mod if_conversion;
 mod layout;
 mod linearize;
 mod liveness;
 mod lower;
 mod pairs;
-mod predicate;
+mod peephole;
 mod prologue;
 mod redundancy;
 mod schedule;
 mod shrink_wrap;
-mod tails;
+mod tail_merge;
 mod traps;
+mod window;
 
-pub use combine::combine;
 pub use flow::simplify_flow;
+pub use if_conversion::predicate;
 pub use layout::lay_out;
 pub use linearize::linearize;
 pub use lower::build_frame;
-pub use predicate::predicate;
+pub use peephole::combine;
 pub use redundancy::remove_redundancy;
-pub use tails::merge_tails;
+pub use tail_merge::merge_tails;
 
 use crate::machine::Inst;
 use crate::table::Pool;
@@ -38,10 +39,10 @@ use crate::table::Pool;
 pub struct Context {
     flow: flow::Flow,
     frame: frame::Frame,
-    wrap: shrink_wrap::Wrap,
+    wrap: shrink_wrap::ShrinkWrap,
     liveness: liveness::Liveness,
     redundancy: redundancy::Scratch,
-    tails: tails::Scratch,
+    tails: tail_merge::Scratch,
     layout: layout::Scratch,
     traps: traps::Scratch,
     /// For a pass that rewrites instructions.

@@ -1,8 +1,8 @@
 //! Merges word accesses at neighbouring addresses into `ldrd`, `strd`, `ldm` and `stm`.
 
-use super::combine::{REACH, Window};
 use super::emitter::bit;
-use super::liveness::{Touch, is_volatile};
+use super::liveness::{UseDef, is_volatile};
+use super::window::{REACH, Window};
 use crate::ir::{Align, Goal};
 use crate::machine::{Detail, Effects, Indexing, Inst, Op, PReg, Reg};
 use crate::target::Features;
@@ -64,9 +64,9 @@ fn gather(window: &Window, first: &Inst, words: &mut [Word; REACH]) -> usize {
     let (start, is_load) = (words[0].at, first.op == Op::Ldr);
     let base = first.regs[1].as_physical().unwrap_or(PReg::PC);
     let (mut count, mut passed, mut stored) =
-        (1, window.touches[start], window.touches[start].reads);
+        (1, window.use_defs[start], window.use_defs[start].reads);
     for at in start + 1..window.len().min(start + REACH) {
-        let (inst, touch) = (window.get(at), window.touches[at]);
+        let (inst, use_def) = (window.get(at), window.use_defs[at]);
         if passed.writes.overlaps(base) {
             break;
         }
@@ -86,15 +86,16 @@ fn gather(window: &Window, first: &Inst, words: &mut [Word; REACH]) -> usize {
                 if may_move {
                     words[count] = word;
                     count += 1;
-                    stored |= touch.reads;
+                    stored |= use_def.reads;
                 }
             }
             None if inst.op.effects().has_any(hazards) || is_volatile(inst) => break,
-            None if !is_load && !(touch.writes & stored).is_empty() => break,
+            None if !is_load && !(use_def.writes & stored).is_empty() => break,
             None if inst.writes_flags() && first.reads_flags() => break,
             None => {}
         }
-        passed = Touch { reads: passed.reads | touch.reads, writes: passed.writes | touch.writes };
+        passed =
+            UseDef { reads: passed.reads | use_def.reads, writes: passed.writes | use_def.writes };
     }
     count
 }
@@ -102,7 +103,7 @@ fn gather(window: &Window, first: &Inst, words: &mut [Word; REACH]) -> usize {
 /// A load may overwrite its base early only if it follows the one other access at once.
 fn reads_base_otherwise(window: &Window, words: &[Word], at: usize, base: PReg) -> bool {
     words.len() > 1
-        || (words[0].at + 1..at).any(|between| window.touches[between].all().overlaps(base))
+        || (words[0].at + 1..at).any(|between| window.use_defs[between].all().overlaps(base))
 }
 
 fn merged(window: &Window, first: &Inst, words: &[Word]) -> Option<Inst> {

@@ -5,7 +5,6 @@ use super::frame::Frame;
 use crate::ir::{Align, Interrupt};
 use crate::machine::{
     Cond, Detail, FramePointers, FrameStep, Function, Inst, Marks, ModifiedImm, Op, PReg, Reg,
-    RegSet,
 };
 
 /// Half of the smallest guard page. A frame smaller than this is not probed, and the next step
@@ -60,11 +59,10 @@ impl Frame {
         }
     }
 
-    /// Computes the base pointer again, if there is one among `lost`.
-    pub fn recover_base(&self, lost: RegSet, emitter: &mut Emitter) {
+    /// Computes the base pointer again, if there is one.
+    pub fn recover_base(&self, emitter: &mut Emitter) {
         if let FramePointers { frame: Some(frame), base: Some(base), realign: Some(align) } =
             self.pointers
-            && lost.overlaps(base)
         {
             emitter.add(base.into(), frame.into(), -((self.locals + self.pointer_height) as i32));
             emitter.align_down(base.into(), align);

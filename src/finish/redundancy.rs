@@ -4,7 +4,7 @@
 //! over to a successor that has no other way in.
 
 use super::Context;
-use super::liveness::{FLAGS, Touch};
+use super::liveness::{FLAGS, UseDef};
 use crate::machine::{Block, Cond, Detail, Function, Inst, Marks, Op, Reg, Taken};
 use crate::table::{Run, Table};
 
@@ -116,7 +116,7 @@ impl Scratch {
         if let (Some(value), Some(to), true) = (value, inst.regs[0].as_physical(), is_plain) {
             return std::mem::replace(&mut known.regs[to.number() as usize], value) != value;
         }
-        let mut written = Touch::of(inst, function).writes.core;
+        let mut written = UseDef::of(inst, function).writes.core;
         if written & FLAGS.core != 0 {
             known.flags = None;
         }

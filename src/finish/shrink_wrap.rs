@@ -1,4 +1,4 @@
-//! Keeps the prologue off the paths that need no frame.
+//! Shrink-wrapping: keeps the prologue off the paths that need no frame.
 //!
 //! A block is *framed* if it needs the frame, or can be reached from one that does. Every edge
 //! from an unframed block to a framed one gets a prologue. Nothing unframed makes a call, so an
@@ -6,7 +6,7 @@
 
 use super::flow::{ENTRY, add_block, jump};
 use super::frame::Frame;
-use super::liveness::Touch;
+use super::liveness::UseDef;
 use crate::ir::Goal;
 use crate::machine::{Block, Function, Inst, Marks, Op, PReg, RegSet};
 use crate::table::{Run, Table};
@@ -25,15 +25,15 @@ pub enum Framing {
 }
 
 #[derive(Default)]
-pub struct Wrap {
+pub struct ShrinkWrap {
     pub blocks: Table<Block, Framing>,
     is_wrapped: bool,
     /// The framed blocks that unframed ones lead to, each with the frequency of those edges.
-    gates: Vec<(Block, f32)>,
+    save_points: Vec<(Block, f32)>,
     pending: Vec<Block>,
 }
 
-impl Wrap {
+impl ShrinkWrap {
     pub fn place_prologues(&mut self, function: &mut Function, frame: &Frame) {
         let may_wrap = function.attributes.optimizes()
             && function.order.len() > 1
@@ -41,20 +41,20 @@ impl Wrap {
             && frame.pointers.frame.is_none()
             && frame.interrupt.is_none()
             && !function.attributes.probes_stack;
-        self.is_wrapped = may_wrap && self.find_gates(function);
+        self.is_wrapped = may_wrap && self.find_save_points(function);
         if self.is_wrapped {
-            for &(gate, frequency) in &self.gates {
-                let edges = jump(function, gate, frequency);
-                let prologue = add_block(function, gate, Run::EMPTY, edges, frequency);
+            for &(save_point, frequency) in &self.save_points {
+                let edges = jump(function, save_point, frequency);
+                let prologue = add_block(function, save_point, Run::EMPTY, edges, frequency);
                 self.blocks.push(Framing::Builds);
                 for &block in
                     function.order.iter().filter(|&&block| self.blocks[block] == Framing::Unframed)
                 {
                     let edges = function.edges[function.blocks[block].edges].iter_mut();
-                    edges.filter(|edge| edge.to == gate).for_each(|edge| edge.to = prologue);
+                    edges.filter(|edge| edge.to == save_point).for_each(|edge| edge.to = prologue);
                 }
-                // In front of its gate, the order stays one in which predecessors come first.
-                let at = function.order.iter().position(|&block| block == gate).unwrap_or(0);
+                // In front of its save point, the order stays one in which predecessors come first.
+                let at = function.order.iter().position(|&block| block == save_point).unwrap_or(0);
                 function.order[at..].rotate_right(1);
             }
         } else {
@@ -64,7 +64,7 @@ impl Wrap {
     }
 
     /// Returns whether it pays to put the prologues at them.
-    fn find_gates(&mut self, function: &Function) -> bool {
+    fn find_save_points(&mut self, function: &Function) -> bool {
         self.blocks.reset(function.blocks.len(), Framing::Unframed);
         for &block in &function.order {
             let insts = &function.insts[function.blocks[block].insts];
@@ -77,7 +77,7 @@ impl Wrap {
                 self.spread(function, block);
             }
         }
-        self.gates.clear();
+        self.save_points.clear();
         let most = if function.attributes.goal == Goal::Speed { MAX_PROLOGUES } else { 1 };
         for &block in
             function.order.iter().filter(|&&block| self.blocks[block] == Framing::Unframed)
@@ -86,15 +86,17 @@ impl Wrap {
                 .iter()
                 .filter(|edge| self.blocks[edge.to] == Framing::Framed)
             {
-                match self.gates.iter().position(|gate| gate.0 == edge.to) {
-                    Some(at) => self.gates[at].1 += edge.frequency,
-                    None if self.gates.len() < most => self.gates.push((edge.to, edge.frequency)),
+                match self.save_points.iter().position(|save_point| save_point.0 == edge.to) {
+                    Some(at) => self.save_points[at].1 += edge.frequency,
+                    None if self.save_points.len() < most => {
+                        self.save_points.push((edge.to, edge.frequency))
+                    }
                     None => return false,
                 }
             }
         }
-        self.gates.iter().map(|gate| gate.1).sum::<f32>()
-            < 1.0 - WORTHWHILE * self.gates.len() as f32
+        self.save_points.iter().map(|save_point| save_point.1).sum::<f32>()
+            < 1.0 - WORTHWHILE * self.save_points.len() as f32
     }
 
     /// Finds them afresh, since later passes reshape the blocks.
@@ -139,5 +141,5 @@ fn needs_frame(inst: &Inst, function: &Function) -> bool {
     if !matches!(inst.op, Op::Return | Op::TailCall) {
         guarded |= PReg::LR.units() | PReg::SP.units();
     }
-    inst.regs[1].as_slot().is_some() || !(Touch::of(inst, function).all() & guarded).is_empty()
+    inst.regs[1].as_slot().is_some() || !(UseDef::of(inst, function).all() & guarded).is_empty()
 }

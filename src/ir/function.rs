@@ -145,10 +145,18 @@ pub struct Attributes {
     /// Each loop starts at a multiple of this.
     pub loop_align: Align,
     pub trapping: super::Trapping,
+    /// For tests: each fast path leaves its work to the general path that it must agree with.
+    pub skips_fast_paths: bool,
     pub origin: Origin,
 }
 
 impl Attributes {
+    /// Only a debug build can be told otherwise, so that the others pay nothing for the test.
+    #[inline(always)]
+    pub fn takes_fast_paths(&self) -> bool {
+        !(cfg!(debug_assertions) && self.skips_fast_paths)
+    }
+
     #[inline]
     pub fn optimizes(&self) -> bool {
         self.level != OptLevel::O0

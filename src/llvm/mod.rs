@@ -40,6 +40,7 @@ pub struct ReadOptions {
     /// For the functions that do not say.
     pub frame_pointer: Option<FramePointer>,
     pub loop_align: crate::ir::Align,
+    pub skips_fast_paths: bool,
 }
 
 /// A function that the module defines.

@@ -113,6 +113,7 @@ fn meaning(group: &Group, options: &ReadOptions) -> Attributes {
         realigns_stack: has(Traits::REALIGNS_STACK),
         stack_protection: stack_protection(group.traits),
         loop_align: options.loop_align,
+        skips_fast_paths: options.skips_fast_paths,
         ..Attributes::default()
     }
 }

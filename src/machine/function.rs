@@ -5,8 +5,8 @@
 //! definition in the same block. So a tied operand is a `Copy` to a fresh variable and then a
 //! `Modify`, and the allocator removes the copy when the source dies there.
 //!
-//! A variable with a *recipe* has no definition at all. The allocator runs the recipe wherever it
-//! wants the value in a register, which is how constants are shared, hoisted and rebuilt.
+//! A *rematerialised* variable has no definition at all. The allocator repeats one instruction
+//! wherever it wants the value in a register, which is how constants are shared and hoisted.
 //!
 //! **Control flow.** Blocks hold no branches until `finish` has laid them out. A block leaves by the
 //! first of its [`Edge`]s whose condition holds, or by its last instruction. Every edge can be
@@ -27,13 +27,13 @@ id!(
 id!(ReferenceId, "reference");
 id!(TableId, "table");
 id!(SiteId, "site");
-id!(RecipeId, "recipe");
+id!(RematId, "remat");
 
 #[derive(Clone, Copy, Debug)]
 pub struct VarData {
     pub class: Class,
-    /// `RecipeId::NONE` for a variable that has a definition.
-    pub recipe: RecipeId,
+    /// `RematId::NONE` for a variable that has a definition.
+    pub remat: RematId,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -247,7 +247,7 @@ pub struct Function {
     pub moves: Pool<Move>,
     pub vars: Table<Var, VarData>,
     /// Each writes `regs[0]` (left `Reg::NONE` here), reads no variable and leaves the flags alone.
-    pub recipes: Table<RecipeId, Inst>,
+    pub remats: Table<RematId, Inst>,
     pub sites: Table<SiteId, Site>,
     pub operands: Pool<Operand>,
     pub sealed: Pool<Inst>,
@@ -258,7 +258,7 @@ pub struct Function {
     pub tables: Table<TableId, Run<EdgeId>>,
     pub table_entries: Pool<EdgeId>,
     /// Where each [`BlockLabel::number`] leads: an edge of the function's one indirect jump.
-    /// `EdgeId::NONE` if nothing jumps there.
+    /// Empty in a function that has no such jump.
     pub labelled_edges: Vec<(u32, EdgeId)>,
     /// The ir function's slots come first, under the same ids.
     pub slots: Table<Slot, SlotData>,
@@ -310,7 +310,7 @@ impl Function {
         self.edges.clear();
         self.moves.clear();
         self.vars.clear();
-        self.recipes.clear();
+        self.remats.clear();
         self.sites.clear();
         self.operands.clear();
         self.sealed.clear();
@@ -338,14 +338,14 @@ impl Function {
 
     #[inline]
     pub fn new_var(&mut self, class: Class) -> Var {
-        self.vars.add(VarData { class, recipe: RecipeId::NONE })
+        self.vars.add(VarData { class, remat: RematId::NONE })
     }
 
-    /// A variable that `recipe` computes wherever it is needed.
+    /// A variable that `remat` computes wherever it is needed.
     #[inline]
-    pub fn new_rebuilt_var(&mut self, class: Class, recipe: Inst) -> Var {
-        let recipe = self.recipes.add(recipe);
-        self.vars.add(VarData { class, recipe })
+    pub fn new_remat_var(&mut self, class: Class, remat: Inst) -> Var {
+        let remat = self.remats.add(remat);
+        self.vars.add(VarData { class, remat })
     }
 
     /// A label that is no block's.

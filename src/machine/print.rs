@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Callee, RecipeId, Reference, SiteId};
+use super::{Callee, Reference, RematId, SiteId};
 use super::{Cond, Detail, Function, Inst, Marks, Op, Reg, Role, Shift, SiteKind, Taken, put};
 use crate::ir::SourceLoc;
 
@@ -119,10 +119,10 @@ impl Function {
     }
 
     fn dump_blocks(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for var in self.vars.ids().filter(|&var| self.vars[var].recipe != RecipeId::NONE) {
-            let mut recipe = self.recipes[self.vars[var].recipe];
-            recipe.regs[0] = var.into();
-            writeln!(out, "  recipe: {}", self.describe(&recipe))?;
+        for var in self.vars.ids().filter(|&var| self.vars[var].remat != RematId::NONE) {
+            let mut remat = self.remats[self.vars[var].remat];
+            remat.regs[0] = var.into();
+            writeln!(out, "  remat: {}", self.describe(&remat))?;
         }
         for &block in &self.order {
             let data = self.blocks[block];

@@ -151,6 +151,8 @@ pub struct RegSet {
 }
 
 impl RegSet {
+    /// How many bits a set has.
+    pub const UNITS: usize = 80;
     pub const EMPTY: Self = Self { core: 0, vfp: 0 };
     /// `r4`-`r11` and `d8`-`d15` (AAPCS 6.1).
     pub const CALLEE_SAVED: Self = Self { core: 0x0ff0, vfp: 0xffff_0000 };

@@ -1,17 +1,19 @@
-//! Joins variables that are copied to each other and never live at once, hottest copy first.
+//! Coalescing: joins variables that are copied to each other and never live at once, hottest copy first.
 //!
-//! What results is a *web*: one variable with several definitions, one home and one spill slot. The
+//! What results is one variable with several definitions, one home and one spill slot. The
 //! copies within it cost nothing, whether it is in a register or in memory.
 
 use std::cmp::Reverse;
 
 use super::liveness::Liveness;
 use super::positions::{Interval, Positions};
-use crate::machine::{Function, Op, Part, RecipeId, Reg, Var};
+use crate::machine::{Function, Op, Part, Reg, RematId, Var};
 use crate::table::{Id, Table};
 
 /// Intervals that may be merged for each position, which keeps a very wide phi linear.
 const BUDGET: usize = 16;
+/// A move on a critical edge costs a branch as well.
+const CRITICAL_EDGE_WEIGHT: f32 = 1.5;
 
 #[derive(Clone, Copy)]
 struct Affinity {
@@ -21,19 +23,19 @@ struct Affinity {
 }
 
 #[derive(Default)]
-pub struct Webs {
+pub struct Coalescer {
     /// Empty when nothing was joined.
     leaders: Table<Var, Var>,
     affinities: Vec<Affinity>,
     merged: Vec<Interval>,
 }
 
-impl Webs {
+impl Coalescer {
     pub fn clear(&mut self) {
         self.leaders.clear();
     }
 
-    /// The variable that stands for all of `var`'s web.
+    /// The variable that stands for `var` and all that it was joined with.
     pub fn leader(&self, var: Var) -> Var {
         self.leaders.get(var.index()).copied().unwrap_or(var)
     }
@@ -62,12 +64,12 @@ impl Webs {
         for var in self.leaders.ids() {
             self.leaders[var] = self.find(var);
         }
-        // The hottest copy that remains names each web's partner.
+        // The hottest copy that remains names the partner of each joined variable.
         for affinity in self.affinities.iter().rev() {
             let (to, from) = (self.leaders[affinity.to], self.leaders[affinity.from]);
             if to != from {
-                liveness.lives[to].partner = from;
-                liveness.lives[from].partner = to;
+                liveness.ranges[to].partner = from;
+                liveness.ranges[from].partner = to;
             }
         }
         self.rename(function);
@@ -75,7 +77,7 @@ impl Webs {
 
     fn list_affinities(&mut self, function: &Function) {
         self.affinities.clear();
-        let is_defined = |var: Var| var != Var::NONE && function.vars[var].recipe == RecipeId::NONE;
+        let is_defined = |var: Var| var != Var::NONE && function.vars[var].remat == RematId::NONE;
         for &block in &function.order {
             let block = &function.blocks[block];
             for inst in function.insts[block.insts].iter().filter(|inst| inst.op == Op::Copy) {
@@ -87,8 +89,8 @@ impl Webs {
                 }
             }
             for edge in &function.edges[block.edges] {
-                // A move on a critical edge costs a branch as well.
-                let frequency = edge.frequency * if block.edges.len() > 1 { 1.5 } else { 1.0 };
+                let frequency =
+                    edge.frequency * if block.edges.len() > 1 { CRITICAL_EDGE_WEIGHT } else { 1.0 };
                 let moves = function.moves[edge.moves].iter().filter(|step| is_defined(step.from));
                 self.affinities.extend(moves.map(|step| Affinity {
                     frequency,
@@ -124,10 +126,10 @@ impl Webs {
         self.leaders[follower] = leader;
         function.vars[leader].class = class;
         liveness.set_intervals(leader, &self.merged);
-        let follower = &mut liveness.lives[follower];
+        let follower = &mut liveness.ranges[follower];
         follower.hull = Interval::EMPTY;
         let hint = follower.hint;
-        let leader = &mut liveness.lives[leader];
+        let leader = &mut liveness.ranges[leader];
         leader.hint = leader.hint.or(hint);
     }
 

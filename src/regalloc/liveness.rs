@@ -5,7 +5,7 @@
 //! it has a budget: the variables left over get one interval, stretched over the cycles it ends in.
 
 use super::positions::{Interval, Position, Positions};
-use crate::machine::{Detail, Function, Inst, Op, PReg, RecipeId, Role, Var};
+use crate::machine::{Detail, Function, Inst, Op, PReg, RematId, Role, Var};
 use crate::table::{Pool, Run, Table};
 use crate::target::Features;
 
@@ -14,8 +14,8 @@ const BUDGET: usize = 24;
 const NO_USE: u32 = u32::MAX;
 
 #[derive(Clone, Copy)]
-pub struct Life {
-    /// For a variable with a recipe, this runs from its first use to its last.
+pub struct LiveRange {
+    /// For a rematerialised variable, this runs from its first use to its last.
     pub hull: Interval,
     /// In order. Empty when the hull says it all.
     intervals: Run<Interval>,
@@ -26,7 +26,7 @@ pub struct Life {
     last_far_use: u32,
 }
 
-impl Life {
+impl LiveRange {
     #[inline(always)]
     pub fn is_one_interval(&self) -> bool {
         self.intervals.is_empty()
@@ -50,7 +50,7 @@ struct Visit {
 
 #[derive(Default)]
 pub struct Liveness {
-    pub lives: Table<Var, Life>,
+    pub ranges: Table<Var, LiveRange>,
     pub is_exact: bool,
     /// The positions at which calls write, in order.
     pub calls: Vec<Position>,
@@ -80,14 +80,14 @@ pub fn roles(inst: &Inst, function: &Function) -> [Role; 4] {
 
 impl Liveness {
     pub fn compute(&mut self, function: &Function, positions: &Positions) {
-        let unseen = Life {
+        let unseen = LiveRange {
             hull: Interval::EMPTY,
             intervals: Run::EMPTY,
             hint: None,
             partner: Var::NONE,
             last_far_use: NO_USE,
         };
-        self.lives.reset(function.vars.len(), unseen);
+        self.ranges.reset(function.vars.len(), unseen);
         self.is_exact = true;
         self.calls.clear();
         self.intervals.clear();
@@ -134,11 +134,11 @@ impl Liveness {
                 for operand in &function.operands[function.sites[site].operands] {
                     let Some(var) = operand.reg.as_var() else { continue };
                     self.note(function, var, operand.role, at);
-                    let life = &mut self.lives[var];
-                    life.hint = life.hint.or(operand.fixed);
+                    let range = &mut self.ranges[var];
+                    range.hint = range.hint.or(operand.fixed);
                     if operand.fixed.is_some() && operand.role == Role::Def {
                         // It starts after the clobbers, so that it may stay where it arrives.
-                        life.hull.start += 1;
+                        range.hull.start += 1;
                     }
                 }
             } else {
@@ -158,9 +158,9 @@ impl Liveness {
 
         for edge in &function.edges[block.edges] {
             for step in &function.moves[edge.moves] {
-                if self.lives[step.to].hull == Interval::EMPTY {
+                if self.ranges[step.to].hull == Interval::EMPTY {
                     let start = positions.span(positions.rank(edge.to)).start;
-                    self.lives[step.to].hull = Interval { start, end: start + 1 };
+                    self.ranges[step.to].hull = Interval { start, end: start + 1 };
                 }
                 if step.from != Var::NONE {
                     self.note(function, step.from, Role::Use, span.end - 1);
@@ -172,40 +172,40 @@ impl Liveness {
 
     #[inline(always)]
     fn note(&mut self, function: &Function, var: Var, role: Role, at: Position) {
-        let life = &mut self.lives[var];
+        let range = &mut self.ranges[var];
         let end = match role {
-            Role::Def => return life.hull = Interval { start: at + 1, end: at + 2 },
-            Role::EarlyDef => return life.hull = Interval { start: at, end: at + 2 },
+            Role::Def => return range.hull = Interval { start: at + 1, end: at + 2 },
+            Role::EarlyDef => return range.hull = Interval { start: at, end: at + 2 },
             Role::Use => at + 1,
             Role::Modify => at + 2,
         };
-        if life.hull.start.wrapping_sub(self.span.start) < self.span.end - self.span.start {
-            life.hull.end = life.hull.end.max(end);
+        if range.hull.start.wrapping_sub(self.span.start) < self.span.end - self.span.start {
+            range.hull.end = range.hull.end.max(end);
         } else {
             self.note_far_use(function, var, Interval { start: at, end });
         }
     }
 
     fn note_far_use(&mut self, function: &Function, var: Var, read: Interval) {
-        let life = &mut self.lives[var];
-        if function.vars[var].recipe != RecipeId::NONE {
-            return life.hull = life.hull.hull(read);
+        let range = &mut self.ranges[var];
+        if function.vars[var].remat != RematId::NONE {
+            return range.hull = range.hull.hull(read);
         }
-        if life.last_far_use == NO_USE {
+        if range.last_far_use == NO_USE {
             self.far_vars.push(var);
         }
-        let previous = std::mem::replace(&mut life.last_far_use, self.far_uses.len() as u32);
+        let previous = std::mem::replace(&mut range.last_far_use, self.far_uses.len() as u32);
         self.far_uses.push(FarUse { rank: self.rank, end: read.end, previous });
     }
 
     fn pair(&mut self, to: Var, from: Var) {
-        self.lives[to].partner = from;
-        self.lives[from].partner = to;
+        self.ranges[to].partner = from;
+        self.ranges[from].partner = to;
     }
 
     /// Finds the exact intervals, and leaves the blocks that they touch in `visited`.
     fn trace(&mut self, var: Var, positions: &Positions) {
-        let life = self.lives[var];
+        let range = self.ranges[var];
         let Self { visits, visited, .. } = self;
         visited.clear();
         let mut reach = |visited: &mut Vec<u32>, rank: u32, end: Position| {
@@ -219,18 +219,18 @@ impl Liveness {
         };
         // A variable with no definition is live from the entry, and the checker reports it.
         let first =
-            if life.hull == Interval::EMPTY { Interval { start: 0, end: 1 } } else { life.hull };
+            if range.hull == Interval::EMPTY { Interval { start: 0, end: 1 } } else { range.hull };
         let home = positions.rank_at(first.start) as u32;
         reach(visited, home, first.end);
-        let mut link = life.last_far_use;
+        let mut link = range.last_far_use;
         while let Some(far) = self.far_uses.get(link as usize) {
             reach(visited, far.rank, far.end);
             link = far.previous;
         }
         let (mut next, mut last) = (1, home);
         while let Some(&rank) = visited.get(next) {
-            for arrival in positions.arrivals(rank as usize) {
-                reach(visited, arrival.from, positions.span(arrival.from as usize).end);
+            for in_edge in positions.in_edges(rank as usize) {
+                reach(visited, in_edge.from, positions.span(in_edge.from as usize).end);
             }
             (next, last) = (next + 1, last.max(rank));
         }
@@ -257,18 +257,18 @@ impl Liveness {
         if self.intervals.len() > start {
             self.intervals.push(open);
         }
-        let life = &mut self.lives[var];
-        life.hull = Interval { start: first.start, end: open.end };
-        life.intervals = self.intervals.since(start);
+        let range = &mut self.ranges[var];
+        range.hull = Interval { start: first.start, end: open.end };
+        range.intervals = self.intervals.since(start);
     }
 
     fn stretch(&mut self, var: Var, positions: &Positions) {
         if std::mem::take(&mut self.is_exact) {
             self.find_cycle_ends(positions);
         }
-        let life = &mut self.lives[var];
-        let last = self.far_uses[life.last_far_use as usize];
-        life.hull.end = last.end.max(self.cycle_ends[last.rank as usize]);
+        let range = &mut self.ranges[var];
+        let last = self.far_uses[range.last_far_use as usize];
+        range.hull.end = last.end.max(self.cycle_ends[last.rank as usize]);
     }
 
     /// Overlapping backward edges count as one cycle.
@@ -277,7 +277,7 @@ impl Liveness {
         let mut end = 0;
         for rank in 0..self.visits.len() {
             if let Some(last) =
-                positions.arrivals(rank).last().filter(|last| last.from as usize >= rank)
+                positions.in_edges(rank).last().filter(|last| last.from as usize >= rank)
             {
                 end = end.max(positions.span(last.from as usize).end);
             }
@@ -293,31 +293,31 @@ impl Liveness {
     /// A variable's intervals, in order. Two that touch belong to different values.
     #[inline]
     pub fn intervals(&self, var: Var) -> &[Interval] {
-        let life = &self.lives[var];
-        if life.intervals.is_empty() {
-            std::slice::from_ref(&life.hull)
+        let range = &self.ranges[var];
+        if range.intervals.is_empty() {
+            std::slice::from_ref(&range.hull)
         } else {
-            &self.intervals[life.intervals]
+            &self.intervals[range.intervals]
         }
     }
 
     /// Gives `var` these intervals.
     pub fn set_intervals(&mut self, var: Var, intervals: &[Interval]) {
-        let life = &mut self.lives[var];
-        if life.intervals.range().end == self.intervals.len() {
-            self.intervals.truncate(life.intervals.range().start);
+        let range = &mut self.ranges[var];
+        if range.intervals.range().end == self.intervals.len() {
+            self.intervals.truncate(range.intervals.range().start);
         }
-        life.hull = intervals[0].hull(intervals[intervals.len() - 1]);
-        life.intervals = self.intervals.add(intervals.iter().copied());
+        range.hull = intervals[0].hull(intervals[intervals.len() - 1]);
+        range.intervals = self.intervals.add(intervals.iter().copied());
     }
 
     /// The end of the interval that holds `position`, if one does.
     #[inline]
     pub fn live_until(&self, var: Var, position: Position) -> Option<Position> {
-        let life = &self.lives[var];
-        let mut around = life.hull;
-        if !life.intervals.is_empty() {
-            let intervals = &self.intervals[life.intervals];
+        let range = &self.ranges[var];
+        let mut around = range.hull;
+        if !range.intervals.is_empty() {
+            let intervals = &self.intervals[range.intervals];
             around =
                 *intervals.get(intervals.partition_point(|interval| interval.end <= position))?;
         }
@@ -332,8 +332,8 @@ impl Liveness {
     /// Whether the value that is read at `position` is never needed again.
     #[inline(always)]
     pub fn dies_at(&self, var: Var, position: Position) -> bool {
-        let life = &self.lives[var];
-        life.hull.end == position + 1
-            || !life.intervals.is_empty() && self.live_until(var, position) == Some(position + 1)
+        let range = &self.ranges[var];
+        range.hull.end == position + 1
+            || !range.intervals.is_empty() && self.live_until(var, position) == Some(position + 1)
     }
 }

@@ -1,4 +1,4 @@
-//! The function laid out on one line, so that a lifetime is a set of intervals.
+//! The function laid out on one line, so that a live range is a set of intervals.
 //!
 //! Each instruction has two positions: it reads at the even one and writes at the odd one. Each
 //! block has two more at its end, where its edges read their moves.
@@ -41,7 +41,7 @@ impl Interval {
 
 /// An edge, seen from its target.
 #[derive(Clone, Copy)]
-pub struct Arrival {
+pub struct InEdge {
     /// The rank of the block that it leaves.
     pub from: u32,
     pub edge: EdgeId,
@@ -52,8 +52,8 @@ pub struct Arrival {
 pub struct Positions {
     ranks: Table<Block, u32>,
     starts: Vec<Position>,
-    first_arrivals: Vec<u32>,
-    arrivals: Vec<Arrival>,
+    first_in_edges: Vec<u32>,
+    in_edges: Vec<InEdge>,
 }
 
 impl Positions {
@@ -69,7 +69,7 @@ impl Positions {
         self.starts.push(position);
 
         // A counting sort: each count becomes the end of its run, and is filled back to the start.
-        let cursors = &mut self.first_arrivals;
+        let cursors = &mut self.first_in_edges;
         cursors.clear();
         cursors.resize(function.order.len() + 1, 0);
         for &block in &function.order {
@@ -82,14 +82,14 @@ impl Positions {
             total += *cursor;
             *cursor = total;
         }
-        self.arrivals.clear();
-        self.arrivals.resize(total as usize, Arrival { from: 0, edge: EdgeId::NONE });
+        self.in_edges.clear();
+        self.in_edges.resize(total as usize, InEdge { from: 0, edge: EdgeId::NONE });
         for (from, &block) in function.order.iter().enumerate().rev() {
             for at in function.blocks[block].edges.range() {
                 let cursor = &mut cursors[self.ranks[function.edges[at].to] as usize];
                 *cursor -= 1;
-                self.arrivals[*cursor as usize] =
-                    Arrival { from: from as u32, edge: EdgeId::new(at) };
+                self.in_edges[*cursor as usize] =
+                    InEdge { from: from as u32, edge: EdgeId::new(at) };
             }
         }
     }
@@ -119,7 +119,7 @@ impl Positions {
 
     /// The edges into a block, ordered by the rank that they come from.
     #[inline]
-    pub fn arrivals(&self, rank: usize) -> &[Arrival] {
-        &self.arrivals[self.first_arrivals[rank] as usize..self.first_arrivals[rank + 1] as usize]
+    pub fn in_edges(&self, rank: usize) -> &[InEdge] {
+        &self.in_edges[self.first_in_edges[rank] as usize..self.first_in_edges[rank + 1] as usize]
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 
 use super::liveness::Liveness;
 use super::positions::{Interval, Position};
-use super::walk::{Occasion, Output, Passage, Region};
+use super::scan::{EdgeCode, Occasion, Output, Region};
 use crate::ir::{Align, Goal, Slot, SourceLoc};
 use crate::machine::{
     Block, BlockData, Cond, Detail, Edge, Function, Inst, Op, Reg, SlotData, SlotKind, Taken, Var,
@@ -14,6 +14,8 @@ use crate::table::{Id, Pool, Run, Table};
 
 /// What a store costs by its size alone, beside one run of the function's entry.
 const STATIC_COST: f32 = 0.05;
+/// The same when size is the goal: only a very hot store outweighs another instruction.
+const STATIC_COST_FOR_SIZE: f32 = 100.0;
 
 #[derive(Clone, Copy)]
 struct Spilled {
@@ -27,7 +29,7 @@ struct Spilled {
 #[derive(Default)]
 pub struct Spills {
     vars: Table<Var, Spilled>,
-    lives: Vec<(Interval, Var)>,
+    ranges: Vec<(Interval, Var)>,
     /// For each size of slot, those handed out, by when they fall free.
     in_use: [BinaryHeap<Reverse<(Position, Slot)>>; 3],
     order: Vec<Block>,
@@ -36,17 +38,22 @@ pub struct Spills {
 impl Spills {
     pub fn place(&mut self, function: &mut Function, liveness: &Liveness, output: &mut Output) {
         self.assign_slots(function, liveness, output);
-        if self.lives.is_empty() && output.passages.is_empty() {
+        if self.ranges.is_empty() && output.edge_codes.is_empty() {
             for (&block, region) in function.order.iter().zip(&output.blocks) {
                 function.blocks[block].insts = region.insts;
             }
             return std::mem::swap(&mut function.insts, &mut output.insts);
         }
-        if !self.lives.is_empty() {
-            let static_cost =
-                if function.attributes.goal == Goal::Speed { STATIC_COST } else { 100.0 };
-            for region in
-                output.blocks.iter().chain(output.passages.iter().map(|passage| &passage.region))
+        if !self.ranges.is_empty() {
+            let static_cost = if function.attributes.goal == Goal::Speed {
+                STATIC_COST
+            } else {
+                STATIC_COST_FOR_SIZE
+            };
+            for region in output
+                .blocks
+                .iter()
+                .chain(output.edge_codes.iter().map(|edge_code| &edge_code.region))
             {
                 let cost = region.frequency + static_cost;
                 for store in &output.stores[region.stores] {
@@ -61,15 +68,15 @@ impl Spills {
         function.insts.clear();
         std::mem::swap(&mut self.order, &mut function.order);
         function.order.clear();
-        let mut passages = output.passages.as_slice();
+        let mut edge_codes = output.edge_codes.as_slice();
         for (&block, region) in self.order.iter().zip(&output.blocks) {
             let edges = function.blocks[block].edges;
-            let count = passages
+            let count = edge_codes
                 .iter()
-                .take_while(|passage| edges.range().contains(&passage.edge.index()))
+                .take_while(|edge_code| edges.range().contains(&edge_code.edge.index()))
                 .count();
-            let (mut leaving, later) = passages.split_at(count);
-            passages = later;
+            let (mut leaving, later) = edge_codes.split_at(count);
+            edge_codes = later;
 
             let start = function.insts.len();
             self.write(output, region, &mut function.insts);
@@ -81,36 +88,37 @@ impl Spills {
             }
             function.blocks[block].insts = function.insts.since(start);
             function.order.push(block);
-            for passage in leaving.iter().rev() {
-                self.split_edge(function, output, block, passage);
+            for edge_code in leaving.iter().rev() {
+                self.split_edge(function, output, block, edge_code);
             }
         }
     }
 
-    /// Variables share a slot when the hulls of their lives do not meet.
+    /// Variables share a slot when the hulls of their live ranges do not meet.
     fn assign_slots(&mut self, function: &mut Function, liveness: &Liveness, output: &Output) {
-        self.lives.clear();
+        self.ranges.clear();
         for var in output.vars.ids().filter(|&var| output.vars[var].slot_bytes > 0) {
-            let life = liveness.lives.get(var.index()).map_or(Interval::EMPTY, |life| life.hull);
+            let range =
+                liveness.ranges.get(var.index()).map_or(Interval::EMPTY, |range| range.hull);
             // One instruction may reload an input after another variable is stored for it.
-            let Interval { start, end } = life.hull(output.vars[var].slot_span);
-            self.lives.push((Interval { start: start & !1, end: end.next_multiple_of(2) }, var));
+            let Interval { start, end } = range.hull(output.vars[var].slot_span);
+            self.ranges.push((Interval { start: start & !1, end: end.next_multiple_of(2) }, var));
         }
-        if self.lives.is_empty() {
+        if self.ranges.is_empty() {
             return;
         }
         self.vars.reset(
             output.vars.len(),
             Spilled { slot: Slot::NONE, balance: 0.0, has_choice: false },
         );
-        self.lives.sort_unstable();
+        self.ranges.sort_unstable();
         self.in_use.iter_mut().for_each(BinaryHeap::clear);
         let may_share = !function.attributes.calls_returns_twice;
-        for &(life, var) in &self.lives {
+        for &(range, var) in &self.ranges {
             let size = u32::from(output.vars[var].slot_bytes);
             let in_use = &mut self.in_use[size.ilog2() as usize - 2];
             let slot = match in_use.peek() {
-                Some(&Reverse((end, slot))) if may_share && end <= life.start => {
+                Some(&Reverse((end, slot))) if may_share && end <= range.start => {
                     in_use.pop();
                     slot
                 }
@@ -119,13 +127,13 @@ impl Spills {
                     function.slots.add(SlotData { size, align, kind: SlotKind::Spill })
                 }
             };
-            in_use.push(Reverse((life.end, slot)));
+            in_use.push(Reverse((range.end, slot)));
             self.vars[var].slot = slot;
         }
     }
 
     fn write(&self, output: &Output, region: &Region, insts: &mut Pool<Inst>) {
-        if self.lives.is_empty() {
+        if self.ranges.is_empty() {
             return insts.extend_from_slice(&output.insts[region.insts]);
         }
         let copy = |insts: &mut Pool<Inst>, run: Run<Inst>| {
@@ -162,14 +170,20 @@ impl Spills {
         copy(insts, Run::new(done..region.insts.range().end));
     }
 
-    fn split_edge(&self, function: &mut Function, output: &Output, from: Block, passage: &Passage) {
+    fn split_edge(
+        &self,
+        function: &mut Function,
+        output: &Output,
+        from: Block,
+        edge_code: &EdgeCode,
+    ) {
         let start = function.insts.len();
-        self.write(output, &passage.region, &mut function.insts);
+        self.write(output, &edge_code.region, &mut function.insts);
         let insts = function.insts.since(start);
         if insts.is_empty() {
             return;
         }
-        let edge = *function.edge(passage.edge);
+        let edge = *function.edge(edge_code.edge);
         let edges = function.edges.add([Edge { taken: Taken::When(Cond::Always), ..edge }]);
         // Outer loops have the lower numbers.
         let in_loop = function.blocks[from].in_loop.min(function.blocks[edge.to].in_loop);
@@ -180,8 +194,8 @@ impl Spills {
             in_loop,
             exit_loc: SourceLoc::NONE,
         });
-        function.edges[passage.edge.index()] = Edge { to, moves: Run::EMPTY, ..edge };
-        function.live_in.push(passage.live_in);
+        function.edges[edge_code.edge.index()] = Edge { to, moves: Run::EMPTY, ..edge };
+        function.live_in.push(edge_code.live_in);
         function.order.push(to);
     }
 }

@@ -1,13 +1,8 @@
 //! Addressing modes: how much of an address's arithmetic the access itself can do.
 
-use super::Selector;
-use super::emit::*;
-use super::words::{Node, Word};
-use crate::ir::{self, Align, BinaryOp, Flags, Slot, Value};
-use crate::machine::{Detail, Indexing, Inst, Op, Reg, Shift, ShiftKind};
-
-/// How many constant offsets are gathered into one.
-const LONGEST_SUM: usize = 4;
+use crate::ir::{self, Align, BinaryOp, Value};
+use crate::machine::{Detail, Indexing, Inst, Offsets, Op, Reg, Shift, ShiftKind};
+use crate::select::core::*;
 
 /// Memory at any offset from a variable, a slot or `sp`.
 #[derive(Clone, Copy, Debug)]
@@ -31,10 +26,15 @@ impl Place {
     }
 }
 
-impl Selector<'_> {
+family!(
+    /// Addressing modes.
+    Addresses, addresses
+);
+
+impl Addresses<'_, '_> {
     /// The place `offset` bytes past `address`.
     #[inline]
-    pub(super) fn place(&mut self, address: Value, offset: i32, access: ir::Access) -> Place {
+    pub fn place(&mut self, address: Value, offset: i32, access: ir::Access) -> Place {
         let (base, offset) = self.without_offsets(address, offset);
         self.place_at(base, offset, access)
     }
@@ -49,10 +49,13 @@ impl Selector<'_> {
             ir::Inst::Address { symbol, offset: start } => {
                 let offset = offset.wrapping_add(start);
                 // Fields near each other share a base that any access reaches them from.
-                let shared = if symbol.reach == ir::Reach::Indirect || (0..4092).contains(&offset) {
+                let is_near =
+                    offset >= 0 && Offsets::of_access(ir::Type::I64, &self.target).contains(offset);
+                let shared = if symbol.reach == ir::Reach::Indirect || is_near {
                     0
                 } else {
-                    offset & !0xff
+                    offset
+                        - Op::Ldrh.offsets(Indexing::Offset, &self.target).near_part(offset & 0xff)
                 };
                 let align = symbol.align.at_offset(offset as u32).min(access.align);
                 (self.symbol_address(symbol, shared), offset - shared, align)
@@ -64,49 +67,9 @@ impl Selector<'_> {
         Place { base, offset, align, volatile: access.volatile }
     }
 
-    /// Moves the constant terms of `address` into `offset`.
-    #[inline]
-    pub(super) fn without_offsets(&self, mut address: Value, mut offset: i32) -> (Value, i32) {
-        for _ in 0..LONGEST_SUM {
-            let Some((a, b)) = self.as_address_sum(address) else { break };
-            let Some(term) = self.source.as_constant(b) else { break };
-            let sum = offset.wrapping_add(term as i32);
-            let is_fixed = self.source[a].is_constant();
-            let least = if self.target.is_thumb() { -255 } else { -4095 };
-            if !(is_fixed || (least..4096).contains(&sum) && self.may_fold_address(address)) {
-                break;
-            }
-            (address, offset) = (a, sum);
-        }
-        (address, offset)
-    }
-
-    #[inline]
-    fn as_address_sum(&self, value: Value) -> Option<(Value, Value)> {
-        match self.source[value] {
-            ir::Inst::Binary { op: BinaryOp::Add, a, b, .. } => Some((a, b)),
-            ir::Inst::Binary { op: BinaryOp::Or, flags, a, b } if flags.has(Flags::DISJOINT) => {
-                Some((a, b))
-            }
-            _ => None,
-        }
-    }
-
-    /// A sum that is in a register anyway is best read from there: its terms can then die.
-    #[inline]
-    pub(super) fn may_fold_address(&self, sum: Value) -> bool {
-        self.is_near(sum) && !self.is_wanted(sum)
-    }
-
     /// One load or store at `address + offset`, with its `regs[0]` left open.
     #[inline]
-    pub(super) fn access(
-        &mut self,
-        op: Op,
-        address: Value,
-        offset: i32,
-        access: ir::Access,
-    ) -> Inst {
+    pub fn access(&mut self, op: Op, address: Value, offset: i32, access: ir::Access) -> Inst {
         let (base, offset) = self.without_offsets(address, offset);
         if offset == 0
             && let Some((a, b)) = self.as_address_sum(base)
@@ -156,7 +119,7 @@ impl Selector<'_> {
                             let shift = Shift::new(ShiftKind::Lsl, amount)?;
                             return Some(inst(
                                 self.reg(base),
-                                self.odd_multiple(of, odd),
+                                self.integers().odd_multiple(of, odd),
                                 shift,
                                 false,
                             ));
@@ -173,7 +136,7 @@ impl Selector<'_> {
 
     /// One load or store at `place`, with its `regs[0]` left open.
     #[inline]
-    pub(super) fn access_at(&mut self, op: Op, place: Place) -> Inst {
+    pub fn access_at(&mut self, op: Op, place: Place) -> Inst {
         let Place { base, offset, align, volatile } = self.within_reach(op, place, 0);
         let detail = Detail::Offset { offset, indexing: Indexing::Offset, align, volatile };
         Inst::new(op, [Reg::NONE, base], detail)
@@ -181,41 +144,17 @@ impl Selector<'_> {
 
     /// The same place, from a base whence `op` reaches both it and what lies `span` bytes on.
     #[inline]
-    pub(super) fn within_reach(&mut self, op: Op, place: Place, span: u32) -> Place {
-        let reaches = |offset: i32| {
-            let reaches = |offset| op.reaches(offset, Indexing::Offset, &self.target);
-            reaches(offset) && (span == 0 || reaches(offset.wrapping_add(span as i32)))
-        };
-        if place.base.as_slot().is_some() || reaches(place.offset) {
+    pub fn within_reach(&mut self, op: Op, place: Place, span: u32) -> Place {
+        let offsets = op.offsets(Indexing::Offset, &self.target).spanning(span);
+        if place.base.as_slot().is_some() || offsets.contains(place.offset) {
             return place;
         }
-        let candidates = [0xfff, 0x3ff, 0xff].map(|mask| place.offset & mask);
-        let offset = candidates.into_iter().find(|&offset| reaches(offset)).unwrap_or(0);
+        let offset = offsets.near_part(place.offset);
         Place { base: self.offset_reg(place.base, place.offset - offset), offset, ..place }
     }
 
     /// A variable that holds the address of `place`.
-    pub(super) fn address_of(&mut self, place: Place) -> Reg {
+    pub fn address_of(&mut self, place: Place) -> Reg {
         self.offset_reg(place.base, place.offset)
-    }
-
-    /// A variable that holds `base + offset`, for a variable, a slot or `sp`.
-    pub(super) fn offset_reg(&mut self, base: Reg, offset: i32) -> Reg {
-        let inst = match base.as_slot() {
-            Some(slot) => return self.slot_address(slot, offset),
-            None if base == Reg::SP => with_number(Op::SlotAddress, base, offset as u32),
-            None if offset == 0 => return base,
-            None => self.add_constant(base, offset as u32),
-        };
-        self.make(inst)
-    }
-
-    pub(super) fn add_slot(
-        &mut self,
-        size: u32,
-        align: Align,
-        kind: crate::machine::SlotKind,
-    ) -> Slot {
-        self.out.slots.add(crate::machine::SlotData { size, align, kind })
     }
 }

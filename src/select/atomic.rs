@@ -4,11 +4,10 @@
 //! barriers around the access otherwise. An exclusive loop is sealed, since a spill inside it could
 //! clear the monitor on every round.
 
-use super::Selector;
-use super::address::Place;
-use super::emit::*;
 use crate::ir::{self, AtomicOp, Libcall, Ordering, Value};
-use crate::machine::{Cond, Detail, Inst, Label, Op, PReg, Reg, RegSet, Role, SiteKind, Var};
+use crate::machine::{Cond, Detail, Inst, Label, Op, Reg, RegSet, Role};
+use crate::select::address::Place;
+use crate::select::core::*;
 use crate::target::Features;
 
 /// The options of `dmb`: the inner shareable domain, and the whole system.
@@ -28,10 +27,6 @@ fn releases(ordering: Ordering) -> bool {
     matches!(ordering, Ordering::Release | Ordering::AcquireRelease | Ordering::Sequential)
 }
 
-pub fn at_label(op: Op, label: Label) -> Inst {
-    Inst::new(op, [], Detail::Label(label))
-}
-
 /// The exclusive accesses to one location, inside a sealed site.
 #[derive(Clone, Copy)]
 struct Exclusive {
@@ -41,8 +36,13 @@ struct Exclusive {
     releases: bool,
 }
 
-impl Selector<'_> {
-    pub(super) fn barrier(&mut self) {
+family!(
+    /// Atomic accesses and fences.
+    Atomics, atomics
+);
+
+impl Atomics<'_, '_> {
+    pub fn barrier(&mut self) {
         if self.has(Features::BARRIERS) {
             let domain = if self.has(Features::M_PROFILE) { FULL_SYSTEM } else { INNER_SHAREABLE };
             self.emit(with_number(Op::Dmb, Reg::NONE, domain));
@@ -61,18 +61,12 @@ impl Selector<'_> {
         }
     }
 
-    pub(super) fn atomic_load(
-        &mut self,
-        value: Value,
-        access: ir::Access,
-        address: Value,
-        offset: i32,
-    ) {
+    pub fn atomic_load(&mut self, value: Value, access: ir::Access, address: Value, offset: i32) {
         let bytes = self.source.ty(value).bytes();
-        let place = Place { volatile: true, ..self.place(address, offset, access) };
+        let place = Place { volatile: true, ..self.addresses().place(address, offset, access) };
         let words = [self.temp(), self.temp()];
         if bytes == 8 {
-            let address = self.address_of(place);
+            let address = self.addresses().address_of(place);
             self.sealed(|this| {
                 let location = this.exclusive(address, bytes, access.ordering);
                 let old = this.sealed_pair(words, bytes, Role::Def, 0);
@@ -81,40 +75,34 @@ impl Selector<'_> {
             });
         } else if acquires(access.ordering) && self.has(Features::ACQUIRE_RELEASE) {
             let op = [Op::Ldab, Op::Ldah, Op::Lda][bytes.ilog2() as usize];
-            let address = self.address_of(place);
+            let address = self.addresses().address_of(place);
             self.put(words[0], binary(op, address, Reg::NONE));
         } else {
-            self.load_integer(words[0], place, bytes, false);
+            self.memory().load_integer(words[0], place, bytes, false);
         }
         self.barrier_if(acquires(access.ordering));
         self.define_from_words(value, &words);
     }
 
-    pub(super) fn atomic_store(
-        &mut self,
-        value: Value,
-        access: ir::Access,
-        address: Value,
-        offset: i32,
-    ) {
+    pub fn atomic_store(&mut self, value: Value, access: ir::Access, address: Value, offset: i32) {
         let bytes = self.source.ty(value).bytes();
-        let place = Place { volatile: true, ..self.place(address, offset, access) };
+        let place = Place { volatile: true, ..self.addresses().place(address, offset, access) };
         let [low, high, ..] = self.core_words(value);
         self.barrier_if(releases(access.ordering));
         if bytes == 8 {
-            let address = self.address_of(place);
+            let address = self.addresses().address_of(place);
             self.update_loop(AtomicOp::Swap, address, bytes, access.ordering, [low, high]);
         } else if releases(access.ordering) && self.has(Features::ACQUIRE_RELEASE) {
             let op = [Op::Stlb, Op::Stlh, Op::Stl][bytes.ilog2() as usize];
-            let address = self.address_of(place);
+            let address = self.addresses().address_of(place);
             self.put(low, binary(op, address, Reg::NONE));
         } else {
-            self.store_integer(low, place, bytes);
+            self.memory().store_integer(low, place, bytes);
         }
         self.barrier_if(access.ordering == Ordering::Sequential);
     }
 
-    pub(super) fn atomic_update(
+    pub fn atomic_update(
         &mut self,
         value: Value,
         op: AtomicOp,
@@ -126,7 +114,7 @@ impl Selector<'_> {
         let bytes = self.source.ty(value).bytes();
         let operand = match op {
             SMax | SMin | UMax | UMin if bytes < 4 => {
-                [self.extended(operand, matches!(op, SMax | SMin)), Reg::NONE]
+                [self.integers().extended(operand, matches!(op, SMax | SMin)), Reg::NONE]
             }
             Swap | Add | Sub | And | Nand | Or | Xor | SMax | SMin | UMax | UMin => {
                 let [low, high, ..] = self.core_words(operand);
@@ -214,7 +202,7 @@ impl Selector<'_> {
         }
     }
 
-    pub(super) fn compare_exchange(
+    pub fn compare_exchange(
         &mut self,
         value: Value,
         access: ir::Access,
@@ -225,7 +213,7 @@ impl Selector<'_> {
         let bytes = self.source.ty(value).bytes();
         let [low, high, ..] = self.core_words(new);
         let expected = match bytes {
-            ..4 => [self.extended(expected, false), Reg::NONE],
+            ..4 => [self.integers().extended(expected, false), Reg::NONE],
             _ => {
                 let [low, high, ..] = self.core_words(expected);
                 [low, high]
@@ -279,7 +267,7 @@ impl Selector<'_> {
         use Op::*;
         let ops = [[Ldrexb, Ldrexh, Ldrex, Ldrexd], [Ldaexb, Ldaexh, Ldaex, Ldaexd]];
         let op = ops[usize::from(location.acquires)][location.bytes.ilog2() as usize];
-        self.put_pair(
+        self.core.put_pair(
             self.transferred(location.bytes, into),
             binary(op, location.address, Reg::NONE),
         );
@@ -290,7 +278,8 @@ impl Selector<'_> {
         use Op::*;
         let ops = [[Strexb, Strexh, Strex, Strexd], [Stlexb, Stlexh, Stlex, Stlexd]];
         let op = ops[usize::from(location.releases)][location.bytes.ilog2() as usize];
-        self.put_pair(self.transferred(location.bytes, from), binary(op, location.address, status));
+        self.core
+            .put_pair(self.transferred(location.bytes, from), binary(op, location.address, status));
         self.emit(binary(Cmp, status, byte(0)));
         self.emit(at_label(B, RETRY).when(Cond::Ne));
     }
@@ -299,50 +288,5 @@ impl Selector<'_> {
         if self.has(Features::V7) {
             self.emit(Inst::new(Op::Clrex, [], Detail::None));
         }
-    }
-
-    /// The operands that an exclusive access transfers. A32 needs a pair in `first` and the next register.
-    pub(super) fn sealed_pair(
-        &mut self,
-        regs: [Reg; 2],
-        bytes: u32,
-        role: Role,
-        first: u32,
-    ) -> [Reg; 2] {
-        if bytes < 8 {
-            return [self.sealed_operand(regs[0], role, None), Reg::NONE];
-        }
-        let fixed = self
-            .in_memory_order([first, first + 1])
-            .map(|n| (!self.target.is_thumb()).then_some(PReg::r(n)));
-        [0, 1].map(|half| self.sealed_operand(regs[half], role, fixed[half]))
-    }
-
-    fn sealed_temp(&mut self) -> Reg {
-        let temp = self.temp();
-        self.sealed_operand(temp, Role::EarlyDef, None)
-    }
-
-    /// Makes `reg` an operand of the sealed site, and gives its name in the body.
-    pub(super) fn sealed_operand(&mut self, reg: Reg, role: Role, fixed: Option<PReg>) -> Reg {
-        if reg == Reg::NONE {
-            return reg;
-        }
-        self.add_operand(reg, role, fixed);
-        Var(self.context.operands.len() as u32 - 1).into()
-    }
-
-    fn sealed(&mut self, body: impl FnOnce(&mut Self)) {
-        self.sealed_clobbering(RegSet::EMPTY, body);
-    }
-
-    /// Emits all that `body` does as one instruction.
-    pub(super) fn sealed_clobbering(&mut self, clobbers: RegSet, body: impl FnOnce(&mut Self)) {
-        let start = self.context.code.len();
-        body(self);
-        let body = self.out.sealed.add(self.context.code.drain(start..));
-        let labels =
-            self.out.sealed[body].iter().filter(|inst| inst.op == Op::Label).count() as u32;
-        self.emit_site(Op::Sealed, SiteKind::Sealed { body, labels }, clobbers);
     }
 }

@@ -4,11 +4,10 @@
 //! The multipliers are those of Granlund and Montgomery, "Division by Invariant Integers using
 //! Multiplication" (1994).
 
-use super::Selector;
-use super::emit::*;
-use super::words::{Field, Word};
 use crate::ir::{self, BinaryOp, Flags, Goal, Libcall, Type, Value};
 use crate::machine::{Inst, Op, Reg, RegSet, ShiftKind};
+use crate::select::core::*;
+use crate::select::integer::inverse;
 use crate::target::Features;
 
 /// How far back the other half of a division is looked for.
@@ -36,11 +35,6 @@ impl Reciprocal {
     }
 }
 
-/// The inverse of an odd number modulo 2^32, by Newton's method.
-fn inverse(odd: u32) -> u32 {
-    (0..4).fold(odd, |guess, _| guess.wrapping_mul(2u32.wrapping_sub(odd.wrapping_mul(guess))))
-}
-
 /// One division, and which of its results are wanted.
 #[derive(Clone, Copy)]
 struct Division {
@@ -51,8 +45,16 @@ struct Division {
     remainder: Option<Value>,
 }
 
-impl Selector<'_> {
-    pub(super) fn divide(&mut self, value: Value, op: BinaryOp, flags: Flags, a: Value, b: Value) {
+/// The divisions that a later one on the same operands has left its work to, each with that one.
+pub type Shared = Vec<(Value, Value)>;
+
+family!(
+    /// Quotients and remainders.
+    Divisions { state: Shared }
+);
+
+impl Divisions<'_, '_> {
+    pub fn divide(&mut self, value: Value, op: BinaryOp, flags: Flags, a: Value, b: Value) {
         use BinaryOp::{SDiv, SRem, UDiv, URem};
         let other_op = match op {
             SDiv => SRem,
@@ -60,7 +62,7 @@ impl Selector<'_> {
             UDiv => URem,
             _ => UDiv,
         };
-        let shared = &mut self.context.shared_divisions;
+        let shared = &mut *self.state;
         let partner =
             shared.iter().position(|&(early, _)| early == value).map(|at| shared.swap_remove(at).1);
         let is_exact = flags.has(Flags::EXACT) && partner.is_none();
@@ -83,7 +85,7 @@ impl Selector<'_> {
         let is_partner = |&other: &Value| {
             matches!(source[other], ir::Inst::Binary { op: its_op, a: x, b: y, .. }
                 if its_op == op && x == a && source[y] == source[b] && (y == b || source[y].is_constant()))
-                && self.context.shared_divisions.iter().all(|&(taken, _)| taken != other)
+                && self.state.iter().all(|&(taken, _)| taken != other)
         };
         let distance = if source.ty(value) == Type::I1 { 0 } else { PARTNER_DISTANCE };
         let Some(partner) = self.earlier.iter().rev().take(distance).copied().find(is_partner)
@@ -91,7 +93,7 @@ impl Selector<'_> {
             return false;
         };
         self.want(Word::low(partner));
-        self.context.shared_divisions.push((partner, value));
+        self.state.push((partner, value));
         true
     }
 
@@ -100,7 +102,7 @@ impl Selector<'_> {
         let bits = self.source.ty(a).bits();
         let [quotient, remainder] =
             [division.quotient, division.remainder].map(|value| value.map(|value| self.def(value)));
-        let dividend = self.extended(a, signed);
+        let dividend = self.integers().extended(a, signed);
         let constant =
             self.constant(b).map(|divisor| Field::new(0, bits, signed).of_constant(divisor));
         let is_worth_it = |&divisor: &u32| {
@@ -112,14 +114,16 @@ impl Selector<'_> {
             Some(divisor) => {
                 self.unsigned_quotient(dividend, divisor, self.known(a).width().min(bits))
             }
-            None if self.target.has_division() => {
-                binary(if signed { Op::Sdiv } else { Op::Udiv }, dividend, self.extended(b, signed))
-            }
+            None if self.target.has_division() => binary(
+                if signed { Op::Sdiv } else { Op::Udiv },
+                dividend,
+                self.integers().extended(b, signed),
+            ),
             None => {
                 let helpers =
                     [[Libcall::Uidiv, Libcall::Uidivmod], [Libcall::Idiv, Libcall::Idivmod]];
                 let helper = helpers[usize::from(signed)][usize::from(remainder.is_some())];
-                let arguments = [dividend, self.extended(b, signed)];
+                let arguments = [dividend, self.integers().extended(b, signed)];
                 return self.call_helper(
                     helper,
                     &arguments,
@@ -136,7 +140,7 @@ impl Selector<'_> {
                 binary(Op::Sub, dividend, lsl(quotient, divisor.ilog2()))
             }
             _ => {
-                let divisor = self.extended(b, signed);
+                let divisor = self.integers().extended(b, signed);
                 if self.has(Features::V6T2) {
                     ternary(Op::Mls, quotient, divisor, dividend)
                 } else {
@@ -147,27 +151,12 @@ impl Selector<'_> {
         self.put(remainder, inst);
     }
 
-    /// For an unsigned remainder by a constant: a register, and the most that it is when the
-    /// remainder is zero (Hacker's Delight, 10-17).
-    pub(super) fn test_divisibility(&mut self, word: Word) -> Option<(Reg, u32)> {
-        let value = word.value();
-        let ir::Inst::Binary { op: BinaryOp::URem, a, b, .. } = self.source[value] else {
-            return None;
-        };
-        let applies = self.source.ty(value) == Type::I32;
-        let divisor = self.constant(b).filter(|&divisor| applies && divisor != 0)?;
-        let (a, even) = (self.reg(a), divisor.trailing_zeros());
-        let product = self.scale(a, inverse(divisor >> even));
-        let product = self.make(product);
-        Some((self.flatten(shifted(product, ShiftKind::Ror, even)), u32::MAX / divisor))
-    }
-
     fn exact_quotient(&mut self, a: Reg, divisor: u32, signed: bool) -> Inst {
         let (amount, kind) =
             (divisor.trailing_zeros(), if signed { ShiftKind::Asr } else { ShiftKind::Lsr });
         let odd = if signed { (divisor as i32 >> amount) as u32 } else { divisor >> amount };
         let a = self.flatten(shifted(a, kind, amount));
-        self.scale(a, inverse(odd))
+        self.integers().scale(a, inverse(odd))
     }
 
     fn top_of_product(&mut self, op: Op, a: Reg, multiplier: u32) -> Reg {
@@ -210,7 +199,7 @@ impl Selector<'_> {
             let Reciprocal { multiplier, shift } = Reciprocal::new(magnitude.into(), 32, 31);
             // Read as signed, a multiplier of 32 bits is too small by 2^32.
             let (multiplier, wraps) = (multiplier as u32, multiplier >> 31 != 0);
-            let top = if self.has_top_multiply() {
+            let top = if self.integers().has_top_multiply() {
                 let (op, addend) = if wraps { (Op::Smmla, a) } else { (Op::Smmul, Reg::NONE) };
                 let multiplier = self.constant_reg(multiplier);
                 self.make(ternary(op, a, multiplier, addend))
@@ -303,7 +292,7 @@ impl Selector<'_> {
 
     fn top_of_wide_product(&mut self, a: [Reg; 2], multiplier: u64, signed: bool) -> [Reg; 2] {
         let multiplier = [0, 32].map(|at| self.constant_reg((multiplier >> at) as u32));
-        let [.., low, high] = self.full_product(a, multiplier, signed);
+        let [.., low, high] = self.integers().full_product(a, multiplier, signed);
         [low, high]
     }
 
@@ -316,7 +305,7 @@ impl Selector<'_> {
     fn shifted_pair(&mut self, [low, high]: [Reg; 2], kind: ShiftKind, amount: u32) -> [Reg; 2] {
         let top = self.flatten(shifted(high, kind, amount % 32));
         if amount < 32 {
-            let low = self.straddling(low, high, amount);
+            let low = self.integers().straddling(low, high, amount);
             return [self.make(low), top];
         }
         [top, self.make(mov(if kind == ShiftKind::Asr { asr(high, 31) } else { byte(0) }))]

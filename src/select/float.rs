@@ -3,17 +3,20 @@
 //! A precision that the FPU lacks lives in core registers. Its arithmetic has become calls by now,
 //! and only the operations on the sign bit are left.
 
-use super::Selector;
-use super::emit::*;
-use super::words::Word;
 use crate::ir::{self, Align, BinaryOp, CastOp, TernaryOp, Type, UnaryOp, Value};
 use crate::machine::{Class, Cond, Inst, Op, Reg};
+use crate::select::core::*;
 use crate::target::Features;
 
 const SIGN: u32 = 1 << 31;
 
-impl Selector<'_> {
-    pub(super) fn float_unary(&mut self, value: Value, op: UnaryOp, a: Value) {
+family!(
+    /// Scalar floating point.
+    Floats, floats
+);
+
+impl Floats<'_, '_> {
+    pub fn float_unary(&mut self, value: Value, op: UnaryOp, a: Value) {
         if self.is_in_core(value) {
             return match op {
                 UnaryOp::FNeg => {
@@ -65,7 +68,7 @@ impl Selector<'_> {
         if self.is_pair(self.source.ty(value)) { Word::high(value) } else { Word::low(value) }
     }
 
-    pub(super) fn float_binary(&mut self, value: Value, op: BinaryOp, a: Value, b: Value) {
+    pub fn float_binary(&mut self, value: Value, op: BinaryOp, a: Value, b: Value) {
         let op = match op {
             BinaryOp::CopySign => return self.copy_sign(value, a, b),
             _ if self.is_in_core(value) => return self.not_legal(value),
@@ -125,14 +128,7 @@ impl Selector<'_> {
         self.put(result, binary(op, a, b));
     }
 
-    pub(super) fn multiply_add(
-        &mut self,
-        value: Value,
-        op: TernaryOp,
-        a: Value,
-        b: Value,
-        c: Value,
-    ) {
+    pub fn multiply_add(&mut self, value: Value, op: TernaryOp, a: Value, b: Value, c: Value) {
         let fuses = self.has(Features::VFP4);
         if self.is_in_core(value) || op == TernaryOp::Fma && !fuses {
             return self.not_legal(value);
@@ -152,7 +148,7 @@ impl Selector<'_> {
     }
 
     /// A conversion from or to a float.
-    pub(super) fn convert(&mut self, value: Value, op: CastOp, a: Value) {
+    pub fn convert(&mut self, value: Value, op: CastOp, a: Value) {
         let (from, to) = (self.source.ty(a), self.source.ty(value));
         if [from, to]
             .iter()
@@ -165,9 +161,9 @@ impl Selector<'_> {
             CastOp::FloatExt | CastOp::FloatTrunc => unary(Op::Vcvt, self.reg(a)),
             CastOp::SignedToFloat | CastOp::UnsignedToFloat => {
                 let signed = op == CastOp::SignedToFloat;
-                let transfer = self
-                    .load_for_vfp(a)
-                    .unwrap_or_else(|| unary(Op::VmovFromCore, self.extended(a, signed)));
+                let transfer = self.load_for_vfp(a).unwrap_or_else(|| {
+                    unary(Op::VmovFromCore, self.integers().extended(a, signed))
+                });
                 let integer = self.make_of(Class::Single, transfer);
                 unary(if signed { Op::VcvtFromSigned } else { Op::VcvtFromUnsigned }, integer)
             }
@@ -191,27 +187,11 @@ impl Selector<'_> {
         let is_direct =
             access.is_plain() && access.align >= Align::WORD && self.source.ty(value) == Type::I32;
         (is_direct && self.earlier.last() == Some(&value) && self.is_sole_use(value))
-            .then(|| self.access(Op::Vldr, address, offset, access))
-    }
-
-    /// The S register with the word that a conversion gives, if a store is all that reads it.
-    pub(super) fn converted_in_vfp(&mut self, value: Value) -> Option<Reg> {
-        let ir::Inst::Cast { op, a, .. } = self.source[value] else { return None };
-        let op = match op {
-            CastOp::FloatToSigned => Op::VcvtToSigned,
-            CastOp::FloatToUnsigned => Op::VcvtToUnsigned,
-            _ => return None,
-        };
-        (self.source.ty(value) == Type::I32 && self.is_sole_use(value) && !self.is_in_core(a)).then(
-            || {
-                let a = self.reg(a);
-                self.make_of(Class::Single, unary(op, a))
-            },
-        )
+            .then(|| self.addresses().access(Op::Vldr, address, offset, access))
     }
 
     /// A bit cast between core and VFP registers.
-    pub(super) fn reinterpret(&mut self, value: Value, a: Value) {
+    pub fn reinterpret(&mut self, value: Value, a: Value) {
         let words = self.core_words(a);
         self.define_from_words(value, &words);
     }

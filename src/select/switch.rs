@@ -4,11 +4,9 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use super::Selector;
-use super::emit::*;
-use super::words::{Field, Word};
 use crate::ir::{self, Case, Goal, Type, Value};
 use crate::machine::{Block, Cond, Detail, Edge, EdgeId, Inst, Op, Reg, ShiftKind, Taken};
+use crate::select::core::*;
 use crate::table::Run;
 
 /// A jump table replaces at least this many ranges.
@@ -79,15 +77,20 @@ struct Switch {
     buffers: Buffers,
 }
 
-impl Selector<'_> {
-    pub(super) fn switch(&mut self, value: Value, cases: Run<Case>) {
+family!(
+    /// Switches.
+    Switches { state: Buffers }
+);
+
+impl Switches<'_, '_> {
+    pub fn switch(&mut self, value: Value, cases: Run<Case>) {
         let (source, ty) = (self.source, self.source.ty(value));
         let (default, cases) = (source.cases[cases][0].to, &source.cases[cases][1..]);
         if cases.is_empty() {
-            return self.jump(self.head(), default);
+            return self.core.jump(self.head(), default);
         }
         for case in cases {
-            self.context.exits.to[case.to].cases += 1;
+            self.buffers.exits.to[case.to].cases += 1;
         }
         let keys = cases.iter().map(|case| (source.as_constant(case.key).unwrap_or(0), case.to));
         if ty == Type::I64 {
@@ -102,15 +105,15 @@ impl Selector<'_> {
             width @ ..32 if !signed => (0, (1 << width) - 1),
             _ => (i32::MIN.into(), i32::MAX.into()),
         };
-        let key = self.extended(value, signed);
-        let mut spans = std::mem::take(&mut self.context.switch.spans);
+        let key = self.integers().extended(value, signed);
+        let mut spans = std::mem::take(&mut self.state.spans);
         spans.clear();
         spans.extend(keys.map(|(key, to)| self.span(field.of_constant(key as u32), to)));
         self.word_switch(self.head(), key, bounds, default, spans);
     }
 
     fn span(&self, key: u32, to: ir::Block) -> Span {
-        let (key, exit) = (i64::from(key as i32), &self.context.exits.to[to]);
+        let (key, exit) = (i64::from(key as i32), &self.buffers.exits.to[to]);
         Span {
             low: key,
             high: key,
@@ -130,7 +133,7 @@ impl Selector<'_> {
         if self.is_zero(Word::high(value)) && keys.iter().all(|(key, _)| key >> 32 == 0) {
             return self.word_switch(self.head(), low, any, default, spans_of(self, &keys));
         }
-        let first_side = self.context.side_blocks.len();
+        let first_side = self.buffers.side_blocks.len();
         let (mut outer, mut inner) = (Vec::new(), Vec::new());
         for keys in keys.chunk_by(|a, b| a.0 >> 32 == b.0 >> 32) {
             let spans = spans_of(self, keys);
@@ -142,7 +145,7 @@ impl Selector<'_> {
         let high = self.reg(Word::high(value));
         self.word_switch(self.head(), high, any, default, outer);
         // The inner switches must follow the blocks that lead to them.
-        self.context.side_blocks[first_side..].rotate_left(inner.len());
+        self.buffers.side_blocks[first_side..].rotate_left(inner.len());
         for (block, spans) in inner {
             self.word_switch(block, low, any, default, spans);
         }
@@ -164,13 +167,13 @@ impl Selector<'_> {
             }
             joins
         });
-        let mut buffers = std::mem::take(&mut self.context.switch);
+        let mut buffers = std::mem::take(&mut *self.state);
         buffers.spans = spans;
         self.group(&mut buffers);
         // Every other successor keeps an edge, or the order of the blocks would no longer hold.
         let is_exhaustive = self.optimizes
             && matches!(self.source.body(default), &[only] if self.source[only] == ir::Inst::Unreachable);
-        self.context.exits.bypasses_blocks |= is_exhaustive;
+        self.buffers.exits.bypasses_blocks |= is_exhaustive;
         let covered: i64 = buffers.spans.iter().map(|span| span.high - span.low + 1).sum();
         let is_inside =
             buffers.spans[0].low >= low && buffers.spans[buffers.spans.len() - 1].high <= high;
@@ -179,13 +182,13 @@ impl Selector<'_> {
         } else {
             (i32::MIN.into(), i32::MAX.into())
         };
-        let missed = self.context.exits.to[default].frequency / buffers.groups.len() as f32;
+        let missed = self.buffers.exits.to[default].frequency / buffers.groups.len() as f32;
         buffers.searches.push_back(Search { block, groups: 0..buffers.groups.len(), low, high });
         let mut switch = Switch { key, default, is_exhaustive, missed, buffers };
         while let Some(search) = switch.buffers.searches.pop_front() {
             self.fill_block(search.block, |this| this.search(&mut switch, search));
         }
-        self.context.switch = switch.buffers;
+        *self.state = switch.buffers;
     }
 
     fn group(&self, Buffers { spans, groups, .. }: &mut Buffers) {
@@ -370,7 +373,8 @@ impl Selector<'_> {
             let missed = next.map_or(self.default_edge(switch, OTHERWISE), |next| {
                 self.side_edge(next, OTHERWISE)
             });
-            self.set_edges(from, [self.target_edge(to, frequency, Taken::When(Cond::Ne)), missed]);
+            self.core
+                .set_edges(from, [self.target_edge(to, frequency, Taken::When(Cond::Ne)), missed]);
             from = next.unwrap_or(from);
         }
     }
@@ -390,7 +394,7 @@ impl Selector<'_> {
             next_key = span.high + 1;
         }
         self.out.blocks[block].edges = self.out.edges.since(first_edge);
-        let table = self.out.tables.add(self.out.table_entries.since(first_entry));
+        let table = self.core.out.tables.add(self.out.table_entries.since(first_entry));
         self.emit(Inst::new(Op::JumpTable, [Reg::NONE, index], Detail::Table(table)));
     }
 
@@ -398,9 +402,9 @@ impl Selector<'_> {
     fn table_edge(&mut self, to: Target, frequency: f32, first_edge: usize) -> EdgeId {
         let next = EdgeId(self.out.edges.len() as u32);
         if let Target::Successor(block) = to {
-            let known = &mut self.context.exits.to[block].edge;
-            if (first_edge..self.out.edges.len()).contains(&(known.0 as usize)) {
-                self.out.edges[known.0 as usize].frequency += frequency;
+            let known = &mut self.core.buffers.exits.to[block].edge;
+            if (first_edge..self.core.out.edges.len()).contains(&(known.0 as usize)) {
+                self.core.out.edges[known.0 as usize].frequency += frequency;
                 return *known;
             }
             *known = next;

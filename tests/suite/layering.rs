@@ -6,7 +6,7 @@ use libtest_mimic::Trial;
 use testbed::{Context, Result, ensure, files_under, has_extension};
 
 const LAYERS: &[&str] = &[
-    "error", "table", "target", "ir", "llvm", "legalize", "opt", "machine", "abi", "assemble",
+    "error", "table", "target", "ir", "llvm", "legalize", "machine", "opt", "abi", "assemble",
     "select", "regalloc", "finish", "encode", "output", "compile", "module", "builder", "flat",
     "jit", "commands", "lib", "bin",
 ];

@@ -115,6 +115,21 @@ impl Case {
         Ok(())
     }
 
+    /// The general paths of selection, allocation, lowering and encoding give what their fast paths do.
+    fn fast_paths_agree(&self, module: &Path, scratch: &Path) -> Result<()> {
+        let [fast, general] = ["fast.o", "general.o"].map(|name| scratch.join(name));
+        for level in ["-O0", "-O2"] {
+            let case = Self { level: level.into(), ..self.clone() };
+            case.armlet(module, &fast).run()?;
+            case.armlet(module, &general).arg("-disable-fast-paths").run()?;
+            ensure!(
+                code_bytes(&fast)? == code_bytes(&general)?,
+                "at {level}, fast.o and general.o differ"
+            );
+        }
+        Ok(())
+    }
+
     /// Bitcode and text give the same code, on one thread or many; and the assembly is that
     /// object's code to llvm-mc, and acceptable to GNU as.
     fn forms_agree(&self, scratch: &Path) -> Result<()> {
@@ -130,6 +145,9 @@ impl Case {
         self.armlet(&other, &file("other.o")).arg("--threads=3").run()?;
         let code = code_bytes(&file("main.o"))?;
         ensure!(code == code_bytes(&file("other.o"))?, "main.o and other.o differ");
+        if cfg!(debug_assertions) {
+            self.fast_paths_agree(&module, scratch)?;
+        }
 
         self.armlet(&module, &file("main.s")).run()?;
         self.target.gnu_tool("as").arg(file("main.s")).arg("-o").arg(file("gnu.o")).run()?;

@@ -24,6 +24,7 @@ mod integer;
 mod memory;
 mod narrow;
 mod neon;
+mod offsets;
 mod pseudo;
 mod signal;
 mod system;
@@ -34,13 +35,14 @@ pub use fields::float_immediate;
 pub(crate) use form::put;
 pub use form::{Field, Form, Source};
 pub use narrow::{Narrow, Short};
+pub use offsets::Offsets;
 
 use self::{
     handwritten::*, integer::*, memory::*, neon::*, pseudo::*, signal::*, system::*, vfp::*,
 };
-use super::{Cond, Indexing, Inst, Marks, Role};
+use super::{Cond, Inst, Marks, Role};
 use crate::table::bit_set;
-use crate::target::{Features, Target};
+use crate::target::Features;
 
 bit_set! {
     /// What an instruction does beside reading and writing its registers.
@@ -159,22 +161,6 @@ impl Op {
         let thumb = cpu.has(Features::THUMB);
         row.suits(cpu)
             && (row.bits[usize::from(thumb)] != NONE || thumb && row.narrow != Narrow::None)
-    }
-
-    /// Whether a load or store reaches `base + offset`, with that indexing.
-    pub fn reaches(self, offset: i32, indexing: Indexing, target: &Target) -> bool {
-        let distance = offset.unsigned_abs();
-        let whole_words = distance <= 1020 && distance.is_multiple_of(4);
-        match self {
-            Self::Vldr | Self::Vstr => indexing == Indexing::Offset && whole_words,
-            Self::Ldrd | Self::Strd if target.is_thumb() => whole_words,
-            _ if target.is_thumb() => {
-                distance < 256 || indexing == Indexing::Offset && (0..4096).contains(&offset)
-            }
-            Self::Ldr | Self::Ldrb | Self::Str | Self::Strb => distance < 4096,
-            Self::Pld | Self::Pldw | Self::Pli => distance < 4096,
-            _ => distance < 256,
-        }
     }
 }
 

@@ -39,6 +39,8 @@ macro_rules! pseudo_rows {
             /// A `Site` of fixed definitions, first in a block with at most one predecessor: parameters,
             /// the results of a call that may unwind, or an exception.
             Receive "receive" BARE NONE NONE [];
+            /// Computes the frame's base pointer again, after a long jump that did not restore it.
+            RecoverBase "recover_base" BARE NONE NONE [];
         }
         [Use Use Use Use] [ORDERED] {
             /// A `Site`. The epilogue goes here.

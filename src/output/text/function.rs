@@ -4,7 +4,7 @@ use super::names::{Names, put};
 use crate::encode::{self, Listing};
 use crate::error::Result;
 use crate::ir::{self, BlockLabel, Place, SymbolId};
-use crate::machine::{self, EdgeId, FrameStep, Label};
+use crate::machine::{self, FrameStep, Label};
 use crate::output::lsda::{self, Lsda};
 use crate::output::{Context, unwind};
 
@@ -68,7 +68,7 @@ fn idle_blocks(
     function: &machine::Function,
     out: &mut Vec<u8>,
 ) {
-    let edges = function.labelled_edges.iter().filter(|&&(_, edge)| edge != EdgeId::NONE);
+    let edges = function.labelled_edges.iter();
     let mut placed: Vec<u32> = edges.map(|&(number, _)| number).collect();
     placed.sort_unstable();
     for &(number, _) in source.labels.iter().filter(|it| placed.binary_search(&it.0).is_err()) {

@@ -4,7 +4,7 @@
 //! the original variables. Where paths meet, only the facts of all of them remain. Every operand must
 //! then be in a register of which the right fact is known.
 //!
-//! The walk's notes say which original instruction each output stands for. Nothing else of the
+//! The scan's notes say which original instruction each output stands for. Nothing else of the
 //! allocator is trusted: its liveness only thins out the facts, which can hide no fault.
 
 mod facts;
@@ -18,15 +18,15 @@ use crate::machine::{
 use crate::table::{Pool, Run, Table};
 use facts::{Fact, Facts, Location, meet};
 
-/// A remark in the walk's output. It poses as an `Op::Label`, which cannot otherwise be there yet.
+/// A remark in the scan's output. It poses as an `Op::Label`, which cannot otherwise be there yet.
 #[derive(Clone, Copy)]
 pub enum Note {
     /// The next instruction is the original at this index.
     Executes(usize),
     /// The original copy at this index has been carried out.
     Copies(usize),
-    /// The next instruction is this variable's recipe.
-    Rebuilds(Var),
+    /// The next instruction rematerialises this variable.
+    Rematerializes(Var),
 }
 
 impl Note {
@@ -34,7 +34,7 @@ impl Note {
         let code = match self {
             Self::Executes(at) => 3 * at as u32,
             Self::Copies(at) => 3 * at as u32 + 1,
-            Self::Rebuilds(var) => 3 * var.0 + 2,
+            Self::Rematerializes(var) => 3 * var.0 + 2,
         };
         Inst::new(Op::Label, [], Detail::Number(code))
     }
@@ -46,7 +46,7 @@ impl Note {
             [
                 Self::Executes(number as usize),
                 Self::Copies(number as usize),
-                Self::Rebuilds(Var(number)),
+                Self::Rematerializes(Var(number)),
             ][code as usize % 3],
         )
     }
@@ -135,10 +135,10 @@ impl Original {
                         self.insts[at].regs.map(|reg| reg.as_var().unwrap_or(Var::NONE));
                     facts.copy(Move { to, from });
                 }
-                (Some(Note::Rebuilds(var)), _) => {
+                (Some(Note::Rematerializes(var)), _) => {
                     let reg = insts
                         .next()
-                        .and_then(|recipe| recipe.regs[0].as_physical())
+                        .and_then(|remat| remat.regs[0].as_physical())
                         .ok_or("a stray note")?;
                     facts.clobber(reg.units());
                     facts.learn((var, Location::Reg(reg)));

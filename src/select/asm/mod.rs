@@ -6,9 +6,10 @@
 mod constraints;
 mod operands;
 
-use super::Selector;
 use crate::ir::{self, AsmId, Case, Type, Value};
 use crate::machine::{Cond, EdgeId, Op, Reg, Taken};
+use crate::select::Selector;
+use crate::select::core::*;
 use crate::table::Run;
 use operands::AsmSelector;
 
@@ -35,9 +36,9 @@ const FIRST_LABEL_NUMBER: u32 = 2_000_000_000;
 
 impl Selector<'_> {
     pub(super) fn asm(&mut self, value: Value, asm: AsmId, args: Run<Value>) {
-        let (args, goto) = (&self.source.lists[args], self.context.asm_goto.take());
+        let (args, goto) = (&self.source.lists[args], self.asm_goto.take());
         if let Err(error) = AsmSelector::select(self, value, asm, args, goto) {
-            self.context.operands.clear();
+            self.buffers.operands.clear();
             self.fail(error);
         }
     }
@@ -56,19 +57,19 @@ impl Selector<'_> {
                 let jumps: Vec<_> =
                     labels.iter().map(|case| this.edge(case.to, Taken::ByInstruction)).collect();
                 let exit = Exit::Edges(EdgeId(this.out.edges.len() as u32));
-                this.context.asm_goto = Some(Goto { targets, exit });
+                this.asm_goto = Some(Goto { targets, exit });
                 let last = this.edge(fall.to, Taken::When(Cond::Always));
-                this.set_edges(this.head(), jumps.into_iter().chain([last]));
+                this.core.set_edges(this.head(), jumps.into_iter().chain([last]));
                 this.asm(value, asm, args);
             });
         }
         let selector = self.temp();
-        self.context.asm_goto = Some(Goto { targets, exit: Exit::Selector(selector) });
+        self.asm_goto = Some(Goto { targets, exit: Exit::Selector(selector) });
         self.chunk(|this| {
             this.prepare_exits();
             let mut from = this.head();
             for (case, way) in labels.iter().zip(1..) {
-                let next = this.add_side_block(this.context.exits.to[fall.to].frequency);
+                let next = this.core.add_side_block(this.buffers.exits.to[fall.to].frequency);
                 this.fill_block(from, |this| this.test_imm(Op::Cmp, selector, way));
                 let edges = [
                     this.edge(case.to, Taken::When(Cond::Eq)),

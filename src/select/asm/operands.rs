@@ -9,9 +9,8 @@ use crate::ir::{self, AsmId, BinaryOp, BlockLabel, Constraint, Direction, Type, 
 use crate::machine::{
     AsmArgument, AsmSite, Class, EdgeId, Inst, Op, PReg, Reg, RegKind, Role, SiteKind,
 };
-use crate::select::Selector;
-use crate::select::emit::{binary, copy, unary};
-use crate::select::words::Word;
+
+use crate::select::core::{Core, Word, binary, copy, unary};
 
 /// With more core registers than this, `r0`-`r9`, a statement's pairs cannot all be kept apart.
 const ROOMY_REGISTERS: u32 = 10;
@@ -33,7 +32,7 @@ struct Output {
 
 /// Selects one statement.
 pub struct AsmSelector<'s, 'a> {
-    core: &'s mut Selector<'a>,
+    core: &'s mut Core<'a>,
     constraints: &'a [Constraint],
     goto: Option<Goto>,
     reserved: Reserved,
@@ -46,7 +45,7 @@ pub struct AsmSelector<'s, 'a> {
 
 impl<'s, 'a> AsmSelector<'s, 'a> {
     pub fn select(
-        core: &'s mut Selector<'a>,
+        core: &'s mut Core<'a>,
         value: Value,
         asm: AsmId,
         args: &[Value],
@@ -96,7 +95,7 @@ impl<'s, 'a> AsmSelector<'s, 'a> {
     }
 
     fn next_operand(&self) -> u32 {
-        self.core.context.operands.len() as u32
+        self.core.buffers.operands.len() as u32
     }
 
     /// The role of each operand. An output that an input is tied to is modified.

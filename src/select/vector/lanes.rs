@@ -1,11 +1,9 @@
 //! Scalars into and out of lanes. A float is an S register, which only `d0`-`d15` have.
 
-use super::super::Selector;
-use super::super::emit::*;
-use super::half;
-use super::rows::lanes;
+use super::{Vectors, half};
 use crate::ir::{self, Element, Spread, Type, Value};
-use crate::machine::{Class, Detail, Inst, Op, Part, Reg};
+use crate::machine::{Class, Detail, Inst, Marks, Op, Part, Reg};
+use crate::select::core::*;
 
 fn single(n: u32) -> Part {
     [Part::S0, Part::S1, Part::S2, Part::S3][n as usize]
@@ -21,7 +19,7 @@ fn class_with_singles(ty: Type) -> Class {
     if ty.bits() == 128 { Class::QuadLow } else { Class::DoubleLow }
 }
 
-impl Selector<'_> {
+impl Vectors<'_, '_> {
     pub(super) fn lane_number(&self, lane: Value) -> u32 {
         self.constant(lane).unwrap_or(0)
     }
@@ -80,7 +78,7 @@ impl Selector<'_> {
             {
                 inserted[n as usize ^ 1] = Value::NONE;
                 let pair = binary(Op::VmovFromPair, self.reg(scalar), self.reg(neighbour));
-                self.write(double, pair.marked(crate::machine::Marks::KEEPS_REST));
+                self.write(double, pair.marked(Marks::KEEPS_REST));
             } else {
                 let from = self.reg(scalar);
                 self.write(

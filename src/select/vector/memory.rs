@@ -3,14 +3,15 @@
 //! The allocator knows no lists, so one of several variables gets fixed registers. They rotate
 //! through `d16`-`d31`, which lets neighbouring accesses keep their values where they are.
 
-use super::super::Selector;
-use super::super::address::Place;
-use super::super::emit::*;
+use super::Vectors;
 use super::lanes::in_double;
-use super::rows::data_type;
 use super::steps::Base;
 use crate::ir::{self, Align, Element, NeonOp, Spread, Value};
-use crate::machine::{Class, Detail, Inst, List, Marks, Op, PReg, Pick, Reg, RegKind, Role, Var};
+use crate::machine::{
+    Class, Detail, Inst, List, Marks, Op, PReg, Pick, Reg, RegKind, RegSet, Role, Var,
+};
+use crate::select::address::Place;
+use crate::select::core::*;
 use crate::target::Features;
 
 /// How far a load may move to meet its user.
@@ -40,9 +41,9 @@ fn transfer(op: Op, members: u8, element: Element, list: List, place: Place) -> 
     )
 }
 
-impl Selector<'_> {
+impl Vectors<'_, '_> {
     /// One access to all of a D or Q register. If it `may_step`, it may take over a later sum.
-    pub(in super::super) fn whole_access(
+    pub fn whole_access(
         &mut self,
         is_load: bool,
         bytes: u32,
@@ -50,7 +51,7 @@ impl Selector<'_> {
         may_step: bool,
     ) -> Inst {
         if bytes == 8 && place.align >= Align::WORD {
-            return self.access_at(if is_load { Op::Vldr } else { Op::Vstr }, place);
+            return self.addresses().access_at(if is_load { Op::Vldr } else { Op::Vstr }, place);
         }
         // Whole bytes need no alignment on any core, and on little-endian are as good as any lanes.
         let op = if is_load { Op::NeonLd1 } else { Op::NeonSt1 };
@@ -58,7 +59,7 @@ impl Selector<'_> {
         if may_step {
             return self.single_transfer(op, Element::U8, list, place);
         }
-        Base { reg: self.address_of(place), step: None }.apply(transfer(
+        Base { reg: self.addresses().address_of(place), step: None }.apply(transfer(
             op,
             1,
             Element::U8,
@@ -88,7 +89,7 @@ impl Selector<'_> {
             || self.source[address].is_constant()
             || self.is_sole_use(address)
         {
-            return self.place(address, offset, access);
+            return self.addresses().place(address, offset, access);
         }
         Place { volatile: access.volatile, ..Place::new(self.reg(address), 0, access.align) }
     }
@@ -159,7 +160,7 @@ impl Selector<'_> {
     }
 
     /// Stores `scalar` straight from its lane, if it comes from one and that takes no more work.
-    pub(in super::super) fn store_from_lane(
+    pub fn store_from_lane(
         &mut self,
         scalar: Value,
         access: ir::Access,
@@ -180,14 +181,6 @@ impl Selector<'_> {
         let inst = self.single_transfer(Op::NeonSt1, element, list, place);
         self.put(double, inst);
         true
-    }
-
-    /// The first D register for a list of `doubles`.
-    fn next_list(&mut self, doubles: u32) -> u32 {
-        let size = doubles.next_power_of_two();
-        let first = self.context.list_cursor.next_multiple_of(size) % 16;
-        self.context.list_cursor = first + size;
-        16 + first
     }
 
     /// A whole variable with the value, which an instruction may change if `role` says so.
@@ -267,7 +260,7 @@ impl Selector<'_> {
         let is_changed = advances || base.step.is_some();
         self.add_operand(base.reg, if is_changed { Role::Modify } else { Role::Use }, None);
         let first = self.fix_list(&regs, role, each);
-        self.sealed_clobbering(crate::machine::RegSet::EMPTY, |this| {
+        self.sealed_clobbering(RegSet::EMPTY, |this| {
             let mut place = place;
             for (n, (at, list)) in steps.into_iter().flatten().enumerate() {
                 let is_last = n == 1 || steps[1].is_none();
@@ -317,7 +310,7 @@ impl Selector<'_> {
         self.add_operand(indices, Role::Use, None);
         let first = PReg::d(self.fix_list(&regs, Role::Use, 1));
         let inst = Inst::new(op, [Var(0).into(), first.into(), Var(1).into()], detail);
-        self.sealed_clobbering(crate::machine::RegSet::EMPTY, |this| this.emit(inst));
+        self.sealed_clobbering(RegSet::EMPTY, |this| this.emit(inst));
     }
 
     fn pair_as_quad(&mut self, low: Value, high: Value) -> Reg {

@@ -3,18 +3,15 @@
 //! A bit cast of a register, and half of a Q register, cost nothing: a user reads the register
 //! behind them. The other way round, an operation that makes half of a Q register writes it in place.
 
-mod constants;
 mod lanes;
 mod memory;
 mod rows;
 mod steps;
 
-use super::Selector;
-use super::emit::*;
 use crate::error::Error;
 use crate::ir::{self, CastOp, Element, Intrinsic, ListOp, NeonOp, Value};
 use crate::machine::{Class, Detail, Inst, Marks, Op, Part, Reg, Role};
-use rows::lanes;
+use crate::select::core::*;
 
 /// An [`ir::Inst::Neon`], or two that have become one.
 #[derive(Clone, Copy)]
@@ -29,9 +26,14 @@ fn half(n: u32) -> Part {
     if n == 0 { Part::D0 } else { Part::D1 }
 }
 
-impl Selector<'_> {
+family!(
+    /// NEON.
+    Vectors, vectors
+);
+
+impl Vectors<'_, '_> {
     /// An instruction that has a vector for its result or an operand.
-    pub(super) fn vector(&mut self, value: Value) {
+    pub fn vector(&mut self, value: Value) {
         match self.source[value] {
             ir::Inst::Store { access, address, offset, value } => {
                 self.store_vector(value, access, address, offset);
@@ -49,13 +51,6 @@ impl Selector<'_> {
                 self.compute_vector(result, value);
             }
         }
-    }
-
-    /// Whether `value` is an operation on a list that has a later result wanted.
-    #[inline]
-    pub(super) fn list_is_wanted(&self, value: Value) -> bool {
-        matches!(self.source[value], ir::Inst::Intrinsic { op: Intrinsic::List(_), .. })
-            && (1..self.source.result_count(value)).any(|n| self.is_wanted(value.nth(n)))
     }
 
     fn operation_of(&self, value: Value) -> Option<Operation> {
@@ -78,7 +73,7 @@ impl Selector<'_> {
         let value = self.uncast(value);
         match self.operation_of(value) {
             Some(Operation { op: NeonOp::Half, number, operands, .. }) => {
-                self.reg(self.uncast(operands[0])).with_part(half(number))
+                self.core.reg(self.uncast(operands[0])).with_part(half(number))
             }
             _ => self.reg(value),
         }
@@ -289,5 +284,17 @@ impl Selector<'_> {
         self.start_from(results[1], args[1]);
         self.start_from(results[0], args[0]);
         self.put(results[0], Inst::new(row, [Reg::NONE, Reg::NONE, results[1]], lanes(element, 0)));
+    }
+
+    /// `vorr` or `vbic` with an immediate, where that takes no copy.
+    fn with_vector_constant(&mut self, result: Reg, op: NeonOp, [a, b, _]: [Value; 3]) -> bool {
+        let inst = self.vector_bits(b).filter(|_| self.is_spare(a)).and_then(|bits| match op {
+            NeonOp::Orr => self.with_splat(Op::NeonOrrConstant, bits),
+            _ => self.with_splat(Op::NeonBicConstant, bits.map(|half| !half)),
+        });
+        let Some(inst) = inst else { return false };
+        self.start_from(result, a);
+        self.write(result, inst);
+        true
     }
 }

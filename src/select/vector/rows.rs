@@ -1,16 +1,7 @@
 //! Which row of the instruction table does each NEON operation.
 
 use crate::ir::{Element, NeonOp};
-use crate::machine::{self, Detail, Op};
-
-pub fn lanes(element: Element, number: u32) -> Detail {
-    Detail::Lanes { element: data_type(element), number }
-}
-
-pub fn data_type(element: Element) -> machine::Element {
-    use machine::Element::*;
-    [S8, S16, S32, S64, U8, U16, U32, U64, F32, P8, P64][element as usize]
-}
+use crate::machine::Op;
 
 pub fn row(op: NeonOp, element: Element, number: u32) -> Op {
     use NeonOp::*;

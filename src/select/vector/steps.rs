@@ -4,10 +4,10 @@
 //! the same base, and takes that over. A run of accesses thus becomes a chain, and the last of them
 //! steps the loop's pointer.
 
-use super::super::Selector;
-use super::super::address::Place;
-use super::super::emit::copy;
+use super::Vectors;
 use crate::machine::{Cond, Detail, Inst, Marks, Op, Reg};
+use crate::select::address::Place;
+use crate::select::core::*;
 
 /// How many instructions ahead a sum is sought.
 const REACH: usize = 48;
@@ -30,11 +30,11 @@ impl Base {
     }
 }
 
-impl Selector<'_> {
+impl Vectors<'_, '_> {
     /// The base for an access of `bytes` bytes. It steps by a register only if `takes_register`.
     pub(super) fn stepping_base(&mut self, place: Place, bytes: u32, takes_register: bool) -> Base {
         let found = self.following_sum(place.base).and_then(|at| {
-            let sum = self.context.code[at];
+            let sum = self.buffers.code[at];
             let step = match sum.detail {
                 Detail::Imm(imm) => {
                     let term =
@@ -55,17 +55,17 @@ impl Selector<'_> {
             };
             Some((at, step))
         });
-        let reg = self.address_of(place);
+        let reg = self.addresses().address_of(place);
         let Some((at, step)) = found else { return Base { reg, step: None } };
         let reg = self.make(copy(reg));
-        let sum = &mut self.context.code[at];
+        let sum = &mut self.buffers.code[at];
         *sum = Inst { loc: sum.loc, ..Inst::copy(sum.regs[0], reg) };
         Base { reg, step: Some(step) }
     }
 
     /// Where the next use of `base` is, if that adds something to it.
     fn following_sum(&self, base: Reg) -> Option<usize> {
-        let later = &self.context.code[..self.chunk_start];
+        let later = &self.buffers.code[..self.chunk_start];
         let reach = if self.optimizes && base.as_var().is_some() { REACH } else { 0 };
         let window = later.iter().enumerate().rev().take(reach);
         let (at, sum) = window
@@ -78,12 +78,12 @@ impl Selector<'_> {
 
     /// Whether the sum at `at` adds a variable that has its value by now.
     fn is_ready(&self, at: usize) -> bool {
-        let sum = self.context.code[at];
+        let sum = self.buffers.code[at];
         let may_define = |inst: &Inst| {
             matches!(inst.detail, Detail::Site(_)) || inst.regs.contains(&sum.regs[2])
         };
         sum.op == Op::Add
             && sum.regs[2].as_var().is_some()
-            && !self.context.code[at + 1..].iter().any(may_define)
+            && !self.buffers.code[at + 1..].iter().any(may_define)
     }
 }

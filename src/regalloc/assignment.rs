@@ -1,0 +1,330 @@
+//! A home register for each split range of each variable.
+//!
+//! Split ranges choose in order of density: the accesses that a register saves, for each instruction
+//! executed while it is held. So temporaries go first, and pack into the scratch registers. A split range
+//! that finds no register free shares the one whose other users are coldest, if that beats memory.
+
+use std::cmp::Reverse;
+
+use super::liveness::Liveness;
+use super::occupancy::Occupancy;
+use super::order::AllocationOrder;
+use super::positions::{Interval, Positions};
+use super::split::{Home, Pairing, SplitRange, Splits};
+use crate::ir::{Goal, Loop};
+use crate::machine::{Detail, Function, Op, PReg, RegKind, RegSet, RematId, Role, Var};
+use crate::table::Table;
+
+// Costs are counted in memory accesses for each call of the function. The weights are estimates:
+// each comment gives the reasoning for its size, and none is derived from a model of a core.
+// `cargo xtask bench` shows what a change does.
+
+/// To save and restore one more register. Both are part of a `push` and a `pop` that are there
+/// anyway, and so cheaper than a spill.
+const SAVING_COST: f32 = 0.5;
+/// To change registers at the border of a loop: a copy, which is a little cheaper than a reload.
+const BORDER_COPY_COST: f32 = 0.9;
+/// To give way in a block where a senior range needs the register: a reload, and at worst a store.
+const CONFLICT_COST: f32 = 1.5;
+/// The longest live range, in positions, that is searched for a register on behalf of another.
+const LONGEST_SEARCHED: usize = 64;
+/// A range with more positions than this saves one more register, and does not share one.
+const LONGEST_SHARED: usize = 400;
+
+/// A register that a split range could have.
+#[derive(Clone, Copy)]
+struct Choice {
+    reg: PReg,
+    cost: f32,
+    /// The range would have it to itself.
+    is_whole: bool,
+}
+
+/// When a block runs, on an axis whose unit is one executed position.
+#[derive(Clone, Copy)]
+struct BlockTime {
+    frequency: f32,
+    /// The time spent in the blocks before it.
+    start: f64,
+}
+
+#[derive(Default)]
+pub struct Assignment {
+    pub exists: bool,
+    /// The registers that are promised to a variable, or that an instruction overwrites.
+    pub taken: Occupancy,
+    /// The registers that a variable hopes for, which others avoid if they can.
+    wanted: Occupancy,
+    splits: Splits,
+    /// The register that each variable was first given.
+    favourites: Table<Var, Option<PReg>>,
+    queue: Vec<(Reverse<u32>, u32)>,
+    /// The block of each pair of positions, by rank.
+    ranks: Vec<u32>,
+    /// By rank.
+    clock: Vec<BlockTime>,
+    /// The variables with a home at the top of each loop, ordered by loop.
+    residents: Vec<(Loop, Var)>,
+}
+
+impl Assignment {
+    pub fn clear(&mut self) {
+        self.exists = false;
+    }
+
+    #[inline]
+    pub fn home(&self, var: Var, in_loop: Loop) -> Option<Home> {
+        if !self.exists {
+            return None;
+        }
+        self.splits.all[self.splits.find(var, in_loop)?].home
+    }
+
+    /// The variables that have a home in a loop and live beyond it.
+    pub fn residents(&self, in_loop: Loop) -> impl Iterator<Item = Var> {
+        let first = self.residents.partition_point(|resident| resident.0 < in_loop);
+        self.residents[first..]
+            .iter()
+            .take_while(move |resident| resident.0 == in_loop)
+            .map(|resident| resident.1)
+    }
+
+    pub fn make(
+        &mut self,
+        function: &Function,
+        positions: &Positions,
+        liveness: &mut Liveness,
+        order: &mut AllocationOrder,
+    ) {
+        self.exists = self.splits.cut(function, positions, liveness);
+        if !self.exists {
+            return;
+        }
+        self.mark_constraints(function, positions, liveness);
+        self.rank_splits(positions);
+        self.favourites.reset(function.vars.len(), None);
+        self.residents.clear();
+        for seniority in 0..self.queue.len() {
+            let at = self.queue[seniority].1 as usize;
+            let split = self.splits.all[at];
+            let Some(Choice { reg, is_whole, .. }) =
+                self.choose(function, positions, liveness, order, &split)
+            else {
+                continue;
+            };
+            self.splits.all[at].home = Some(Home { reg, seniority: seniority as u32, is_whole });
+            self.taken.add(&self.splits.spans[split.spans], reg.units());
+            order.paid_for |= reg.units();
+            let is_remat = function.vars[split.var].remat != RematId::NONE;
+            let has_more_splits = self.splits.of_var[split.var].len() > 1;
+            if self.favourites[split.var].is_none() {
+                self.favourites[split.var] = Some(reg);
+                if has_more_splits && !is_remat {
+                    self.wanted.add(liveness.intervals(split.var), reg.units());
+                }
+            }
+            if split.in_loop != Loop::ROOT && (has_more_splits || is_remat) {
+                self.residents.push((split.in_loop, split.var));
+            }
+        }
+        self.residents.sort_unstable();
+    }
+
+    fn mark_constraints(
+        &mut self,
+        function: &Function,
+        positions: &Positions,
+        liveness: &Liveness,
+    ) {
+        let with_vfp = function.vars.iter().any(|var| var.class.kind() != RegKind::Core);
+        self.taken.reset(positions.len(), with_vfp);
+        self.wanted.reset(positions.len(), with_vfp);
+        self.ranks.clear();
+        self.clock.clear();
+        let mut elapsed = 0.0;
+        for (rank, &block) in function.order.iter().enumerate() {
+            let (block, span) = (&function.blocks[block], positions.span(rank));
+            self.ranks.resize(span.end as usize / 2, rank as u32);
+            self.clock.push(BlockTime { frequency: block.frequency, start: elapsed });
+            elapsed += f64::from(block.frequency) * span.range().len() as f64;
+            for (inst, at) in function.insts[block.insts].iter().zip((span.start..).step_by(2)) {
+                if let Detail::Site(site) = inst.detail {
+                    let site = &function.sites[site];
+                    let results = function.operands[site.operands].iter().filter(|operand| {
+                        operand.role != Role::Use && operand.role != Role::Modify
+                    });
+                    let written = results
+                        .filter_map(|operand| operand.fixed)
+                        .fold(site.clobbers, |all, reg| all | reg.units());
+                    self.taken.add(&[Interval { start: at + 1, end: at + 2 }], written);
+                } else if inst.op == Op::JumpTable && function.attributes.target.is_thumb() {
+                    self.taken.add(&[Interval { start: at + 1, end: at + 2 }], PReg::IP.units());
+                }
+            }
+        }
+        for var in function.vars.ids() {
+            let range = &liveness.ranges[var];
+            let Some(hint) = range
+                .hint
+                .filter(|_| !range.hull.is_empty() && function.vars[var].remat == RematId::NONE)
+            else {
+                continue;
+            };
+            if !self.taken.union(liveness.intervals(var), hint.kind()).overlaps(hint) {
+                self.wanted.add(liveness.intervals(var), hint.units());
+            }
+        }
+    }
+
+    fn rank_splits(&mut self, positions: &Positions) {
+        self.queue.clear();
+        let time = |position: u32, rank: usize| {
+            let BlockTime { frequency, start } = self.clock[rank];
+            start + f64::from(frequency) * f64::from(position - positions.span(rank).start)
+        };
+        for at in 0..self.splits.all.len() {
+            let split = self.splits.all[at];
+            let spans = &self.splits.spans[split.spans];
+            let mut held = 0.0;
+            for span in spans {
+                let (first, last) =
+                    (self.ranks[span.start as usize / 2], self.ranks[(span.end as usize - 1) / 2]);
+                held += time(span.end, last as usize) - time(span.start, first as usize);
+            }
+            let mut benefit = split.benefit;
+            if self.splits.of_var[split.var].len() > 1 {
+                benefit += self.border_frequency(&split);
+                self.splits.all[at].benefit = benefit;
+            }
+            let density = benefit / (held as f32).max(f32::MIN_POSITIVE);
+            self.queue.push((Reverse(density.to_bits()), at as u32));
+        }
+        self.queue.sort_unstable();
+    }
+
+    /// How often the variable passes into this split range from another.
+    fn border_frequency(&self, split: &SplitRange) -> f32 {
+        if split.in_loop != Loop::ROOT {
+            return self.splits.loops[split.in_loop].entries;
+        }
+        let first = self.splits.spans[split.spans].first();
+        first.map_or(0.0, |span| self.clock[self.ranks[span.start as usize / 2] as usize].frequency)
+    }
+
+    /// `None` if the range is better off in memory.
+    fn choose(
+        &self,
+        function: &Function,
+        positions: &Positions,
+        liveness: &Liveness,
+        order: &AllocationOrder,
+        split: &SplitRange,
+    ) -> Option<Choice> {
+        let data = function.vars[split.var];
+        let (kind, allowed) = (data.class.kind(), order.allowed(data.class));
+        let spans = &self.splits.spans[split.spans];
+        let free = allowed & !self.taken.union(spans, kind);
+        let range = &liveness.ranges[split.var];
+        let favourite = self.favourites[split.var];
+        let is_free = |reg: &PReg| reg.kind() == kind && free.contains(*reg);
+        if let Some(reg) = favourite.filter(is_free) {
+            return Some(Choice { reg, cost: 0.0, is_whole: true });
+        }
+
+        // The first split range of a variable chooses for the others too, if it can.
+        let is_first_of_several = favourite.is_none()
+            && data.remat == RematId::NONE
+            && self.splits.of_var[split.var].len() > 1;
+        let whole_range = if is_first_of_several { liveness.intervals(split.var) } else { spans };
+        let lasting =
+            if is_first_of_several { free & !self.taken.union(whole_range, kind) } else { free };
+        let partner =
+            (range.partner != Var::NONE).then(|| self.favourites[range.partner]).flatten();
+        if let Some(reg) = [range.hint, partner]
+            .into_iter()
+            .flatten()
+            .find(|reg| is_free(reg) && lasting.contains(*reg))
+        {
+            return Some(Choice { reg, cost: 0.0, is_whole: true });
+        }
+        let unwanted = lasting & !self.wanted.union(whole_range, kind);
+        let apt = unwanted & order.paid_for & self.apt_registers(liveness, split.var, kind);
+        let tiers =
+            [apt, unwanted & order.paid_for, lasting & order.paid_for, unwanted, lasting, free];
+        let alone = tiers.into_iter().find_map(|tier| order.pick(tier, kind));
+
+        let saving = if function.attributes.goal == Goal::Speed { SAVING_COST } else { 0.0 };
+        let price = |reg: PReg| {
+            let moved = favourite.is_some_and(|favourite| favourite != reg);
+            let opened =
+                if order.paid_for.contains(reg) { 0.0 } else { saving * kind.units() as f32 };
+            opened + if moved { BORDER_COPY_COST * self.border_frequency(split) } else { 0.0 }
+        };
+        let mut best = alone
+            .map(|reg| Choice { reg, cost: price(reg), is_whole: true })
+            .filter(|choice| choice.cost < split.benefit);
+        let is_long =
+            || spans.iter().map(|span| span.range().len()).sum::<usize>() > LONGEST_SHARED;
+        let may_gain_by_sharing =
+            best.is_none_or(|choice| choice.cost > saving || choice.cost > 0.0 && !is_long());
+        if may_gain_by_sharing {
+            let conflicts = self.conflict_frequencies(positions, spans, kind);
+            for reg in (allowed & !free).members(kind).chain(favourite) {
+                let units = &conflicts[reg.first_unit() as usize..][..kind.units() as usize];
+                let worst = units.iter().copied().fold(0.0, f32::max);
+                let cost = CONFLICT_COST * worst + price(reg);
+                if cost < best.map_or(split.benefit, |choice| choice.cost) {
+                    best = Some(Choice { reg, cost, is_whole: false });
+                }
+            }
+        }
+        best
+    }
+
+    /// The registers that would satisfy a variable's pairing.
+    fn apt_registers(&self, liveness: &Liveness, var: Var, kind: RegKind) -> RegSet {
+        // `r12` and `lr` have no partners.
+        const EVEN: u16 = 0x0555;
+        let open_to = |other: Var| match self.favourites[other] {
+            Some(reg) => reg.units(),
+            None if liveness.intervals(other).len() > 1
+                || liveness.ranges[other].hull.range().len() > LONGEST_SEARCHED =>
+            {
+                RegSet::EMPTY
+            }
+            None => !self.taken.union(liveness.intervals(other), kind),
+        };
+        match self.splits.pairings[var] {
+            Pairing::None => RegSet::EMPTY,
+            Pairing::Same(other) => self.favourites[other].map_or(RegSet::EMPTY, PReg::units),
+            Pairing::Below(high) => RegSet::core(open_to(high).core >> 1 & EVEN),
+            Pairing::Above(low) => RegSet::core((open_to(low).core & EVEN) << 1),
+        }
+    }
+
+    /// For each unit, how often a block runs in which it is taken within `spans`.
+    fn conflict_frequencies(
+        &self,
+        positions: &Positions,
+        spans: &[Interval],
+        kind: RegKind,
+    ) -> [f32; RegSet::UNITS] {
+        let mut conflicts = [0.0; RegSet::UNITS];
+        for span in spans {
+            for rank in
+                self.ranks[span.start as usize / 2]..=self.ranks[(span.end as usize - 1) / 2]
+            {
+                let RegSet { core, vfp } =
+                    self.taken.union(&[span.within(positions.span(rank as usize))], kind);
+                let (mut units, base) =
+                    if kind == RegKind::Core { (u64::from(core), 0) } else { (vfp, 16) };
+                while units != 0 {
+                    conflicts[base + units.trailing_zeros() as usize] +=
+                        self.clock[rank as usize].frequency;
+                    units &= units - 1;
+                }
+            }
+        }
+        conflicts
+    }
+}

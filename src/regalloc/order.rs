@@ -1,0 +1,57 @@
+//! Which register to take when several are free.
+
+use crate::machine::{Class, Function, PReg, RegKind, RegSet};
+
+const LOW: RegSet = RegSet::core(0x00ff);
+pub const ARGUMENTS: RegSet = RegSet::core(0x000f);
+const UPPER_VFP: RegSet = RegSet { core: 0, vfp: !0xffff_ffff };
+
+#[derive(Clone, Copy)]
+pub struct AllocationOrder {
+    allocatable: RegSet,
+    /// The registers that cost nothing more: those that need no saving, or are saved already.
+    pub paid_for: RegSet,
+    is_thumb: bool,
+}
+
+impl AllocationOrder {
+    pub fn new(function: &Function) -> Self {
+        let mut paid_for = RegSet::CALLER_SAVED;
+        if !function.needs.makes_calls {
+            paid_for &= !PReg::LR.units();
+        }
+        Self {
+            allocatable: function.allocatable(),
+            paid_for,
+            is_thumb: function.attributes.target.is_thumb(),
+        }
+    }
+
+    #[inline]
+    pub fn allowed(&self, class: Class) -> RegSet {
+        self.allocatable & class.units()
+    }
+
+    /// The best register of `kind` among `free`.
+    #[inline]
+    pub fn pick(&self, free: RegSet, kind: RegKind) -> Option<PReg> {
+        let paid_for = free & self.paid_for;
+        if kind != RegKind::Core {
+            // The upper bank goes first, since single precision cannot use it.
+            let tiers = [paid_for & UPPER_VFP, paid_for & RegSet::CALLER_SAVED, paid_for, free];
+            return tiers.into_iter().find_map(|tier| tier.first(kind));
+        }
+        if let Some(reg) = (paid_for & ARGUMENTS).first(kind) {
+            return Some(reg);
+        }
+        // Thumb's 16-bit forms reach only the low registers. A function that saves any register
+        // does well to save `lr`, and return by `pop`.
+        let tiers = match self.is_thumb {
+            true => [paid_for & LOW, paid_for, free & LOW, free & PReg::LR.units(), free],
+            false => {
+                [paid_for & RegSet::CALLER_SAVED, paid_for, free & PReg::LR.units(), free, free]
+            }
+        };
+        tiers.into_iter().find_map(|tier| tier.first(kind))
+    }
+}

@@ -1,0 +1,354 @@
+//! Live ranges cut at the borders of loops, and what a register is worth to each split range.
+
+use super::liveness::Liveness;
+use super::positions::{Interval, Position, Positions};
+use crate::ir::{Align, Loop};
+use crate::machine::{Detail, Function, Indexing, Op, PReg, RematId, Var};
+use crate::table::{Pool, Run, Table};
+
+/// The length of all split ranges together, for each position, beyond which there is no assignment.
+const BUDGET: usize = 160;
+/// What a split range counts for in that, beside its length.
+const SPLIT_WORK: usize = 32;
+
+// These weights are estimates too, like those of `assignment`.
+
+/// What a register saves at a use that is a copy anyway, where a reload could take the copy's place.
+const COPIED_USE: f32 = 0.75;
+/// The same for a rematerialised variable.
+const COPIED_REMAT_USE: f32 = 0.5;
+/// An address takes two instructions, and three if it is relative.
+const ADDRESS_COST: f32 = 2.5;
+/// One instruction, whose result comes late.
+const LOAD_COST: f32 = 1.25;
+/// In a loop, an instruction that is saved counts for this much of a memory access.
+const REMAT_WEIGHT: f32 = 0.75;
+/// Outside loops, a register must save more than this many instructions at each later use.
+const STRAIGHT_LINE_THRESHOLD: f32 = 0.75;
+/// Each entry to a loop makes a hoisted constant once, and may displace another variable.
+const HOISTING_COST: f32 = 1.5;
+
+#[derive(Clone, Copy)]
+pub struct Home {
+    pub reg: PReg,
+    /// Of two variables that want one register, the lower number gets it.
+    pub seniority: u32,
+    /// No senior variable and no instruction needs the register anywhere in the split range.
+    pub is_whole: bool,
+}
+
+/// The part of a variable's live range that lies in one loop and in none of its inner loops.
+#[derive(Clone, Copy)]
+pub struct SplitRange {
+    pub var: Var,
+    pub in_loop: Loop,
+    pub spans: Run<Interval>,
+    /// The estimated loads, stores and rematerialisations that a register saves.
+    pub benefit: f32,
+    pub home: Option<Home>,
+}
+
+/// How a variable's register could save an instruction, or shorten one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Pairing {
+    None,
+    /// By being the same as this one's: for writeback, or a two-address form.
+    Same(Var),
+    /// By being the even one of a pair with this one's, for `ldrd` and `strd`.
+    Below(Var),
+    Above(Var),
+}
+
+/// Consecutive blocks of one loop.
+#[derive(Clone, Copy)]
+struct Segment {
+    span: Interval,
+    in_loop: Loop,
+}
+
+#[derive(Clone, Copy)]
+pub struct LoopFacts {
+    /// How often it is entered.
+    pub entries: f32,
+    /// With its inner loops.
+    hull: Interval,
+    /// Without them, in `Splits::spans`.
+    spans: Run<Interval>,
+}
+
+/// Uses of a rematerialised variable, in one block.
+#[derive(Clone, Copy)]
+struct RematUse {
+    var: Var,
+    in_loop: Loop,
+    at: Position,
+    frequency: f32,
+}
+
+#[derive(Default)]
+pub struct Splits {
+    pub all: Pool<SplitRange>,
+    /// Ordered by loop.
+    pub of_var: Table<Var, Run<SplitRange>>,
+    pub spans: Pool<Interval>,
+    pub loops: Table<Loop, LoopFacts>,
+    pub pairings: Table<Var, Pairing>,
+    segments: Vec<Segment>,
+    cuts: Vec<(Loop, Interval)>,
+    remat_uses: Vec<RematUse>,
+}
+
+/// About how many instructions it takes to rematerialise a variable.
+pub fn remat_cost(function: &Function, var: Var) -> f32 {
+    let remat = &function.remats[function.vars[var].remat];
+    match (remat.op, remat.detail) {
+        (Op::Constant, Detail::Number(bits)) => {
+            crate::machine::constant_cost(bits, &function.attributes.target) as f32
+        }
+        (Op::LoadAddress, _) => ADDRESS_COST,
+        (Op::LoadLiteral | Op::Ldr | Op::Vldr, _) => LOAD_COST,
+        _ => 1.0,
+    }
+}
+
+impl Splits {
+    /// Returns false if the function has too many long live ranges to plan for.
+    pub fn cut(
+        &mut self,
+        function: &Function,
+        positions: &Positions,
+        liveness: &mut Liveness,
+    ) -> bool {
+        self.all.clear();
+        self.spans.clear();
+        self.of_var.reset(function.vars.len(), Run::EMPTY);
+        self.survey_loops(function, positions);
+        let mut budget = BUDGET * positions.len();
+        for var in function.vars.ids() {
+            if function.vars[var].remat == RematId::NONE && !liveness.ranges[var].hull.is_empty() {
+                let Some(left) = budget.checked_sub(self.split_range(var, liveness.intervals(var)))
+                else {
+                    return false;
+                };
+                budget = left;
+            }
+        }
+        self.weigh(function, positions);
+        self.find_pairings(function);
+        self.add_remats(function, liveness, budget);
+        true
+    }
+
+    #[inline]
+    pub fn find(&self, var: Var, in_loop: Loop) -> Option<usize> {
+        let run = self.of_var[var];
+        let offset = match &self.all[run] {
+            [only] => (only.in_loop == in_loop).then_some(0),
+            splits => splits.binary_search_by_key(&in_loop, |split| split.in_loop).ok(),
+        };
+        Some(run.range().start + offset?)
+    }
+
+    fn survey_loops(&mut self, function: &Function, positions: &Positions) {
+        let unseen = LoopFacts { entries: 0.0, hull: Interval::EMPTY, spans: Run::EMPTY };
+        self.loops.reset(function.loops.len().max(1), unseen);
+        self.segments.clear();
+        for (rank, &block) in function.order.iter().enumerate() {
+            let (span, in_loop) = (positions.span(rank), function.blocks[block].in_loop);
+            let facts = &mut self.loops[in_loop];
+            if facts.hull == Interval::EMPTY {
+                let forward = positions
+                    .in_edges(rank)
+                    .iter()
+                    .filter(|in_edge| (in_edge.from as usize) < rank);
+                facts.entries = forward.map(|in_edge| function.edge(in_edge.edge).frequency).sum();
+            }
+            facts.hull = facts.hull.hull(span);
+            match self.segments.last_mut() {
+                Some(last) if last.in_loop == in_loop => last.span.end = span.end,
+                _ => self.segments.push(Segment { span, in_loop }),
+            }
+        }
+        for inner in self.loops.ids().skip(1).rev() {
+            let (hull, outer) = (self.loops[inner].hull, function.loops[inner]);
+            self.loops[outer].hull = self.loops[outer].hull.hull(hull);
+        }
+        self.cuts.clear();
+        self.cuts.extend(self.segments.iter().map(|segment| (segment.in_loop, segment.span)));
+        self.cuts.sort_unstable();
+        for group in self.cuts.chunk_by(|a, b| a.0 == b.0) {
+            self.loops[group[0].0].spans = self.spans.add(group.iter().map(|cut| cut.1));
+        }
+    }
+
+    /// Returns the work that the split ranges will cost.
+    fn split_range(&mut self, var: Var, intervals: &[Interval]) -> usize {
+        if let [only] = *intervals {
+            let at = self.segments.partition_point(|segment| segment.span.end <= only.start);
+            let Segment { span, in_loop } = self.segments[at];
+            if only.end <= span.end {
+                let split = SplitRange {
+                    var,
+                    in_loop,
+                    spans: self.spans.add([only]),
+                    benefit: 0.0,
+                    home: None,
+                };
+                self.of_var[var] = self.all.add([split]);
+                return only.range().len() + SPLIT_WORK;
+            }
+        }
+        self.cuts.clear();
+        let mut length = 0;
+        for &interval in intervals {
+            length += interval.range().len();
+            let first = self.segments.partition_point(|segment| segment.span.end <= interval.start);
+            let crossed = self.segments[first..]
+                .iter()
+                .take_while(|segment| segment.span.start < interval.end);
+            self.cuts
+                .extend(crossed.map(|segment| (segment.in_loop, segment.span.within(interval))));
+        }
+        self.cuts.sort_unstable();
+        let start = self.all.len();
+        for group in self.cuts.chunk_by(|a, b| a.0 == b.0) {
+            let (in_loop, spans) = (group[0].0, self.spans.add(group.iter().map(|cut| cut.1)));
+            self.all.push(SplitRange { var, in_loop, spans, benefit: 0.0, home: None });
+        }
+        self.of_var[var] = self.all.since(start);
+        length + SPLIT_WORK * self.cuts.len()
+    }
+
+    fn weigh(&mut self, function: &Function, positions: &Positions) {
+        self.remat_uses.clear();
+        for (rank, &block) in function.order.iter().enumerate() {
+            let block = &function.blocks[block];
+            // Where a copy is made anyway, a rematerialisation or a reload takes its place.
+            let mut count = |var: Var, at: Position, frequency: f32, is_copied: bool| {
+                if function.vars[var].remat == RematId::NONE {
+                    if let Some(split) = self.find(var, block.in_loop) {
+                        self.all[split].benefit +=
+                            frequency * if is_copied { COPIED_USE } else { 1.0 };
+                    }
+                } else if !is_copied || remat_cost(function, var) >= 2.0 {
+                    let frequency = frequency * if is_copied { COPIED_REMAT_USE } else { 1.0 };
+                    self.remat_uses.push(RematUse { var, in_loop: block.in_loop, at, frequency });
+                }
+            };
+            let mut at = positions.span(rank).start;
+            for inst in &function.insts[block.insts] {
+                if let Detail::Site(site) = inst.detail {
+                    for operand in &function.operands[function.sites[site].operands] {
+                        if let Some(var) = operand.reg.as_var() {
+                            count(var, at, block.frequency, operand.fixed.is_some());
+                        }
+                    }
+                } else if inst.op != Op::Copy || inst.regs[0] != inst.regs[1] {
+                    for var in inst.regs.into_iter().filter_map(|reg| reg.as_var()) {
+                        count(var, at, block.frequency, inst.op == Op::Copy);
+                    }
+                }
+                at += 2;
+            }
+            for edge in &function.edges[block.edges] {
+                for step in function.moves[edge.moves]
+                    .iter()
+                    .filter(|step| step.from != step.to && step.from != Var::NONE)
+                {
+                    count(step.from, at, edge.frequency, true);
+                    count(step.to, at, edge.frequency, false);
+                }
+            }
+        }
+    }
+
+    fn find_pairings(&mut self, function: &Function) {
+        self.pairings.reset(function.vars.len(), Pairing::None);
+        let is_thumb = function.attributes.target.is_thumb();
+        let mut previous = None;
+        for inst in function.insts.iter() {
+            let [first, second, third, _] = inst.regs.map(|reg| reg.as_var());
+            let Some(first) = first else { continue };
+            match (inst.op, inst.detail) {
+                (Op::Ldr | Op::Str, Detail::Offset { offset, align, .. })
+                    if !is_thumb && align >= Align::WORD =>
+                {
+                    let neighbour = previous.replace((inst.op, inst.regs[1], offset, first));
+                    let Some((_, _, at, other)) =
+                        neighbour.filter(|found| (found.0, found.1) == (inst.op, inst.regs[1]))
+                    else {
+                        continue;
+                    };
+                    let (low, high) = if at < offset { (other, first) } else { (first, other) };
+                    let is_single =
+                        |var: Var| matches!(self.pairings[var], Pairing::None | Pairing::Same(_));
+                    if at.abs_diff(offset) == 4
+                        && Op::Ldrd.reaches(offset, Indexing::Offset, &function.attributes.target)
+                        && low != high
+                        && is_single(low)
+                        && is_single(high)
+                    {
+                        (self.pairings[low], self.pairings[high]) =
+                            (Pairing::Below(high), Pairing::Above(low));
+                    }
+                }
+                (Op::Add | Op::Sub, Detail::Imm(_)) => self.attract(first, second),
+                (
+                    Op::And | Op::Orr | Op::Eor | Op::Bic | Op::Adc | Op::Sbc | Op::Mul,
+                    Detail::None,
+                ) if is_thumb => self.attract(first, second),
+                (Op::Mov, Detail::ShiftedByReg(_)) if is_thumb => self.attract(first, third),
+                _ => {}
+            }
+        }
+    }
+
+    fn attract(&mut self, result: Var, operand: Option<Var>) {
+        let Some(operand) = operand.filter(|&operand| operand != result) else { return };
+        for (var, other) in [(result, operand), (operand, result)] {
+            if self.pairings[var] == Pairing::None {
+                self.pairings[var] = Pairing::Same(other);
+            }
+        }
+    }
+
+    /// A constant is worth a register all through a loop that would rematerialise it more often than the
+    /// loop is entered. Elsewhere it is worth one between its uses.
+    fn add_remats(&mut self, function: &Function, liveness: &mut Liveness, mut budget: usize) {
+        self.remat_uses.sort_unstable_by_key(|found| (found.var, found.in_loop, found.at));
+        for uses in self.remat_uses.chunk_by(|a, b| (a.var, a.in_loop) == (b.var, b.in_loop)) {
+            let RematUse { var, in_loop, at, frequency: first } = uses[0];
+            let (facts, cost) = (self.loops[in_loop], remat_cost(function, var));
+            let total: f32 = uses.iter().map(|found| found.frequency).sum();
+            let (saved, hull) = match in_loop {
+                Loop::ROOT => (
+                    (total - first) * (cost - STRAIGHT_LINE_THRESHOLD) / 2.0,
+                    Interval { start: at, end: uses[uses.len() - 1].at + 1 },
+                ),
+                _ => ((total - HOISTING_COST * facts.entries) * cost * REMAT_WEIGHT, facts.hull),
+            };
+            let work = hull.range().len() + facts.spans.len();
+            if saved <= 0.0 || work > budget {
+                continue;
+            }
+            budget -= work;
+            let start = self.spans.len();
+            for at in facts.spans.range() {
+                let span = self.spans[at].within(hull);
+                self.spans.extend((!span.is_empty()).then_some(span));
+            }
+            let run = self.of_var[var];
+            let first_split = if run.is_empty() { self.all.len() } else { run.range().start };
+            self.all.push(SplitRange {
+                var,
+                in_loop,
+                spans: self.spans.since(start),
+                benefit: saved,
+                home: None,
+            });
+            self.of_var[var] = self.all.since(first_split);
+            let range = &mut liveness.ranges[var];
+            range.hull = range.hull.hull(hull);
+        }
+    }
+}
