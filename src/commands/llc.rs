@@ -242,6 +242,12 @@ impl Job {
             }
             "function-sections" => self.options.function_sections = flag.switch()?,
             "data-sections" => self.options.data_sections = flag.switch()?,
+            "unique-section-names" => self.options.sections.repeats_names = !flag.switch()?,
+            "nozero-initialized-in-bss" => self.options.sections.avoids_bss = flag.switch()?,
+            "use-ctors" => self.options.sections.uses_ctors = flag.switch()?,
+            "stack-size-section" => self.options.sections.lists_stack_sizes = flag.switch()?,
+            "trap-unreachable" => self.options.traps_unreachable = Some(flag.switch()?),
+            "emulated-tls" => target.emulates_tls = Some(flag.switch()?),
             "relocation-model" => self.options.relocation = Some(relocation_model(&mut flag)?),
             "align-loops" => {
                 let text = flag.text()?;

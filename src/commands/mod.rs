@@ -106,6 +106,9 @@ fn compile_to(
     let mut report = Report::default();
     let compiled = compile::compile_llvm(ir, options, output, &mut report);
     complain(&report.log);
+    for compile::Warning { group, message } in &report.warnings {
+        complain(&format!("{}: warning: {name}: {message} [-W{group}]\n", own_name()));
+    }
     if let Some(page) = &report.explanation {
         let path = options.inspection.explanation_path.as_deref();
         Output::replace(path.unwrap_or("explain.html".as_ref()), page.as_bytes())?;

@@ -8,6 +8,7 @@
 #![cfg_attr(not(feature = "llvm"), allow(dead_code, unused_imports))]
 
 mod context;
+mod diagnostics;
 mod explain;
 mod inspect;
 mod options;
@@ -44,6 +45,7 @@ pub fn compile_llvm(
         frame_pointer: options.frame_pointer,
         loop_align: options.loop_align,
         skips_fast_paths: options.inspection.skips_fast_paths,
+        traps_unreachable: options.traps_unreachable,
     };
     workers::compile(&read(input, &read_options)?, options, clock, out, report)
 }

@@ -26,6 +26,10 @@ pub struct Options {
     pub loop_align: Align,
     pub function_sections: bool,
     pub data_sections: bool,
+    /// The other choices about sections.
+    pub sections: crate::output::SectionOptions,
+    /// `None` does so for a module that rustc wrote.
+    pub traps_unreachable: Option<bool>,
     pub target: TargetSpec,
     /// Fills [`Report::frames`].
     pub frame_sizes: bool,
@@ -65,6 +69,13 @@ pub struct FrameSize {
     pub is_dynamic: bool,
 }
 
+#[derive(Clone, Debug)]
+pub struct Warning {
+    /// What clang's `-W` options call it.
+    pub group: &'static str,
+    pub message: String,
+}
+
 /// What a compilation gives beside its output.
 #[derive(Debug, Default)]
 pub struct Report {
@@ -72,6 +83,8 @@ pub struct Report {
     pub source_name: Vec<u8>,
     /// In module order.
     pub frames: Vec<FrameSize>,
+    /// In module order.
+    pub warnings: Vec<Warning>,
     /// Listings, times and counts, for standard error.
     pub log: String,
     /// An HTML page that shows one function after each pass.

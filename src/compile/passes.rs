@@ -35,6 +35,7 @@ pub const PASSES: &[Pass] = &[
     pass("sink",           Optimizing, Ir,      |c, f| done(opt::sink(&mut c.opt.sink, &mut c.opt.uses, f, &c.cfg))),
     pass("increments",     Optimizing, Ir,      |c, f| done(opt::sink_increments(f, &c.cfg))),
 
+    pass("instrument",     Always,     Ir,      |_, f| done(crate::ir::instrument(f))),
     pass("select",         Always,     Machine, |c, f| select::select(&mut c.select, f, &c.cfg, &mut c.machine)),
     pass("allocate",       Always,     Machine, |c, _| regalloc::allocate(&mut c.regalloc, &mut c.machine, CAN_VERIFY && c.verifies)),
 

@@ -12,11 +12,11 @@ use std::time::Instant;
 
 use super::context::panicked;
 use super::inspect::{Observer, Plan, STEPS_PER_FUNCTION, Step};
-use super::{Context, FileType, FrameSize, Options, Report, explain};
+use super::{Context, FileType, FrameSize, Options, Report, Warning, diagnostics, explain};
 use crate::error::{Error, Result};
 use crate::ir;
 use crate::llvm::{self, Source};
-use crate::output::{Names, Part, Split, Unit};
+use crate::output::{Names, Part, SectionOptions, Unit};
 use crate::target::OptLevel;
 
 /// The work in a batch, in bytes of input: enough to hide the cost of claiming it.
@@ -42,6 +42,7 @@ struct Yield {
     batches: Vec<usize>,
     observer: Observer,
     frames: Vec<(usize, FrameSize)>,
+    warnings: Vec<(usize, Warning)>,
     explanation: Option<String>,
     failure: Option<(usize, Error)>,
 }
@@ -76,6 +77,9 @@ pub fn compile(
         report.log = observer.log(&options.inspection);
         return Err(error);
     }
+    let mut warnings: Vec<_> = yields.iter_mut().flat_map(|done| done.warnings.drain(..)).collect();
+    warnings.sort_by_key(|&(position, _)| position);
+    report.warnings = warnings.into_iter().map(|(_, warning)| warning).collect();
     let (mut owners, mut parts, mut frames) = (vec![0; job.batches.len()], Vec::new(), Vec::new());
     for done in yields {
         done.batches.iter().for_each(|&batch| owners[batch] = parts.len());
@@ -86,8 +90,9 @@ pub fn compile(
 
     let owners =
         job.batches.iter().zip(owners).flat_map(|(batch, part)| batch.clone().map(move |_| part));
-    let split = Split { functions: options.function_sections, data: options.data_sections };
-    let unit = Unit::new(module, split, parts, owners);
+    let (splits_functions, splits_data) = (options.function_sections, options.data_sections);
+    let sections = SectionOptions { splits_functions, splits_data, ..options.sections };
+    let unit = Unit::new(module, sections, parts, owners);
     #[cfg(feature = "dwarf")]
     let unit = unit.with_debug_info(source.debug_info());
     let write = AssertUnwindSafe(|| match &job.names {
@@ -187,7 +192,9 @@ impl Job<'_> {
             done.explanation = Some(explain::page(module, context, function.clone()));
         }
         context.run_passes(function, |context, function| observe(context, function))?;
-        let Context { output, machine, .. } = context;
+        let Context { output, machine, cfg, .. } = context;
+        let warn = |warning| done.warnings.push((position, warning));
+        diagnostics::check(module, function, cfg, machine, warn)?;
         match &self.names {
             Some(names) => done.part.print(output, names, function, machine)?,
             None => done.part.encode(output, function, machine)?,

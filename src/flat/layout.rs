@@ -64,6 +64,9 @@ pub(super) fn lay_out(source: &Module) -> Result<Flat> {
         if shard.part.has_other_assembly() {
             return Err(needs_a_linker("inline assembly for other sections"));
         }
+        if shard.part.has_prefixes(module) {
+            return Err(needs_a_linker("a sanitizer's data before a function"));
+        }
         layout.add_functions(source, shard)?;
     }
     layout.add_indirections()?;

@@ -147,6 +147,10 @@ pub struct Attributes {
     pub trapping: super::Trapping,
     /// For tests: each fast path leaves its work to the general path that it must agree with.
     pub skips_fast_paths: bool,
+    /// What a profiler wants called once inlining is over, and the function's own symbol.
+    pub hooks: Option<(super::Hooks, SymbolRef)>,
+    /// What cannot be reached traps if it is.
+    pub traps_unreachable: bool,
     pub origin: Origin,
 }
 
@@ -168,6 +172,8 @@ pub struct Function {
     pub symbol: SymbolId,
     pub attributes: Attributes,
     pub signature: Signature,
+    /// In place of the module's for its symbol, as bitcode has some only within the body.
+    pub annotations: Option<Box<super::Annotations>>,
     /// The parts of the parameters.
     pub params: Vec<Value>,
     /// The types of the parts of the result.
@@ -209,6 +215,7 @@ impl Default for Function {
             symbol: SymbolId::NONE,
             attributes: Attributes::default(),
             signature: Signature::default(),
+            annotations: None,
             params: Vec::new(),
             results: Vec::new(),
             labels: Vec::new(),
@@ -242,6 +249,7 @@ impl Function {
         self.symbol = symbol;
         self.attributes = attributes;
         self.signature = Signature::default();
+        self.annotations = None;
         self.params.clear();
         self.results.clear();
         self.labels.clear();

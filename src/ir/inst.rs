@@ -164,7 +164,8 @@ pub enum Inst {
         number: u8,
         operands: [Value; 3],
     },
-    /// The address of this thread's copy of a symbol.
+    /// The address of this thread's copy of a symbol. If the symbol's reach is not thread-local, it
+    /// is the control block of an emulated one.
     ThreadLocal(SymbolRef),
 
     // Scheduled, in order.

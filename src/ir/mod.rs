@@ -11,12 +11,14 @@
 //! register that holds a narrow integer are unspecified.
 
 mod acle;
+mod annotations;
 mod asm;
 mod call;
 mod cfg;
 mod edit;
 mod function;
 mod inst;
+mod instrument;
 mod libcall;
 mod module;
 mod neon;
@@ -27,12 +29,14 @@ mod types;
 mod verify;
 
 pub use acle::*;
+pub use annotations::*;
 pub use asm::*;
 pub use call::*;
 pub use cfg::*;
 pub use edit::Point;
 pub use function::*;
 pub use inst::*;
+pub use instrument::*;
 pub use libcall::*;
 pub use module::*;
 pub use neon::*;

@@ -2,7 +2,9 @@
 //!
 //! It is built once, and then shared by the workers without change.
 
-use super::Align;
+use foldhash::HashMap;
+
+use super::{Align, Annotations, StringSection};
 use crate::table::{Pool, Run, Table, id};
 use crate::target::{Relocation, Target};
 
@@ -159,13 +161,18 @@ pub struct Structor {
 
 #[derive(Clone, Debug, Default)]
 pub struct Module {
-    /// For the build attributes and module-level assembly: what the functions use, taken together.
+    /// For module-level assembly: all that any of the functions can use.
     pub target: Target,
-    /// The CPU that the functions name, if they do.
+    /// For the build attributes, if it differs: the core that the module as a whole is built for.
+    pub baseline: Option<Target>,
+    /// That core's name, if it is known.
     pub cpu: Option<String>,
     pub relocation: Relocation,
     pub source_name: Vec<u8>,
     pub symbols: Table<SymbolId, Symbol>,
+    pub annotations: HashMap<SymbolId, Annotations>,
+    /// Each string ends in a zero byte.
+    pub strings: Vec<(StringSection, Vec<u8>)>,
     pub comdats: Table<ComdatId, Comdat>,
     pub sections: Table<SectionId, Run<u8>>,
     pub constructors: Vec<Structor>,

@@ -4,7 +4,9 @@ use super::limits::object_size;
 use super::types::{Ty, Types};
 use super::vocabulary::{self, Class, Keyword, Setting, refusal};
 use crate::error::{Error, Result};
-use crate::ir::{Align, Convention, Extension, FramePointer, Interrupt};
+use crate::ir::{
+    Align, Convention, DefaultSections, Extension, FramePointer, Hook, Hooks, Interrupt,
+};
 use crate::table::{Run, bit_set, id};
 
 id!(AttributesId, "#");
@@ -57,6 +59,9 @@ bit_set! {
     /// Of all the rest, `errno` included.
     NO_OTHER_READS = 37,
     NO_OTHER_WRITES = 38,
+    SAVES_FLOAT_STATE = 39,
+    /// A trap is a call of [`Group::trap_function`].
+    CALLS_TO_TRAP = 40,
 }
 
 impl Traits {
@@ -180,19 +185,36 @@ pub struct Group {
     pub buffer_size: Option<u32>,
     /// The library functions that `no-builtin-NAME` names.
     pub no_builtins: Vec<Vec<u8>>,
+    /// What a profiler wants called in the function as it is written, and in what inlining leaves.
+    pub early_hooks: Hooks,
+    pub late_hooks: Hooks,
+    pub call_error: Option<Vec<u8>>,
+    pub call_warning: Option<Vec<u8>>,
+    pub frame_limit: Option<u32>,
+    pub trap_function: Option<Vec<u8>>,
+    pub sections: DefaultSections,
 }
 
 impl Group {
     /// This group, completed by another.
     pub fn or(self, other: &Self) -> Self {
-        let either = |own: String, other: &String| if own.is_empty() { other.clone() } else { own };
+        fn or_default<T: Clone + Default + PartialEq>(own: T, other: &T) -> T {
+            if own == T::default() { other.clone() } else { own }
+        }
         Self {
             traits: self.traits | other.traits,
-            cpu: either(self.cpu, &other.cpu),
-            features: either(self.features, &other.features),
+            cpu: or_default(self.cpu, &other.cpu),
+            features: or_default(self.features, &other.features),
             frame_pointer: self.frame_pointer.or(other.frame_pointer),
             interrupt: self.interrupt.or(other.interrupt),
             buffer_size: self.buffer_size.or(other.buffer_size),
+            early_hooks: or_default(self.early_hooks, &other.early_hooks),
+            late_hooks: or_default(self.late_hooks, &other.late_hooks),
+            call_error: or_default(self.call_error, &other.call_error),
+            call_warning: or_default(self.call_warning, &other.call_warning),
+            frame_limit: self.frame_limit.or(other.frame_limit),
+            trap_function: or_default(self.trap_function, &other.trap_function),
+            sections: or_default(self.sections, &other.sections),
             no_builtins: [&self.no_builtins[..], &other.no_builtins].concat(),
         }
     }
@@ -225,6 +247,23 @@ impl Group {
             Setting::Features => self.features = text(),
             Setting::Switch(traits) => self.traits |= traits.when(is_on),
             Setting::BufferSize => self.buffer_size = text().parse().ok(),
+            Setting::CallError => self.call_error = Some(value.to_vec()),
+            Setting::CallWarning => self.call_warning = Some(value.to_vec()),
+            Setting::FrameLimit => self.frame_limit = text().parse().ok(),
+            Setting::TrapFunction => {
+                self.traits |= Traits::CALLS_TO_TRAP;
+                self.trap_function = Some(value.to_vec());
+            }
+            Setting::TextSection => self.sections.text = value.to_vec(),
+            Setting::DataSection => self.sections.data = value.to_vec(),
+            Setting::ZerosSection => self.sections.zeros = value.to_vec(),
+            Setting::ReadOnlySection => self.sections.read_only = value.to_vec(),
+            Setting::RelocatedSection => self.sections.relocated = value.to_vec(),
+            Setting::Hook { is_exit, is_late } => {
+                let hooks = if is_late { &mut self.late_hooks } else { &mut self.early_hooks };
+                let hook = if is_exit { &mut hooks.exit } else { &mut hooks.entry };
+                *hook = Some(Hook::named(value).ok_or_else(unknown)?);
+            }
             Setting::FramePointer => {
                 self.frame_pointer = Some(match value {
                     b"none" => FramePointer::WhenNeeded,

@@ -67,6 +67,8 @@ pub enum Builtin {
     ReadRegister,
     WriteRegister,
     TypeId,
+    CycleCounter,
+    GnuMcount,
     /// `llvm.arm.*`.
     Arm,
     Unknown,
@@ -102,7 +104,7 @@ impl Builtin {
     pub fn named(name: &[u8]) -> Option<Self> {
         let name = std::str::from_utf8(name.strip_prefix(b"llvm.")?).unwrap_or_default();
         if name.starts_with("arm.") {
-            return Some(Self::Arm);
+            return Some(if name == "arm.gnu.eabi.mcount" { Self::GnuMcount } else { Self::Arm });
         }
         let stem = without_types(name);
         let stem = stem.strip_prefix("experimental.").unwrap_or(stem);
@@ -169,7 +171,8 @@ fn plain(name: &str) -> Builtin {
         | "annotation"
         | "ptr.annotation"
         | "arithmetic.fence" => Identity,
-        "readcyclecounter" | "readsteadycounter" => Constant(0),
+        "readcyclecounter" => CycleCounter,
+        "readsteadycounter" => Constant(0),
         "allow.runtime.check" | "allow.ubsan.check" => Constant(1),
         "expect" | "expect.with.probability" => Expect,
         "is.constant" => IsConstant,

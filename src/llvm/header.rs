@@ -4,8 +4,10 @@ use super::attributes::{AttributeList, AttributesId, Group, Passing};
 use super::builtin::Builtin;
 use super::constant::{Constant, Constants, Form, Operand};
 use super::debug::ModuleInfo;
+use super::metadata::{ModuleFlags, Node};
 use super::types::{Ty, Types};
-use crate::ir::{Align, BlockLabel, Convention, SymbolId, TlsModel, Visibility};
+use super::vocabulary::Attachment;
+use crate::ir::{Align, BlockLabel, Convention, StringSection, SymbolId, TlsModel, Visibility};
 use crate::table::{Pool, Run, Table};
 
 /// LLVM's linkages.
@@ -94,39 +96,6 @@ impl Global {
     }
 }
 
-/// The module flags that matter.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct ModuleFlags {
-    pub is_pic: bool,
-    pub is_pie: bool,
-    pub wchar_size: Option<u8>,
-    pub min_enum_size: Option<u8>,
-    pub dwarf_version: u16,
-    /// Of the debug metadata. LLVM drops it unless this is 3.
-    pub debug_version: u64,
-    /// The stack protector's secret is not `__stack_chk_guard`.
-    pub has_other_guard: bool,
-}
-
-impl ModuleFlags {
-    pub fn set_text(&mut self, key: &[u8], text: &[u8]) {
-        self.has_other_guard |= key == b"stack-protector-guard" && text != b"global"
-            || key == b"stack-protector-guard-symbol";
-    }
-
-    pub fn set(&mut self, key: &[u8], value: u64) {
-        match key {
-            b"PIC Level" => self.is_pic = value != 0,
-            b"PIE Level" => self.is_pie = value != 0,
-            b"Dwarf Version" => self.dwarf_version = value as u16,
-            b"Debug Info Version" => self.debug_version = value,
-            b"wchar_size" => self.wchar_size = u8::try_from(value).ok(),
-            b"min_enum_size" => self.min_enum_size = u8::try_from(value).ok(),
-            _ => {}
-        }
-    }
-}
-
 #[derive(Debug)]
 pub struct Header {
     pub triple: String,
@@ -146,6 +115,11 @@ pub struct Header {
     /// The blocks whose address is taken from outside their function. Sorted once all are known.
     pub labels: Vec<BlockLabel>,
     pub debug: Option<ModuleInfo>,
+    pub strings: Vec<(StringSection, Vec<u8>)>,
+    /// Those on globals that [annotate](Attachment::annotates) them.
+    pub attachments: Vec<(SymbolId, Attachment, Node)>,
+    /// What `-ftrap-function` names. It may be a symbol that is no global.
+    pub trap_function: Option<SymbolId>,
 }
 
 impl Default for Header {
@@ -168,6 +142,9 @@ impl Default for Header {
             passings,
             labels,
             debug: None,
+            strings: Vec::new(),
+            attachments: Vec::new(),
+            trap_function: None,
         }
     }
 }

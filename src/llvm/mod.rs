@@ -4,6 +4,7 @@
 //! each body is. [`symbols`] turns the header into the module that every worker shares. A worker
 //! then reads a body straight into the [translator](translate), with no tree in between.
 
+mod annotate;
 mod attributes;
 mod bitcode;
 mod builtin;
@@ -11,10 +12,13 @@ mod constant;
 mod data;
 #[cfg_attr(not(feature = "dwarf"), allow(dead_code, unused_imports))]
 pub mod debug;
+mod emulated_tls;
 mod foreign;
 mod header;
 mod limits;
+mod metadata;
 mod symbols;
+mod targets;
 mod text;
 mod translate;
 mod types;
@@ -41,6 +45,8 @@ pub struct ReadOptions {
     pub frame_pointer: Option<FramePointer>,
     pub loop_align: crate::ir::Align,
     pub skips_fast_paths: bool,
+    /// If absent, only for a module that rustc wrote.
+    pub traps_unreachable: Option<bool>,
 }
 
 /// A function that the module defines.
@@ -97,9 +103,6 @@ pub fn read<'a>(input: &'a [u8], options: &ReadOptions) -> Result<Source<'a>> {
         let text = Text::read(input, &mut header, &mut bodies);
         Reader::Text(Box::new(text.map_err(|error| foreign::explain(input, error))?))
     };
-    if header.flags.has_other_guard {
-        return Err(crate::Error::unsupported("`-mstack-protector-guard`, other than `global`"));
-    }
     let (module, groups) = symbols::settle(&mut header, options)?;
     let serial = SERIAL.fetch_add(1, Ordering::Relaxed);
     Ok(Source { serial, reader, header, module, groups, bodies })

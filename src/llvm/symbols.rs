@@ -3,22 +3,20 @@
 //! Sections and comdats are numbered as the symbols first use them, so that the order in which a
 //! reader met them leaves no trace.
 
-use crate::ir::StackProtection;
 use foldhash::{HashMap, HashSet};
 
-use super::ReadOptions;
-use super::attributes::{Group, Traits};
 use super::builtin::Builtin;
 use super::constant::Operand;
 use super::data::{Evaluator, Sum};
 use super::header::{Global, GlobalKind, Header, Linkage};
 use super::limits::{MAX_NESTING, exceeded, object_size};
 use super::types::Ty;
+use super::{ReadOptions, annotate, emulated_tls, targets};
 use crate::error::{Error, Result, printable};
-use crate::ir::{self, Align, Attributes, Comdat, Data, Definition, Goal, Module, Place, Reach};
+use crate::ir::{self, Align, Attributes, Comdat, Data, Definition, Module, Place, Reach};
 use crate::ir::{Piece, Structor, Symbol, SymbolId, TlsModel, Visibility};
 use crate::table::Run;
-use crate::target::{OptLevel, Relocation};
+use crate::target::Relocation;
 
 /// The module, and for each group that a defined function has, what it means.
 pub fn settle(
@@ -46,7 +44,7 @@ pub fn settle(
         min_enum_size: flags.min_enum_size,
         ..Module::default()
     };
-    let groups = settle_targets(header, options, &mut module)?;
+    let groups = targets::settle(header, options, &mut module)?;
     let mut symbols = Symbols { header, evaluator: Evaluator::new(header), module };
     symbols.declare()?;
     for id in header.globals.ids() {
@@ -54,84 +52,17 @@ pub fn settle(
             .define(id)
             .map_err(|error| error.in_global(&header.names[header.globals[id].name]))?;
     }
-    Ok((symbols.module, groups))
-}
-
-fn settle_targets(
-    header: &Header,
-    options: &ReadOptions,
-    module: &mut Module,
-) -> Result<Vec<Option<Attributes>>> {
-    let mut groups = vec![None; header.groups.len()];
-    let mut resolved = HashMap::default();
-    let mut targets = Vec::new();
-    for global in header.globals.iter() {
-        let id = global.attributes.group;
-        let is_body = matches!(global.kind, GlobalKind::Function { .. }) && global.is_emitted();
-        if !is_body || groups[id.0 as usize].is_some() {
-            continue;
-        }
-        let group @ Group { cpu, features, traits, .. } = &header.groups[id];
-        let soft_float = traits.has(Traits::SOFT_FLOAT);
-        let target = match resolved.get(&(cpu, features, soft_float)) {
-            Some(&target) => target,
-            None => {
-                let target = options.target.resolve(&header.triple, cpu, features, soft_float)?;
-                resolved.insert((cpu, features, soft_float), target);
-                targets.push(target);
-                target
-            }
-        };
-        if module.cpu.is_none() && !matches!(cpu.as_str(), "" | "generic") {
-            module.cpu = Some(cpu.clone());
-        }
-        let relocation = module.relocation;
-        groups[id.0 as usize] = Some(Attributes { target, relocation, ..meaning(group, options) });
+    let mut module = symbols.module;
+    annotate::annotate(header, options.level, &mut module)?;
+    module.strings = std::mem::take(&mut header.strings);
+    if options.target.emulates_tls(&header.triple)? {
+        emulated_tls::emulate(header, &mut module);
     }
-    module.target = options.target.resolve_module(&header.triple, targets)?;
-    module.cpu = module.cpu.take().or_else(|| options.target.cpu.clone());
-    Ok(groups)
-}
-
-fn meaning(group: &Group, options: &ReadOptions) -> Attributes {
-    let has = |traits| group.traits.has(traits);
-    Attributes {
-        level: if has(Traits::OPTIMIZE_NONE) { OptLevel::O0 } else { options.level },
-        goal: match (has(Traits::MINIMUM_SIZE), has(Traits::OPTIMIZE_SIZE)) {
-            (true, _) => Goal::MinimumSize,
-            (false, true) => Goal::Size,
-            (false, false) => Goal::Speed,
-        },
-        frame_pointer: group.frame_pointer.or(options.frame_pointer).unwrap_or_default(),
-        interrupt: group.interrupt,
-        naked: has(Traits::NAKED),
-        no_unwind: has(Traits::NO_UNWIND),
-        unwind_table: has(Traits::UNWIND_TABLE),
-        no_jump_tables: has(Traits::NO_JUMP_TABLES),
-        no_implicit_float: has(Traits::NO_IMPLICIT_FLOAT),
-        probes_stack: has(Traits::PROBES_STACK),
-        realigns_stack: has(Traits::REALIGNS_STACK),
-        stack_protection: stack_protection(group.traits),
-        loop_align: options.loop_align,
-        skips_fast_paths: options.skips_fast_paths,
-        ..Attributes::default()
-    }
-}
-
-fn stack_protection(traits: Traits) -> StackProtection {
-    if traits.has(Traits::PROTECT_ALWAYS) {
-        StackProtection::Always
-    } else if traits.has(Traits::PROTECT_STRONG) {
-        StackProtection::Strong
-    } else if traits.has(Traits::PROTECT_BUFFERS) {
-        StackProtection::Buffers
-    } else {
-        StackProtection::None
-    }
+    Ok((module, groups))
 }
 
 /// How code finds a global, as llc decides it.
-fn reach(global: &Global, relocation: Relocation) -> Reach {
+pub fn reach(global: &Global, relocation: Relocation) -> Reach {
     let is_hidden = matches!(global.linkage, Linkage::Internal | Linkage::Private)
         || global.visibility != Visibility::Default;
     let may_be_null = matches!(global.linkage, Linkage::Weak { .. }) && !global.is_emitted();

@@ -24,7 +24,7 @@ use foldhash::HashMap;
 
 use crate::error::{Error, Result, printable};
 use crate::ir::{self, Align, Definition, Linkage, Reach, SymbolId, Visibility};
-use crate::output::{Part, Split, Unit};
+use crate::output::{Part, SectionOptions, Unit};
 use crate::table::Table;
 use crate::target::{OptLevel, Os, Relocation, Target};
 
@@ -265,7 +265,7 @@ impl Module {
         self.rename_namesakes(&mut module)?;
         let parts = self.shards.iter().map(|shard| &shard.part);
         let owners = parts.clone().enumerate().flat_map(|(n, part)| part.code().0.map(move |_| n));
-        Unit::new(&module, Split::default(), parts.cloned().collect(), owners)
+        Unit::new(&module, SectionOptions::default(), parts.cloned().collect(), owners)
             .write_object(&mut object)?;
         Ok(object)
     }

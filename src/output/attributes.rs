@@ -52,6 +52,16 @@ pub fn architecture(target: &Target) -> (&'static str, u8) {
     }
 }
 
+/// A core to name in place of the [`architecture`], where llvm-mc has no way to say it: it knows
+/// neither `.arch armv8-r` nor `.arch_extension dsp`.
+pub fn stand_in_cpu(target: &Target) -> Option<&'static str> {
+    match () {
+        () if target.has(Features::V8M | Features::DSP) => Some("cortex-m33"),
+        () if target.has(Features::V8 | Features::R_PROFILE) => Some("cortex-r52"),
+        () => None,
+    }
+}
+
 /// What `.arch_extension` must add to the [`architecture`].
 pub fn extensions(target: &Target) -> impl Iterator<Item = &'static str> {
     let has = |features| target.has(features);
@@ -64,7 +74,6 @@ pub fn extensions(target: &Target) -> impl Iterator<Item = &'static str> {
         ("sec", is_v7a && has(Features::TRUSTZONE)),
         ("virt", is_v7a && has(Features::VIRTUALIZATION)),
         ("crc", has(Features::V8 | Features::CRC)),
-        ("dsp", has(Features::V8M | Features::DSP)),
     ];
     extensions.into_iter().filter_map(|(name, present)| present.then_some(name))
 }
@@ -98,8 +107,20 @@ pub fn float_unit(target: &Target) -> (&'static str, u8) {
 
 /// The tags with a number for a value, in order. Those that would be 0 are left out.
 pub fn numbers(module: &Module) -> impl Iterator<Item = (u8, u8)> {
+    all_numbers(module, module.baseline.unwrap_or(module.target)).filter(|&(_, value)| value != 0)
+}
+
+/// The same for assembly text. Its `.arch` and `.fpu` allow what any function uses, and imply
+/// attributes of their own, so a 0 is stated where they would imply more.
+pub fn stated_numbers(module: &Module) -> impl Iterator<Item = (u8, u8)> {
+    let own = all_numbers(module, module.baseline.unwrap_or(module.target));
+    let both = own.zip(all_numbers(module, module.target));
+    both.filter(|(own, implied)| own.1 != 0 || implied.1 != 0).map(|(own, _)| own)
+}
+
+fn all_numbers(module: &Module, target: Target) -> impl Iterator<Item = (u8, u8)> {
     use Features as F;
-    let target = &module.target;
+    let target = &target;
     let has = |features| target.has(features);
     let flag = |features| u8::from(has(features));
     let first = |choices: &[(Features, u8)], or| {
@@ -134,7 +155,7 @@ pub fn numbers(module: &Module) -> impl Iterator<Item = (u8, u8)> {
         (DSP_EXTENSION, flag(F::V8M | F::DSP)),
         (VIRTUALIZATION_USE, flag(F::TRUSTZONE) + 2 * flag(F::VIRTUALIZATION)),
     ];
-    tags.into_iter().filter(|&(_, value)| value != 0)
+    tags.into_iter()
 }
 
 /// The name of the core, if the functions name one that can be written as it is.

@@ -16,6 +16,7 @@ mod attributes;
 mod dwarf;
 mod lsda;
 mod object;
+mod records;
 mod sections;
 mod text;
 mod unwind;
@@ -23,22 +24,34 @@ mod words;
 
 pub use text::Names;
 
+use std::borrow::Cow;
 use std::io::Write;
 
 use crate::encode::{self, Code, Encoded};
 use crate::error::{Error, Result};
-use crate::ir::{self, Module, SymbolId};
+use crate::ir::{self, Annotations, Module, SymbolId};
 #[cfg(feature = "dwarf")]
 use crate::llvm::debug::{FunctionInfo, ModuleInfo};
 use crate::machine;
 use crate::table::{Pool, Run};
 
-/// Whether each symbol gets a section of its own.
+/// Choices about an output's sections.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Split {
-    pub functions: bool,
-    pub data: bool,
+pub struct SectionOptions {
+    /// Each function, or each variable, gets a section of its own.
+    pub splits_functions: bool,
+    pub splits_data: bool,
+    /// Those sections are all called `.text`, `.data` and so on.
+    pub repeats_names: bool,
+    /// Variables that start as zeros go to `.data`, for firmware that does not clear `.bss`.
+    pub avoids_bss: bool,
+    /// `.ctors` and `.dtors` list the constructors, in place of `.init_array` and `.fini_array`.
+    pub uses_ctors: bool,
+    /// `.stack_sizes` lists the size of each function's frame.
+    pub lists_stack_sizes: bool,
 }
+
+type AnnotationMap = foldhash::HashMap<SymbolId, Annotations>;
 
 /// The buffers of one worker.
 #[derive(Default)]
@@ -61,6 +74,8 @@ struct Compiled {
     code: Encoded,
     unwind: unwind::Entry,
     text: Run<u8>,
+    /// Unless it claims more as it runs.
+    frame_bytes: Option<u32>,
 }
 
 /// The functions that one worker has compiled.
@@ -72,6 +87,8 @@ pub struct Part {
     text: Pool<u8>,
     /// What the inline assembly of each function, if of any, has for other sections.
     elsewhere: Vec<(SymbolId, String)>,
+    /// Those that came with a function's body.
+    annotations: Vec<(SymbolId, Annotations)>,
     #[cfg(feature = "dwarf")]
     traces: dwarf::Traces,
 }
@@ -85,6 +102,17 @@ impl Part {
     /// Whether inline assembly has filled other sections, or has said anything of symbols.
     pub fn has_other_assembly(&self) -> bool {
         !self.elsewhere.is_empty()
+    }
+
+    /// Whether a function has data before its entry.
+    pub fn has_prefixes(&self, module: &Module) -> bool {
+        let all = self.annotations.iter().map(|(_, it)| it).chain(module.annotations.values());
+        all.into_iter().any(|annotations| !annotations.prefix.is_empty())
+    }
+
+    fn keep_annotations(&mut self, source: &ir::Function) {
+        self.annotations
+            .extend(source.annotations.as_deref().map(|it| (source.symbol, it.clone())));
     }
 
     fn keep_elsewhere(&mut self, symbol: SymbolId, function: &machine::Function) {
@@ -104,8 +132,17 @@ impl Part {
         let code = encode::encode(&mut context.encode, function, symbol, &mut self.code)?;
         let unwind = self.tables.add(context, source, function)?;
         self.keep_elsewhere(symbol, function);
+        self.keep_annotations(source);
+        let frame_bytes = fixed_frame_bytes(function);
         let is_thumb = function.attributes.target.is_thumb();
-        self.functions.push(Compiled { symbol, is_thumb, code, unwind, text: Run::EMPTY });
+        self.functions.push(Compiled {
+            symbol,
+            is_thumb,
+            code,
+            unwind,
+            text: Run::EMPTY,
+            frame_bytes,
+        });
         Ok(())
     }
 
@@ -118,6 +155,7 @@ impl Part {
         function: &machine::Function,
     ) -> Result<()> {
         self.keep_elsewhere(source.symbol, function);
+        self.keep_annotations(source);
         let start = self.text.len();
         let align = text::function(context, names, source, function, &mut self.text)?;
         self.functions.push(Compiled {
@@ -126,6 +164,7 @@ impl Part {
             code: Encoded { align, ..Encoded::default() },
             unwind: unwind::Entry::CANNOT_UNWIND,
             text: self.text.since(start),
+            frame_bytes: fixed_frame_bytes(function),
         });
         Ok(())
     }
@@ -148,10 +187,14 @@ impl Part {
     }
 }
 
+fn fixed_frame_bytes(function: &machine::Function) -> Option<u32> {
+    (!function.needs.moves_sp).then(|| function.frame_steps.iter().map(|step| step.bytes()).sum())
+}
+
 /// A module with all of its functions compiled.
 pub struct Unit<'a> {
     module: &'a Module,
-    split: Split,
+    options: SectionOptions,
     parts: Vec<Part>,
     /// The part and the position there of each function, in module order.
     order: Vec<(u32, u32)>,
@@ -163,7 +206,7 @@ impl<'a> Unit<'a> {
     /// `owners` names the part of each function in module order. Each part is in that order too.
     pub fn new(
         module: &'a Module,
-        split: Split,
+        options: SectionOptions,
         parts: Vec<Part>,
         owners: impl Iterator<Item = usize>,
     ) -> Self {
@@ -174,7 +217,7 @@ impl<'a> Unit<'a> {
         });
         Self {
             module,
-            split,
+            options,
             order: order.collect(),
             parts,
             #[cfg(feature = "dwarf")]
@@ -192,6 +235,19 @@ impl<'a> Unit<'a> {
             let part = &self.parts[part as usize];
             (part, &part.functions[at as usize])
         })
+    }
+
+    /// The module's annotations, with those that compiling its functions has added.
+    fn annotations(&self) -> Cow<'a, AnnotationMap> {
+        let mut all = Cow::Borrowed(&self.module.annotations);
+        for (symbol, annotations) in self.parts.iter().flat_map(|part| &part.annotations) {
+            all.to_mut().insert(*symbol, annotations.clone());
+        }
+        for (_, function) in self.functions().filter(|_| self.options.lists_stack_sizes) {
+            let record = function.frame_bytes.map(records::stack_size);
+            all.to_mut().entry(function.symbol).or_default().records.extend(record);
+        }
+        all
     }
 
     /// What the inline assembly of all functions has for other sections. `name` spells a symbol.

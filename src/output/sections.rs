@@ -6,7 +6,8 @@ use std::borrow::Cow;
 use foldhash::HashMap;
 use object::elf;
 
-use super::Split;
+use super::{AnnotationMap, SectionOptions};
+use crate::ir::{Annotations, Associate, DefaultSections};
 use crate::ir::{
     ComdatId, Data, Definition, Linkage, Module, Piece, Place, Reach, Structor, Symbol, SymbolId,
 };
@@ -26,6 +27,7 @@ pub const STRINGS: u32 = elf::SHF_STRINGS.0 as u32;
 pub const TLS: u32 = elf::SHF_TLS.0 as u32;
 pub const LINK_ORDER: u32 = elf::SHF_LINK_ORDER.0 as u32;
 pub const RETAIN: u32 = elf::SHF_GNU_RETAIN.0 as u32;
+pub const EXCLUDE: u32 = elf::SHF_EXCLUDE.0 as u32;
 pub const PURE_CODE: u32 = 0x2000_0000;
 
 /// The priority of a constructor that states none.
@@ -39,11 +41,23 @@ pub struct Header<'a> {
     /// The size of what the linker may merge, or 0.
     pub entry_size: u32,
     pub comdat: Option<ComdatId>,
+    /// With `LINK_ORDER`, the symbol whose section this one is kept or dropped with.
+    pub associate: Option<Associate>,
+    /// It is apart from all others of its name.
+    pub is_unique: bool,
 }
 
 impl<'a> Header<'a> {
     pub fn new(name: impl Into<Cow<'a, [u8]>>, kind: elf::SectionType, flags: u32) -> Self {
-        Self { name: name.into(), kind, flags, entry_size: 0, comdat: None }
+        Self {
+            name: name.into(),
+            kind,
+            flags,
+            entry_size: 0,
+            comdat: None,
+            associate: None,
+            is_unique: false,
+        }
     }
 
     pub fn has_bytes(&self) -> bool {
@@ -72,10 +86,10 @@ enum Class {
 }
 
 impl Class {
-    fn of(module: &Module, symbol: &Symbol) -> Self {
+    fn of(module: &Module, symbol: &Symbol, avoids_bss: bool) -> Self {
         let Definition::Data(data) = symbol.definition else { return Self::Text };
         let pieces = &module.pieces[data.pieces];
-        let is_zero = || symbol.section.is_none() && is_all_zero(module, pieces);
+        let is_zero = || !avoids_bss && symbol.section.is_none() && is_all_zero(module, pieces);
         if matches!(symbol.reach, Reach::ThreadLocal(_)) {
             return if is_zero() { Self::ThreadZeros } else { Self::ThreadData };
         }
@@ -104,6 +118,18 @@ impl Class {
             Self::Constant { size: data.size }
         } else {
             Self::ReadOnly
+        }
+    }
+
+    /// The section that `#pragma clang section` has named for this class, or nothing.
+    fn default_section(self, names: &DefaultSections) -> &[u8] {
+        match self {
+            Self::Text => &names.text,
+            Self::ReadOnly | Self::String { .. } | Self::Constant { .. } => &names.read_only,
+            Self::Relocated => &names.relocated,
+            Self::Data => &names.data,
+            Self::Zeros => &names.zeros,
+            Self::ThreadData | Self::ThreadZeros => &[],
         }
     }
 
@@ -177,28 +203,47 @@ fn implied_by(name: &[u8]) -> (elf::SectionType, u32) {
     }
 }
 
-/// Sections of one name are distinct if they differ in their group or in being retained.
-type Key<'a> = (Cow<'a, [u8]>, Option<ComdatId>, bool);
+/// Whether a section is only for tools that read the linked file: coverage maps and embedded bitcode.
+fn is_never_loaded(name: &[u8]) -> bool {
+    matches!(
+        name,
+        b"__llvm_covmap"
+            | b"__llvm_covfun"
+            | b"__llvm_covdata"
+            | b"__llvm_covnames"
+            | b".llvmbc"
+            | b".llvmcmd"
+    )
+}
+
+/// Sections of one name are distinct if they differ in their group, their associate, or in being retained.
+type Key<'a> = (Cow<'a, [u8]>, Option<ComdatId>, Option<Associate>, bool);
 
 /// The sections of a file, in the order in which they were first asked for.
 pub struct Sections<'a> {
     pub headers: Table<Section, Header<'a>>,
     module: &'a Module,
-    split: Split,
+    annotations: &'a AnnotationMap,
+    options: SectionOptions,
     by_key: HashMap<Key<'a>, Section>,
     /// The sections that most symbols share, found without building a name.
     shared: Vec<(Class, Section)>,
 }
 
 impl<'a> Sections<'a> {
-    pub fn new(module: &'a Module, split: Split) -> Self {
+    pub fn new(
+        module: &'a Module,
+        annotations: &'a AnnotationMap,
+        options: SectionOptions,
+    ) -> Self {
         let (headers, by_key) = Default::default();
-        Self { headers, module, split, by_key, shared: Vec::new() }
+        Self { headers, module, annotations, options, by_key, shared: Vec::new() }
     }
 
     /// The section that `header` describes. Its flags grow to suit all that it holds.
     pub fn find(&mut self, header: Header<'a>) -> Section {
-        let key = (header.name.clone(), header.comdat, header.flags & RETAIN != 0);
+        let key =
+            (header.name.clone(), header.comdat, header.associate, header.flags & RETAIN != 0);
         let section = *self.by_key.entry(key).or_insert(self.headers.next_id());
         if section == self.headers.next_id() {
             return self.headers.add(header);
@@ -211,33 +256,72 @@ impl<'a> Sections<'a> {
         section
     }
 
+    pub fn annotations(&self, id: SymbolId) -> Option<&'a Annotations> {
+        self.annotations.get(&id)
+    }
+
     /// The section of a function, or of data that is not common.
     pub fn of_symbol(&mut self, id: SymbolId) -> Section {
-        let module = self.module;
-        let symbol = &module.symbols[id];
-        let class = Class::of(module, symbol);
+        let (symbol, annotations) = (&self.module.symbols[id], self.annotations(id));
+        let class = Class::of(self.module, symbol, self.options.avoids_bss);
         let is_split = match class {
-            Class::Text => self.split.functions,
+            Class::Text => self.options.splits_functions,
             Class::String { .. } | Class::Constant { .. } => false,
-            _ => self.split.data,
+            _ => self.options.splits_data,
         };
-        if !is_split && symbol.section.is_none() && symbol.comdat.is_none() && !symbol.retained {
+        let stands_apart = is_split || symbol.comdat.is_some() || symbol.retained;
+        if !stands_apart && symbol.section.is_none() && annotations.is_none() {
             return self.shared(class);
         }
-        let mut header = Header { comdat: symbol.comdat, ..class.header(module) };
-        header.flags |= if symbol.retained { RETAIN } else { 0 };
-        if let Some(section) = symbol.section {
-            let name = &module.bytes[module.sections[section]];
-            let (kind, flags) = implied_by(name);
-            (header.name, header.kind, header.flags) = (name.into(), kind, header.flags | flags);
-        } else {
-            header.name = [&header.name, &b"."[..], module.name(id)].concat().into();
-            if header.comdat.is_some() {
-                // Nothing else has this name in this group, and C++ makes thousands of them.
-                return self.headers.add(header);
-            }
+        let header = self.header_of(id, class, stands_apart);
+        // Nothing else has this name in this group, and C++ makes thousands of them.
+        if header.is_unique
+            || header.comdat.is_some() && symbol.section.is_none() && annotations.is_none()
+        {
+            return self.headers.add(header);
         }
         self.find(header)
+    }
+
+    /// With `stands_apart`, a symbol that names no section gets one of its own.
+    fn header_of(&self, id: SymbolId, class: Class, stands_apart: bool) -> Header<'a> {
+        let (module, annotations) = (self.module, self.annotations(id));
+        let symbol = &module.symbols[id];
+        let mut header = Header { comdat: symbol.comdat, ..class.header(module) };
+        header.flags |= if symbol.retained { RETAIN } else { 0 };
+        if let Some(associate) = annotations.and_then(|it| it.associate) {
+            let is_defined = |id: SymbolId| module.symbols[id].definition != Definition::Elsewhere;
+            let is_there = matches!(associate, Associate::Symbol(id) if is_defined(id));
+            header.associate = Some(if is_there { associate } else { Associate::Deleted });
+            header.flags |= LINK_ORDER;
+        }
+
+        let stated = symbol.section.map(|section| &module.bytes[module.sections[section]]);
+        let default = annotations.map(|it| class.default_section(&it.default_sections));
+        if let Some(name) = stated.or(default.filter(|name| !name.is_empty())) {
+            let (kind, flags) = implied_by(name);
+            header.name = name.into();
+            header.kind = if header.has_bytes() { kind } else { header.kind };
+            (header.flags, header.entry_size) = (header.flags & !(MERGE | STRINGS) | flags, 0);
+            let is_excluded = annotations.is_some_and(|it| it.is_excluded);
+            if is_excluded || is_never_loaded(name) {
+                header.flags &= !(ALLOC | WRITE);
+                header.flags |= if is_excluded { EXCLUDE } else { 0 };
+            }
+            return header;
+        }
+
+        let temperature = annotations.map_or(&[][..], |it| &it.temperature);
+        let stands_apart = stands_apart || header.associate.is_some();
+        header.is_unique = stands_apart && self.options.repeats_names;
+        let own_name = if stands_apart && !header.is_unique { module.name(id) } else { &[] };
+        header.name = match (temperature, own_name) {
+            ([], []) => header.name,
+            ([], _) => [&header.name, own_name].join(&b'.').into(),
+            // The dot at the end tells `.text.hot.` from the section of a function called `hot`.
+            _ => [&header.name, temperature, own_name].join(&b'.').into(),
+        };
+        header
     }
 
     /// Where functions go by default.
@@ -258,19 +342,28 @@ impl<'a> Sections<'a> {
     pub fn structors(&mut self) -> Vec<(Section, SymbolId)> {
         let module = self.module;
         let lists = [
-            (&module.constructors, ".init_array", elf::SHT_INIT_ARRAY),
-            (&module.destructors, ".fini_array", elf::SHT_FINI_ARRAY),
+            (&module.constructors, ".init_array", elf::SHT_INIT_ARRAY, ".ctors"),
+            (&module.destructors, ".fini_array", elf::SHT_FINI_ARRAY, ".dtors"),
         ];
+        let uses_ctors = self.options.uses_ctors;
         let mut entries = Vec::new();
-        for (list, name, kind) in lists {
-            for &Structor { priority, function, key } in list {
+        for (list, array, kind, old_name) in lists {
+            let kind = if uses_ctors { elf::SHT_PROGBITS } else { kind };
+            let mut list = list.clone();
+            // The older lists are run from their end, and count priorities downwards.
+            if uses_ctors {
+                list.reverse();
+            }
+            for Structor { priority, function, key } in list {
                 let key = key.map(|key| &module.symbols[key]);
                 if key.is_some_and(|key| key.definition == Definition::Elsewhere) {
                     continue;
                 }
-                let name = match priority {
-                    DEFAULT_PRIORITY => name.to_owned(),
-                    _ => format!("{name}.{priority}"),
+                let name = match (priority, uses_ctors) {
+                    (DEFAULT_PRIORITY, false) => array.to_owned(),
+                    (DEFAULT_PRIORITY, true) => old_name.to_owned(),
+                    (_, false) => format!("{array}.{priority}"),
+                    (_, true) => format!("{old_name}.{:05}", DEFAULT_PRIORITY - priority),
                 };
                 let header = Header::new(name.into_bytes(), kind, ALLOC | WRITE);
                 let comdat = key.and_then(|key| key.comdat);

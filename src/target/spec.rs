@@ -23,6 +23,8 @@ pub struct TargetSpec {
     pub(crate) features: String,
     /// `-float-abi`: replaces the triple's.
     pub(crate) float_abi: Option<FloatAbi>,
+    /// `-emulated-tls`: replaces the triple's choice.
+    pub(crate) emulates_tls: Option<bool>,
     /// `-meabi`: replaces the triple's.
     pub(crate) eabi: Option<Eabi>,
 }
@@ -92,8 +94,57 @@ impl TargetSpec {
         Ok(Target { features, float_abi, endian: triple.endian, os: triple.os, eabi })
     }
 
-    /// The target for a module's build attributes and its module-level assembly: all that any of
-    /// `functions` can do, and the restrictions that they all keep.
+    pub(crate) fn emulates_tls(&self, module_triple: &str) -> Result<bool> {
+        Ok(self.emulates_tls.unwrap_or(self.triple(module_triple)?.emulates_tls))
+    }
+
+    /// Whether the command line says which core the module as a whole is for.
+    pub(crate) fn names_a_core(&self) -> bool {
+        self.cpu.is_some() || !self.default_features.is_empty()
+    }
+
+    /// The target for a module's build attributes. A linker reads those to learn which instructions
+    /// it may write itself, so a function for a newer core, which the program calls only after a
+    /// check, must not raise them. They hold what all of `functions` have, unless that is a newer
+    /// architecture than the triple's.
+    pub(crate) fn resolve_baseline(
+        &self,
+        module_triple: &str,
+        functions: &[Target],
+    ) -> Result<Target> {
+        const VERSIONS: Features = Features::V6
+            .with(Features::V6K)
+            .with(Features::V6T2)
+            .with(Features::V7)
+            .with(Features::V8)
+            .with(Features::V8M);
+        let triple = self.triple(module_triple)?;
+        let shared = functions.iter().map(|target| target.features).reduce(Features::common);
+        let mut baseline = match (self.resolve(module_triple, "", "", false), shared) {
+            (Ok(stated), Some(shared)) => {
+                let is_newer = triple.has_version && !stated.has(shared.common(VERSIONS));
+                let features = match (self.names_a_core(), is_newer) {
+                    (true, _) => stated.features,
+                    (false, true) => stated.features.common(shared),
+                    (false, false) => shared,
+                };
+                Target { features, ..stated }
+            }
+            // The triple alone may name a core that is not served.
+            (Err(_), Some(features)) => Target { features, ..functions[0] },
+            (stated, None) => stated?,
+        };
+        // Data goes with code of the ABI that was asked for, whether or not the core has an FPU.
+        let is_hard = match functions {
+            [] => self.float_abi.unwrap_or(triple.float_abi) == FloatAbi::Hard,
+            _ => functions.iter().any(|target| target.float_abi == FloatAbi::Hard),
+        };
+        baseline.float_abi = if is_hard { FloatAbi::Hard } else { FloatAbi::Soft };
+        Ok(baseline)
+    }
+
+    /// The target for module-level assembly: all that any of `functions` can do, and the
+    /// restrictions that they all keep.
     pub(crate) fn resolve_module(
         &self,
         module_triple: &str,

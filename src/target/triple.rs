@@ -6,6 +6,9 @@ use crate::error::{Error, Result, printable};
 /// What a module with no triple is compiled for.
 pub(crate) const DEFAULT_TRIPLE: &str = "armv7-unknown-linux-gnueabihf";
 
+/// The API level at which Android's loader gained ELF thread-local storage.
+const FIRST_ANDROID_WITH_TLS: u32 = 29;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Triple {
     /// The features of a generic core of this architecture, separated by spaces.
@@ -15,6 +18,10 @@ pub(super) struct Triple {
     pub os: Os,
     pub float_abi: FloatAbi,
     pub eabi: Eabi,
+    /// It is `armv7`, say, and not just `arm`.
+    pub has_version: bool,
+    /// Its C library has no ELF thread-local storage.
+    pub emulates_tls: bool,
 }
 
 impl Triple {
@@ -27,8 +34,16 @@ impl Triple {
             .ok_or_else(|| refuse("armlet generates code for 32-bit ARM only"))?;
 
         let (mut os, mut float_abi) = (Os::None, FloatAbi::Soft);
+        let mut emulates_tls = false;
         for part in parts {
-            match part.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '.') {
+            let name =
+                part.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '.');
+            match name {
+                "android" | "androideabi" => {
+                    let level = part[name.len()..].split('.').next().and_then(|it| it.parse().ok());
+                    emulates_tls = level.unwrap_or(0) < FIRST_ANDROID_WITH_TLS;
+                }
+                "ohos" => emulates_tls = true,
                 "linux" => os = Os::Linux,
                 "darwin" | "ios" | "macos" | "macosx" | "tvos" | "watchos" | "macho" => {
                     return Err(refuse("Mach-O is not served, only ELF"));
@@ -48,7 +63,8 @@ impl Triple {
             .ok_or_else(|| refuse("the architecture version is not known"))?;
         let is_gnu = text.contains("gnueabi") || text.contains("musleabi");
         let eabi = if is_gnu { Eabi::Gnu } else { Eabi::Arm };
-        Ok(Self { architecture, isa, endian, os, float_abi, eabi })
+        let has_version = !version.is_empty();
+        Ok(Self { architecture, isa, endian, os, float_abi, eabi, has_version, emulates_tls })
     }
 }
 

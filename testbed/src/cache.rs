@@ -65,8 +65,25 @@ pub fn crate_sources(package: &str) -> Result<PathBuf> {
     })
 }
 
-/// A Debian package's sources, with Debian's patches. The system's lists of packages are not changed.
+/// A Debian package's sources, with Debian's patches.
 pub fn debian_sources(package: &str) -> Result<PathBuf> {
+    entry(&format!("debian/{package}"), |out| {
+        let downloads = out.with_file_name("downloads");
+        apt_get_source(&[package], &downloads)?;
+        let unpacked = downloads.read_dir()?.flatten().map(|it| it.path()).find(|it| it.is_dir());
+        Ok(fs::rename(unpacked.context("nothing was unpacked")?, out)?)
+    })
+}
+
+/// The same as archives, for a package that is too large to unpack whole.
+pub fn debian_source_archives(package: &str) -> Result<PathBuf> {
+    entry(&format!("debian/{package}-archives"), |out| {
+        apt_get_source(&["--download-only", package], out)
+    })
+}
+
+/// Runs `apt-get source` in the new folder `downloads`. The system's lists of packages are not changed.
+fn apt_get_source(arguments: &[&str], downloads: &Path) -> Result<()> {
     let apt_get = |state: &Path| {
         let mut apt = Command::new("apt-get");
         for (setting, name) in [
@@ -79,18 +96,14 @@ pub fn debian_sources(package: &str) -> Result<PathBuf> {
         }
         apt
     };
-    entry(&format!("debian/{package}"), |out| {
-        let (state, downloads) = (out.with_file_name("apt"), out.with_file_name("downloads"));
-        for folder in [state.join("lists/partial"), state.join("cache"), downloads.clone()] {
-            fs::create_dir_all(folder)?;
-        }
-        let mut archives = Command::new("apt-get");
-        archives.args(["indextargets", "--format=deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)"]);
-        archives.args(["Origin: Debian", "Created-By: Packages"]);
-        fs::write(state.join("sources.list"), archives.run()?)?;
-        apt_get(&state).arg("update").run()?;
-        apt_get(&state).args(["source", package]).current_dir(&downloads).run()?;
-        let unpacked = downloads.read_dir()?.flatten().map(|it| it.path()).find(|it| it.is_dir());
-        Ok(fs::rename(unpacked.context("nothing was unpacked")?, out)?)
-    })
+    let state = downloads.with_file_name("apt");
+    for folder in [&state.join("lists/partial"), &state.join("cache"), downloads] {
+        fs::create_dir_all(folder)?;
+    }
+    let mut archives = Command::new("apt-get");
+    archives.args(["indextargets", "--format=deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)"]);
+    archives.args(["Origin: Debian", "Created-By: Packages"]);
+    fs::write(state.join("sources.list"), archives.run()?)?;
+    apt_get(&state).arg("update").run()?;
+    apt_get(&state).arg("source").args(arguments).current_dir(downloads).run().map(drop)
 }

@@ -2,6 +2,7 @@
 //!
 //! Most are files that are found by their place: see `docs/testing.md`.
 
+mod annotations;
 mod assembler;
 mod assembly;
 mod boards;
@@ -42,6 +43,7 @@ fn main() -> Result<ExitCode> {
     trials.extend(tangle::trials());
     trials.extend(library::trials());
     trials.extend(objects::trials());
+    trials.extend(annotations::trials());
     trials.extend(assembler::trials());
     trials.extend(debugging::trials());
     trials.extend(assembly::trials()?);

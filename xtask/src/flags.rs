@@ -36,6 +36,14 @@ xflags::xflags! {
             optional --flags flags: String
         }
 
+        /// Compile the inputs of LLVM's own ARM tests: each compiles, or gets a documented refusal.
+        cmd llvm-tests {
+            /// Only those with this in their name.
+            optional filter: String
+            /// The binary to use, in place of a fresh release build.
+            optional --armlet path: PathBuf
+        }
+
         /// Build armlet for ARM, and test it there: the JIT, the examples and the C interface.
         cmd on-arm {}
 

@@ -9,6 +9,7 @@ mod footprint;
 mod fuzz;
 mod growth;
 mod linux;
+mod llvm_tests;
 mod plant;
 mod programs;
 mod reduce;
@@ -42,6 +43,7 @@ fn run() -> Result<()> {
         Task::Fuzz(options) => fuzz::run(options),
         Task::Growth(options) => growth::run(options),
         Task::Linux(options) => linux::run(options),
+        Task::LlvmTests(options) => llvm_tests::run(options),
         Task::Plant(options) => plant::run(options),
         Task::Reduce(options) => reduce::reduce_module(options),
         Task::IsMiscompiled(options) => reduce::is_miscompiled(options),

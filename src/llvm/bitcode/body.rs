@@ -7,10 +7,9 @@ use super::{Bitcode, check_label, constants};
 use crate::error::Result;
 use crate::ir;
 use crate::llvm::constant::{Form, Operand};
+use crate::llvm::metadata::{Node, pc_sections_on_an_instruction};
 use crate::llvm::translate::{Entry, Label, Translator};
-
-/// The kind of a `!prof` attachment.
-const PROFILE: u64 = 2;
+use crate::llvm::vocabulary::Attachment;
 
 /// What a worker keeps from one body to the next.
 #[derive(Default)]
@@ -42,7 +41,6 @@ pub(super) struct Reader<'r, 't> {
     pub limit: u32,
     /// How many instructions have been read.
     pub instructions: u32,
-    pub has_bundle: bool,
     /// The constant 1, once an alloca has had it as its count.
     pub one: Option<Operand>,
     /// The first value that the last instruction made.
@@ -73,7 +71,6 @@ impl Bitcode<'_> {
             next,
             limit: 0,
             instructions: 0,
-            has_bundle: false,
             one: None,
             first_value: ir::Value::NONE,
             block_count: 0,
@@ -181,9 +178,7 @@ impl<'r> Reader<'r, '_> {
         match block.id {
             block::CONSTANTS => self.constants(block, record)?,
             block::METADATA => self.unscanned = Some(block),
-            block::ATTACHMENTS if self.translator.function.attributes.optimizes() => {
-                self.attachments(block, record)?;
-            }
+            block::ATTACHMENTS => self.attachments(block, record)?,
             _ => {}
         }
         Ok(())
@@ -225,24 +220,42 @@ impl<'r> Reader<'r, '_> {
     }
 
     fn attachments(&mut self, block: Block, record: &mut Record) -> Result<()> {
-        let mut cursor = self.file.info.enter(self.file.bytes, block);
+        let file = self.file;
+        let mut cursor = file.info.enter(file.bytes, block);
         while cursor.next_record(record)?.is_some() {
             // A record of even length is about the function itself.
-            if let [instruction, pairs @ ..] = &record.operands[..]
-                && pairs.len() % 2 == 0
-                && let Some(pair) = pairs.chunks_exact(2).find(|pair| pair[0] == PROFILE)
-                && let Ok(block) = self.lists.terminators.binary_search(&(*instruction as u32))
-            {
-                let scope = self.scope(pair[1])?;
-                let Some(node) = scope.node(pair[1]) else { continue };
-                if node.first().and_then(|&kind| scope.string(kind)) == Some(b"branch_weights") {
-                    let values: Vec<u32> = node.iter().filter_map(|&n| scope.value(n)).collect();
-                    let weight =
-                        |&value: &u32| Some(self.translator.peek(Operand(value))?.1 as u32);
-                    let weights: Vec<u32> = values.iter().filter_map(weight).collect();
-                    self.translator.weigh(ir::Block(block as u32), &weights);
+            let (instruction, pairs) = record.operands.split_at(record.operands.len() % 2);
+            for (kind, node) in file.honoured(pairs) {
+                match (instruction, kind) {
+                    ([], _) if kind.annotates() => {
+                        let header = self.translator.header;
+                        let node = self.scope(node)?.tree(node, Node::DEPTH, header);
+                        self.translator.annotate(kind, &node)?;
+                    }
+                    (&[instruction], Attachment::Profile) => {
+                        self.weigh(instruction as u32, node)?
+                    }
+                    ([_], Attachment::PcSections) => return Err(pc_sections_on_an_instruction()),
+                    _ => {}
                 }
             }
+        }
+        Ok(())
+    }
+
+    /// Gives a terminator the branch weights in `node`.
+    fn weigh(&mut self, instruction: u32, node: u64) -> Result<()> {
+        let block = self.lists.terminators.binary_search(&instruction);
+        let (Ok(block), true) = (block, self.translator.function.attributes.optimizes()) else {
+            return Ok(());
+        };
+        let scope = self.scope(node)?;
+        let node = scope.node(node).unwrap_or_default();
+        if node.first().and_then(|&kind| scope.string(kind)) == Some(b"branch_weights") {
+            let values: Vec<u32> = node.iter().filter_map(|&n| scope.value(n)).collect();
+            let weight = |&value: &u32| Some(self.translator.peek(Operand(value))?.1 as u32);
+            let weights: Vec<u32> = values.iter().filter_map(weight).collect();
+            self.translator.weigh(ir::Block(block as u32), &weights);
         }
         Ok(())
     }

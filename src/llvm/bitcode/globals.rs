@@ -52,6 +52,7 @@ impl Bitcode<'_> {
                 thread_local: thread_local(field(7)),
                 unnamed_address: field(8) == 1,
                 comdat: optional(11),
+                attributes: self.attributes.list(field(12))?,
                 is_dso_local: field(13) != 0,
                 ..base(GlobalKind::Variable {
                     initialiser: optional(2).map(Operand),

@@ -274,7 +274,6 @@ impl Reader<'_, '_> {
             variadic: signature.variadic,
             tail: Tail::Never,
             invoked: false,
-            has_bundle: std::mem::take(&mut self.has_bundle),
             traits: attributes.traits,
             flags: Flags::NONE,
             metadata: &metadata,
@@ -356,7 +355,10 @@ impl Reader<'_, '_> {
                 return self.atomic(code, fields)?.map_or(Ok(()), |entry| self.define(entry));
             }
             inst::BUNDLE => {
-                self.has_bundle = true;
+                let tag = self.file.bundle_tags.get(fields.take()? as usize);
+                let tag = tag.ok_or_else(|| corrupt("an unknown operand bundle"))?;
+                let first = Operand(self.next.wrapping_sub(fields.optional() as u32));
+                self.translator.add_bundle(tag, Some(first).filter(|first| first.0 < self.next));
                 return Ok(());
             }
             _ => return self.terminator(code, fields),

@@ -7,6 +7,9 @@ use std::ops::Range;
 use super::codes::{Fields, letters, metadata};
 use super::stream::{Abbreviation, Block, BlockInfo, Cursor, Record, corrupt, read_vbr6};
 use crate::error::Result;
+use crate::llvm::constant::Form;
+use crate::llvm::header::Header;
+use crate::llvm::metadata::{MAX_INNER_OPERANDS, Node};
 
 /// Where the metadata of the module, or of one function, lies.
 #[derive(Debug, Default)]
@@ -125,6 +128,30 @@ impl<'a> Scope<'a> {
         let code = self.record(number, &mut record)?;
         record.operands.iter_mut().for_each(|operand| *operand = operand.wrapping_sub(1));
         matches!(code, metadata::NODE | metadata::DISTINCT_NODE).then_some(record.operands)
+    }
+
+    /// The metadata with this number, with `depth` levels of lists.
+    pub fn tree(&self, number: u64, depth: u32, header: &Header) -> Node {
+        if let Some(text) = self.string(number) {
+            return Node::String(text.to_vec());
+        }
+        if let Some(constant) =
+            self.value(number).and_then(|it| header.constants.list.get(it as usize))
+        {
+            let bits = constant.ty.as_single().filter(|ty| ty.is_int()).map(|ty| ty.bits());
+            return match (constant.form, bits) {
+                (Form::Global(symbol), _) => Node::Global(symbol),
+                (Form::Zero, Some(bits)) => Node::Integer { value: 0, bits },
+                (Form::Bits(value), Some(bits)) => Node::Integer { value, bits },
+                _ => Node::Other,
+            };
+        }
+        match (depth > 0).then(|| self.node(number)).flatten() {
+            Some(operands) if operands.len() <= MAX_INNER_OPERANDS => {
+                Node::List(operands.iter().map(|&it| self.tree(it, depth - 1, header)).collect())
+            }
+            _ => Node::Other,
+        }
     }
 
     /// The number of the value that a record wraps.

@@ -25,8 +25,10 @@ use self::types::TypeTable;
 use super::Body;
 use super::constant::Form;
 use super::header::{GlobalKind, Header};
+use super::metadata::Node;
+use super::vocabulary::Attachment;
 use crate::error::{Error, Result, printable};
-use crate::ir::BlockLabel;
+use crate::ir::{BlockLabel, SymbolId};
 
 const MAGIC: &[u8] = b"BC\xc0\xde";
 const WRAPPER_MAGIC: &[u8] = b"\xde\xc0\x17\x0b";
@@ -47,6 +49,10 @@ pub struct Bitcode<'a> {
     types: TypeTable,
     attributes: AttributeTable,
     metadata: Metadata,
+    /// The kinds of attachment that are honoured, with their numbers in this file.
+    attachment_kinds: Vec<(u64, Attachment)>,
+    /// The name of each kind of operand bundle, by its number.
+    bundle_tags: Vec<Vec<u8>>,
     /// One for each of the module's bodies.
     blocks: Vec<Block>,
 }
@@ -108,7 +114,7 @@ impl<'a> Bitcode<'a> {
         }
         header.names.extend_from_slice(strings);
         self.read_module(module, header)?;
-        self.read_flags(header);
+        self.read_metadata(header)?;
         header.debug = self.read_debug_info(header)?;
         for constant in header.constants.list.iter() {
             if let Form::BlockAddress(label) = constant.form {
@@ -168,8 +174,23 @@ impl<'a> Bitcode<'a> {
     }
 
     fn read_block(&mut self, block: Block, record: &mut Record, header: &mut Header) -> Result<()> {
-        let cursor = self.info.enter(self.bytes, block);
+        let mut cursor = self.info.enter(self.bytes, block);
         match block.id {
+            block::METADATA_KINDS => {
+                let mut name = Vec::new();
+                while cursor.next_record(record)?.is_some() {
+                    let Some((&number, spelling)) = record.operands.split_first() else { continue };
+                    name.clear();
+                    name.extend(letters(spelling));
+                    self.attachment_kinds
+                        .extend(Attachment::named(&name).map(|kind| (number, kind)));
+                }
+            }
+            block::BUNDLE_TAGS => {
+                while cursor.next_record(record)?.is_some() {
+                    self.bundle_tags.push(letters(&record.operands).collect());
+                }
+            }
             block::FUNCTION => self.blocks.push(block),
             block::INFO => {
                 self.info.read(self.bytes, block)?;
@@ -192,22 +213,34 @@ impl<'a> Bitcode<'a> {
         Ok(())
     }
 
-    fn read_flags(&self, header: &mut Header) {
+    /// The named metadata, and the attachments of all globals but the defined functions.
+    fn read_metadata(&self, header: &mut Header) -> Result<()> {
         let scope =
             Scope { bytes: self.bytes, module: &self.metadata, function: &Metadata::default() };
-        let lists = self.metadata.named.iter().filter(|(name, _)| name == b"llvm.module.flags");
-        for &flag in lists.flat_map(|(_, flags)| flags) {
-            let Some(&[_, key, value]) = scope.node(flag).as_deref() else { continue };
-            let Some(key) = scope.string(key) else { continue };
-            if let Some(text) = scope.string(value) {
-                header.flags.set_text(key, text);
-            } else if let Some(value) = scope.value(value)
-                && let Some(constant) = header.constants.list.get(value as usize)
-                && let Form::Bits(value) = constant.form
+        for (name, operands) in &self.metadata.named {
+            header.add_named_metadata(name, |header| {
+                operands.iter().map(|&node| scope.tree(node, Node::DEPTH - 1, header)).collect()
+            })?;
+        }
+        for attachments in &self.metadata.global_attachments {
+            if let [global, ref pairs @ ..] = attachments[..]
+                && global < header.globals.len() as u64
             {
-                header.flags.set(key, value);
+                for (kind, node) in self.honoured(pairs).filter(|(kind, _)| kind.annotates()) {
+                    let node = scope.tree(node, Node::DEPTH, header);
+                    header.attachments.push((SymbolId(global as u32), kind, node));
+                }
             }
         }
+        Ok(())
+    }
+
+    /// The attachments that are no hints, among pairs of a kind and a node.
+    fn honoured(&self, pairs: &[u64]) -> impl Iterator<Item = (Attachment, u64)> {
+        pairs.chunks_exact(2).filter_map(|pair| {
+            let known = self.attachment_kinds.iter().find(|&&(number, _)| number == pair[0])?;
+            Some((known.1, pair[1]))
+        })
     }
 }
 

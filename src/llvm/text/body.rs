@@ -283,6 +283,9 @@ impl<'a> Reader<'a, '_, '_> {
                 let weights = self.file.weights_at(lexer.start + "!prof".len());
                 translator.weigh(translator.function.open_block(), &weights);
             }
+            if lexer.text == b"pcsections" {
+                return Err(lexer.error(crate::llvm::metadata::pc_sections_on_an_instruction()));
+            }
             if lexer.text == b"dbg" {
                 self.locate(first_value, self.parser.lexer.start + "!dbg".len())?;
             }

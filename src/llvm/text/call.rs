@@ -5,14 +5,17 @@ use std::borrow::Cow;
 use super::body::{Outcome, Reader};
 use super::lexer::Kind;
 use crate::error::Result;
-use crate::ir::Tail;
+use crate::ir::{Tail, Type};
 use crate::llvm::attributes::{Group, Traits};
 use crate::llvm::builtin::Builtin;
 use crate::llvm::constant::{Constant, Form, Operand};
 use crate::llvm::translate::{Argument, CallSite};
 use crate::llvm::types::Ty;
 
-impl Reader<'_, '_, '_> {
+/// An intrinsic that has no `declare`, as LLVM 21 and later allow, and its name.
+type Undeclared<'a> = (Builtin, &'a [u8]);
+
+impl<'a> Reader<'a, '_, '_> {
     /// All from after the keyword up to the edges, if there are any.
     pub(super) fn call(&mut self, tail: Tail, invoked: bool) -> Result<Outcome> {
         let (flags, convention) = (self.flags(), self.parser.convention()?);
@@ -24,14 +27,7 @@ impl Reader<'_, '_, '_> {
                 self.parser.lexer.skip_group()?;
             }
         }
-        let undeclared = self.undeclared_intrinsic();
-        let callee = if undeclared.is_some() {
-            self.parser.store.add_constant(Constant { ty: Ty::POINTER, form: Form::Undef })
-        } else if self.parser.lexer.eat_word("asm") {
-            self.asm()?
-        } else {
-            self.operand(Ty::POINTER)?
-        };
+        let (callee, undeclared) = self.callee()?;
         let first_metadata = self.arguments()?;
         if let Some(position) = first_metadata
             && self.parser.store.header.declares_variable(callee)
@@ -39,15 +35,14 @@ impl Reader<'_, '_, '_> {
             self.declare(position, false)?;
         }
         let builtin = self.parser.store.header.global(callee).and_then(|global| global.builtin);
-        let builtin = builtin.or(undeclared.as_ref().map(|intrinsic| intrinsic.0));
+        let builtin = builtin.or(undeclared.map(|(builtin, _)| builtin));
         let metadata = match first_metadata.zip(builtin) {
             Some((position, builtin)) if builtin.reads_metadata() => self.file.string_at(position),
             _ => Cow::default(),
         };
         let traits = self.call_traits()?;
-        let has_bundle = self.parser.lexer.kind == Kind::Mark(b'[');
-        if has_bundle {
-            self.parser.lexer.skip_group()?;
+        if self.parser.lexer.eat(b'[') {
+            self.bundles()?;
         }
         let site = CallSite {
             callee,
@@ -57,30 +52,50 @@ impl Reader<'_, '_, '_> {
             variadic,
             tail,
             invoked,
-            has_bundle,
             traits,
             flags,
             metadata: &metadata,
         };
         let entry = match undeclared {
-            Some((builtin, name)) => self.parser.store.intrinsic(builtin, &site, &name),
+            Some((builtin, name)) => self.parser.store.intrinsic(builtin, &site, name),
             None => self.parser.store.call(&site),
         };
         Ok(Outcome::of(entry?, result))
     }
 
-    /// Takes the name of an intrinsic that has no `declare`, as LLVM 21 and later allow.
-    fn undeclared_intrinsic(&mut self) -> Option<(Builtin, Vec<u8>)> {
-        let (kind, name) = (self.parser.lexer.kind, self.parser.lexer.text);
-        if kind != Kind::Global
-            || !name.starts_with(b"llvm.")
-            || self.parser.names.globals.contains_key(name)
-        {
-            return None;
+    fn callee(&mut self) -> Result<(Operand, Option<Undeclared<'a>>)> {
+        if self.parser.lexer.eat_word("asm") {
+            return Ok((self.asm()?, None));
         }
-        let intrinsic = (Builtin::named(name)?, name.to_vec());
+        if self.parser.lexer.kind != Kind::Global {
+            return Ok((self.operand(Ty::POINTER)?, None));
+        }
+        if let Some(symbol) = self.parser.known_global() {
+            return Ok((Operand(symbol.0), None));
+        }
+        let name = self.parser.lexer.text;
+        let builtin = Builtin::named(name).ok_or_else(|| self.parser.undefined_global())?;
         self.parser.lexer.advance();
-        Some(intrinsic)
+        let callee =
+            self.parser.store.add_constant(Constant { ty: Ty::POINTER, form: Form::Undef });
+        Ok((callee, Some((builtin, name))))
+    }
+
+    /// `"tag"(operands), ...]`
+    fn bundles(&mut self) -> Result<()> {
+        while !self.parser.lexer.eat(b']') {
+            let (tag, mut first) = (self.parser.lexer.string()?, None);
+            self.parser.lexer.expect(b'(')?;
+            if self.parser.lexer.eat_word("i32") {
+                first = Some(self.operand(Ty::Number(Type::I32))?);
+            }
+            while !self.parser.lexer.eat(b')') {
+                self.parser.lexer.skip_group()?;
+            }
+            self.parser.store.add_bundle(&tag, first);
+            self.parser.lexer.eat(b',');
+        }
+        Ok(())
     }
 
     fn asm(&mut self) -> Result<Operand> {

@@ -7,10 +7,11 @@ use super::outline::Item;
 use super::parser::{ANY_FUNCTION, Parser, Store};
 use crate::error::{Error, Result};
 use crate::ir::{TlsModel, Visibility};
-use crate::llvm::attributes::{AttributeList, Group, Passing};
+use crate::llvm::attributes::{AttributeList, AttributesId, Group, Passing};
 use crate::llvm::constant::{Constant, Constants, Operand};
 use crate::llvm::header::{Global, GlobalKind, Header, Linkage};
 use crate::llvm::types::{Ty, Types};
+use crate::llvm::vocabulary::Attachment;
 use crate::table::Run;
 
 impl Store for &mut Header {
@@ -36,6 +37,9 @@ pub struct Heading {
 }
 
 pub type Comdats<'a> = HashMap<&'a [u8], u32>;
+
+/// The attachments that annotate a global, each with the position of its node.
+type Attached = Vec<(Attachment, usize)>;
 
 impl Parser<'_, '_, &mut Header> {
     /// The words that any global may begin with, and whether they say that it is defined elsewhere.
@@ -100,10 +104,23 @@ impl Parser<'_, '_, &mut Header> {
         self.lexer.expect(b')').map(|()| model)
     }
 
+    fn attachment(&mut self, attached: &mut Attached) -> Result<()> {
+        let kind = Attachment::named(self.lexer.text).filter(|kind| kind.annotates());
+        let position = self.lexer.start + 1 + self.lexer.text.len();
+        attached.extend(kind.map(|kind| (kind, position)));
+        self.skip_attachment()
+    }
+
     /// Reads one of the properties that follow a variable or a function, if one comes next.
-    fn property(&mut self, global: &mut Global, item: &Item, comdats: &Comdats) -> Result<bool> {
+    fn property(
+        &mut self,
+        global: &mut Global,
+        item: &Item,
+        comdats: &Comdats,
+        attached: &mut Attached,
+    ) -> Result<bool> {
         if self.lexer.kind == Kind::Metadata {
-            self.skip_attachment()?;
+            self.attachment(attached)?;
         } else if self.lexer.eat_word("section") {
             global.section = self.store.names.add(self.lexer.string()?.iter().copied());
         } else if self.lexer.eat_word("align") {
@@ -126,7 +143,12 @@ impl Parser<'_, '_, &mut Header> {
     }
 
     /// Any global but a function.
-    pub fn variable(&mut self, item: &Item, comdats: &Comdats) -> Result<Global> {
+    pub fn variable(
+        &mut self,
+        item: &Item,
+        comdats: &Comdats,
+        attached: &mut Attached,
+    ) -> Result<Global> {
         let (mut global, is_elsewhere) = self.qualifiers(item)?;
         let keyword @ (b"global" | b"constant" | b"alias" | b"ifunc") = self.lexer.word() else {
             return Err(self.lexer.expected("`global`, `constant`, `alias` or `ifunc`"));
@@ -149,7 +171,7 @@ impl Parser<'_, '_, &mut Header> {
             GlobalKind::Variable { initialiser, is_constant: keyword == b"constant" }
         };
         while self.lexer.eat(b',') {
-            if !self.property(&mut global, item, comdats)? {
+            if !self.property(&mut global, item, comdats, attached)? {
                 match self.lexer.word() {
                     word if word.starts_with(b"no_sanitize") || word.starts_with(b"sanitize") => {
                         self.lexer.advance()
@@ -158,15 +180,40 @@ impl Parser<'_, '_, &mut Header> {
                 };
             }
         }
-        while self.lexer.kind == Kind::Hash {
-            self.lexer.advance();
+        let (mut named, mut spelt) = (Vec::new(), None::<Group>);
+        while self.lexer.start < item.end {
+            match self.lexer.kind {
+                Kind::Hash => named.push(self.group_reference()),
+                Kind::String => self.function_attribute(spelt.get_or_insert_default())?,
+                _ => break,
+            }
         }
+        global.attributes.group = self.merge_groups(&named, spelt);
         Ok(global)
     }
 
-    pub fn function(&mut self, item: &Item, comdats: &Comdats) -> Result<(Global, Heading)> {
+    /// One group for those that a global names, and the attributes that it spells out.
+    fn merge_groups(&mut self, named: &[AttributesId], spelt: Option<Group>) -> AttributesId {
+        let groups = &mut self.store.groups;
+        match (spelt, named) {
+            (None, []) => AttributeList::default().group,
+            (None, &[only]) => only,
+            (spelt, _) => {
+                let merged =
+                    named.iter().fold(spelt.unwrap_or_default(), |all, &id| all.or(&groups[id]));
+                groups.add(merged)
+            }
+        }
+    }
+
+    pub fn function(
+        &mut self,
+        item: &Item,
+        comdats: &Comdats,
+        attached: &mut Attached,
+    ) -> Result<(Global, Heading)> {
         while self.lexer.kind == Kind::Metadata {
-            self.skip_attachment()?;
+            self.attachment(attached)?;
         }
         let (mut global, _) = self.qualifiers(item)?;
         let (convention, result_passing, result) =
@@ -188,7 +235,7 @@ impl Parser<'_, '_, &mut Header> {
         let (mut named, mut spelt, mut personality) = (Vec::new(), None::<Group>, None);
         while self.lexer.start < item.end {
             match self.lexer.word() {
-                _ if self.property(&mut global, item, comdats)? => {}
+                _ if self.property(&mut global, item, comdats, attached)? => {}
                 _ if self.lexer.kind == Kind::Hash => named.push(self.group_reference()),
                 word @ (b"unnamed_addr" | b"local_unnamed_addr") => {
                     global.unnamed_address = word == b"unnamed_addr";
@@ -207,17 +254,8 @@ impl Parser<'_, '_, &mut Header> {
                 _ => self.function_attribute(spelt.get_or_insert_default())?,
             }
         }
-        let groups = &mut self.store.groups;
-        let group = match (spelt, &named[..]) {
-            (None, []) => AttributeList::default().group,
-            (None, &[only]) => only,
-            (spelt, _) => {
-                let merged =
-                    named.iter().fold(spelt.unwrap_or_default(), |all, &id| all.or(&groups[id]));
-                groups.add(merged)
-            }
-        };
-        let (traits, params) = (groups[group].traits, self.store.passings.add(passings));
+        let group = self.merge_groups(&named, spelt);
+        let (traits, params) = (self.store.groups[group].traits, self.store.passings.add(passings));
         global.attributes = AttributeList { group, traits, result: result_passing, params };
         global.kind =
             GlobalKind::Function { is_defined: item.body.is_some(), convention, personality };

@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 
 use super::Text;
-use super::lexer::{Kind, Lexer, decimal};
+use super::lexer::{Kind, Lexer, decimal, unescape};
 use super::parser::{Parser, Store};
 use crate::error::Result;
+use crate::llvm::metadata::{MAX_INNER_OPERANDS, Node};
 
 /// An operand of a plain node.
 #[derive(Debug, PartialEq, Eq)]
@@ -31,23 +32,54 @@ impl<S: Store> Parser<'_, '_, S> {
 impl<'a> Text<'a> {
     /// The operands of the node that is written or named at `position`; none if it is not a plain one.
     pub(super) fn node_at(&self, position: usize) -> Vec<Element<'a>> {
+        let read = |lexer: &mut Lexer<'a>| element(lexer).unwrap_or(Element::Other);
+        self.map_operands(position, read).unwrap_or_default()
+    }
+
+    /// What `read` makes of each operand of the plain node that is written or named at `position`.
+    pub(super) fn map_operands<T>(
+        &self,
+        position: usize,
+        mut read: impl FnMut(&mut Lexer<'a>) -> T,
+    ) -> Option<Vec<T>> {
         let mut lexer = Lexer::new(self.input, position);
         if lexer.kind == Kind::Metadata {
-            let Some(&start) = decimal(lexer.text).and_then(|number| self.names.nodes.get(&number))
-            else {
-                return Vec::new();
-            };
-            lexer.jump_to(start);
+            lexer.jump_to(*self.names.nodes.get(&decimal(lexer.text)?)?);
         }
         lexer.eat_word("distinct");
-        let mut elements = Vec::new();
-        let mut has_more = lexer.eat(b'!') && lexer.eat(b'{');
+        let mut operands = (lexer.eat(b'!') && lexer.eat(b'{')).then(Vec::new)?;
+        let mut has_more = lexer.kind != Kind::Mark(b'}');
         while has_more {
-            elements.push(element(&mut lexer).unwrap_or(Element::Other));
+            operands.push(read(&mut lexer));
             while !matches!(lexer.kind, Kind::Mark(b',' | b'}')) && lexer.skip_group().is_ok() {}
             has_more = lexer.eat(b',');
         }
-        elements
+        Some(operands)
+    }
+
+    /// The metadata at `position`, with `depth` levels of lists.
+    pub(super) fn tree_at(&self, position: usize, depth: u32) -> Node {
+        let mut lexer = Lexer::new(self.input, position);
+        if lexer.eat_word("ptr") {
+            let global = self.names.globals.get(&*unescape(lexer.text));
+            return global
+                .filter(|_| lexer.kind == Kind::Global)
+                .map_or(Node::Other, |&id| Node::Global(id));
+        }
+        let bits = lexer.word().strip_prefix(b"i").and_then(decimal);
+        match (element(&mut lexer), bits) {
+            (Some(Element::String(text)), _) => Node::String(text.into_owned()),
+            (Some(Element::Integer(value)), Some(bits @ 1..=64)) => {
+                Node::Integer { value: value & u64::MAX >> (64 - bits), bits: bits as u32 }
+            }
+            _ if depth == 0 => Node::Other,
+            _ => match self.map_operands(position, |lexer| lexer.start) {
+                Some(operands) if operands.len() <= MAX_INNER_OPERANDS => {
+                    Node::List(operands.iter().map(|&at| self.tree_at(at, depth - 1)).collect())
+                }
+                _ => Node::Other,
+            },
+        }
     }
 
     /// The string that a metadata argument at `position` is or holds.
@@ -86,7 +118,10 @@ fn element<'a>(lexer: &mut Lexer<'a>) -> Option<Element<'a>> {
         }
         Kind::Word if lexer.text.starts_with(b"i") => {
             lexer.advance();
-            let number = std::str::from_utf8(lexer.word()).ok()?.parse::<i64>().ok()?;
+            let number = match lexer.word() {
+                word @ (b"true" | b"false") => (word == b"true").into(),
+                digits => std::str::from_utf8(digits).ok()?.parse::<i128>().ok()?,
+            };
             Some(Element::Integer(number as u64))
         }
         _ => None,

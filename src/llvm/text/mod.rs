@@ -24,13 +24,13 @@ use foldhash::{HashMap, HashSet};
 
 use self::globals::{Comdats, Heading};
 use self::lexer::{Kind, Lexer, unescape};
-use self::metadata::Element;
 use self::outline::{Item, Outline};
 use self::parser::{Names, Parser};
 use super::Body;
 use super::attributes::Group;
 use super::header::Header;
 use super::limits::{MAX_NESTING, exceeded};
+use super::metadata::Node;
 use crate::error::{Error, Result, printable};
 use crate::ir::{BlockLabel, SymbolId};
 
@@ -88,11 +88,14 @@ impl<'a> Text<'a> {
         }
         text.find_block_addresses(&globals, header);
         for (index, item) in globals.iter().enumerate() {
+            let mut attached = Vec::new();
             let (global, heading) = text.parse(item, header, |parser| {
                 if function_ids.contains(&index) {
-                    parser.function(item, &comdats).map(|(global, heading)| (global, Some(heading)))
+                    parser
+                        .function(item, &comdats, &mut attached)
+                        .map(|(global, heading)| (global, Some(heading)))
                 } else {
-                    Ok((parser.variable(item, &comdats)?, None))
+                    Ok((parser.variable(item, &comdats, &mut attached)?, None))
                 }
             })?;
             if let Some((heading, body)) =
@@ -101,9 +104,18 @@ impl<'a> Text<'a> {
                 bodies.push(Body { symbol: SymbolId(index as u32), size: body.len() });
                 text.bodies.push((heading, body));
             }
+            for (kind, position) in attached {
+                let node = text.tree_at(position, Node::DEPTH);
+                header.attachments.push((SymbolId(index as u32), kind, node));
+            }
             header.globals.push(global);
         }
-        text.read_flags(header);
+        for &(name, position) in &text.named_nodes {
+            let read = |lexer: &mut Lexer| text.tree_at(lexer.start, Node::DEPTH - 1);
+            header.add_named_metadata(name, |_| {
+                text.map_operands(position, read).unwrap_or_default()
+            })?;
+        }
         text.read_debug_info(&globals[..function_ids.start], header)?;
         Ok(text)
     }
@@ -211,22 +223,6 @@ impl<'a> Text<'a> {
             // This may be a comment or a string, so it must not cause an error by naming the entry.
             let number = self.names.blocks.get(&(function, block)).filter(|&&number| number > 0);
             header.labels.extend(number.map(|&number| BlockLabel { function, number }));
-        }
-    }
-
-    fn read_flags(&self, header: &mut Header) {
-        let lists = self.named_nodes.iter().filter(|(name, _)| name == b"llvm.module.flags");
-        for flag in lists.flat_map(|&(_, position)| self.node_at(position)) {
-            if let Element::Node(number) = flag
-                && let Some(&position) = self.names.nodes.get(&number)
-                && let [_, Element::String(key), value] = &self.node_at(position)[..]
-            {
-                match value {
-                    Element::Integer(value) => header.flags.set(key, *value),
-                    Element::String(text) => header.flags.set_text(key, text),
-                    _ => {}
-                }
-            }
         }
     }
 }

@@ -244,12 +244,21 @@ impl<'a, 'n, S: Store> Parser<'a, 'n, S> {
         if self.lexer.kind != Kind::Global {
             return Err(self.lexer.expected("a global's name"));
         }
-        let Some(&symbol) = self.names.globals.get(&*unescape(self.lexer.text)) else {
-            let message = format!("`@{}` is not defined", printable(self.lexer.text));
-            return Err(self.lexer.error(Error::invalid(message)));
-        };
+        self.known_global().ok_or_else(|| self.undefined_global())
+    }
+
+    /// Takes the name of a global, if the module has it.
+    #[inline]
+    pub fn known_global(&mut self) -> Option<SymbolId> {
+        let symbol = *self.names.globals.get(&*unescape(self.lexer.text))?;
         self.lexer.advance();
-        Ok(symbol)
+        Some(symbol)
+    }
+
+    #[cold]
+    pub fn undefined_global(&self) -> Error {
+        let message = format!("`@{}` is not defined", printable(self.lexer.text));
+        self.lexer.error(Error::invalid(message))
     }
 
     pub fn typed_constant(&mut self) -> Result<Operand> {

@@ -3,7 +3,7 @@
 use super::{Entry, Translator};
 use crate::error::{Error, Result};
 use crate::ir::{Align, Call, Convention, Flags, Inst, Libcall, Shape, ShapeKind, Signature};
-use crate::ir::{Tail, Type, Value};
+use crate::ir::{SymbolRef, Tail, Type, Value};
 use crate::llvm::attributes::{AttributeList, Passing, Traits};
 use crate::llvm::constant::{Constant, Form, Operand};
 use crate::llvm::types::Ty;
@@ -25,7 +25,6 @@ pub struct CallSite<'a> {
     pub variadic: bool,
     pub tail: Tail,
     pub invoked: bool,
-    pub has_bundle: bool,
     pub traits: Traits,
     pub flags: Flags,
     /// The string in its first metadata argument, if the callee reads that.
@@ -96,12 +95,13 @@ impl Translator<'_> {
             self.unmade(site.callee)
         {
             let asm = pools.asms[index as usize].clone();
+            self.bundles = None;
             return self.call_asm(asm, site);
         }
-        if site.has_bundle {
-            return Err(Error::unsupported("a call with an operand bundle"));
-        }
         let callee = self.typed(site.callee, Type::PTR)?;
+        if let Some(bundles) = self.bundles.take() {
+            self.obey_bundles(bundles, callee)?;
+        }
         self.state.scratch.clear();
         self.state.scratch.push(callee);
         let first_shape = self.function.shapes.len();
@@ -134,7 +134,7 @@ impl Translator<'_> {
             signature,
             tail: if is_forbidden { Tail::Never } else { site.tail },
             invoked: site.invoked,
-            no_merge: false,
+            no_merge: traits.has(Traits::NO_MERGE),
             no_return: traits.has(Traits::NO_RETURN),
             no_unwind: traits.has(Traits::NO_UNWIND),
             cold: traits.has(Traits::COLD),
@@ -146,16 +146,26 @@ impl Translator<'_> {
                 Ok(Entry::Nothing)
             }
             Ty::Number(ty) | Ty::Pointer(ty) => Ok(self.push(Inst::Call { call, args }, ty).into()),
-            ty => self.push_results(Inst::Call { call, args }, ty),
+            ty => match self.carriers(ty, site.convention, site.variadic)? {
+                None => self.push_results(Inst::Call { call, args }, ty),
+                Some(carriers) => {
+                    self.function.calls[call].signature.result.parts = carriers.len() as u32;
+                    self.push_and_unpack(Inst::Call { call, args }, site.invoked, ty, &carriers)
+                }
+            },
         }
     }
 
     /// Calls a helper that takes words and gives nothing.
     pub(super) fn call_helper(&mut self, helper: Libcall, words: &[Value], call: Call) {
+        self.call_symbol(helper.symbol(), words, call);
+    }
+
+    pub(super) fn call_symbol(&mut self, callee: SymbolRef, words: &[Value], call: Call) {
         let params = self.function.shapes.add(words.iter().map(|_| Shape::SCALAR));
         let signature = Signature { params, ..Signature::default() };
         let call = self.function.calls.add(Call { signature, ..call });
-        let callee = self.address(helper.symbol(), 0);
+        let callee = self.address(callee, 0);
         let args = self.function.lists.add([callee].into_iter().chain(words.iter().copied()));
         self.push(Inst::Call { call, args }, Type::VOID);
     }

@@ -5,7 +5,7 @@
 use super::values::aggregate_mismatch;
 use super::{Entry, Translator, mismatch};
 use crate::error::{Error, Result};
-use crate::ir::{Flags, Inst, Reach, SymbolRef, Type, Value};
+use crate::ir::{Flags, Inst, SymbolRef, Type, Value};
 use crate::llvm::constant::{Constant, Constants, Form, Operand, little_endian};
 use crate::llvm::limits::{MAX_NESTING, exceeded};
 
@@ -62,7 +62,7 @@ impl Translator<'_> {
             (Form::Zero, Some(ty)) => self.number(ty, 0),
             (Form::Bits(bits), Some(ty)) => self.number(ty, bits),
             (Form::Global(symbol), _) => match self.module.reference(symbol) {
-                symbol @ SymbolRef { reach: Reach::ThreadLocal(_), .. } => {
+                symbol if self.header.globals[symbol.id].thread_local.is_some() => {
                     return Ok(self.push(Inst::ThreadLocal(symbol), Type::PTR).into());
                 }
                 symbol => self.address(symbol, 0),

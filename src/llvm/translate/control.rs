@@ -165,6 +165,9 @@ impl Translator<'_> {
             (Some(value), ty) if ty != Ty::Void => self.collect(value, ty)?,
             _ => return Err(Error::invalid("a `ret` does not suit the function's result type")),
         }
+        if let Some(carriers) = self.carriers.clone() {
+            self.pack_result(&carriers);
+        }
         let parts = self.function.lists.add(self.state.scratch.iter().copied());
         self.terminate(Inst::Return(parts));
         Ok(())

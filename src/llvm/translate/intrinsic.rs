@@ -8,6 +8,7 @@ use crate::ir::{
     Access, Align, BinaryOp, Call, CastOp, Definition, Flags, FloatCond, InlineAsm, Inst,
 };
 use crate::ir::{Intrinsic, Libcall, Linkage, MathFunction, TernaryOp, Type, UnaryOp, Value};
+use crate::llvm::attributes::Traits;
 use crate::llvm::builtin::Builtin;
 use crate::llvm::constant::{Cast, FLOAT_CONDITIONS};
 use crate::llvm::types::Ty;
@@ -28,7 +29,10 @@ impl Translator<'_> {
 
     #[inline(never)]
     pub fn intrinsic(&mut self, builtin: Builtin, site: &CallSite, name: &[u8]) -> Result<Entry> {
+        // Those of an intrinsic only tell an optimiser more.
+        self.bundles = None;
         let lowered = match builtin {
+            Builtin::GnuMcount if !site.invoked => Some(self.gnu_mcount()),
             _ if site.invoked => {
                 return Err(Error::unsupported(format_args!("an invoke of `{}`", printable(name))));
             }
@@ -67,6 +71,7 @@ impl Translator<'_> {
         let value = match (builtin, args, result) {
             (Builtin::Identity | Builtin::ThreadLocalAddress, &[a, ..], _) => a,
             (Builtin::Constant(number), _, Some(ty)) => self.number(ty, number.into()),
+            (Builtin::CycleCounter, [], _) => self.cycle_counter(),
             (Builtin::Expect, &[a, expected, ref rest @ ..], _) => self.expect(a, expected, rest),
             (Builtin::ObjectSize, &[address, minimum, ..], Some(ty)) if ty.is_int() => {
                 self.function.has_compile_time_tests = true;
@@ -167,6 +172,12 @@ impl Translator<'_> {
                 let address = self.compute(BinaryOp::Add, base, offset);
                 let distance = self.push(Inst::Load { access, address, offset: 0 }, Type::I32);
                 return Ok(Some(self.compute(BinaryOp::Add, base, distance).into()));
+            }
+            (Builtin::Frame(Intrinsic::Trap | Intrinsic::DebugTrap), _)
+                if site.traits.has(Traits::CALLS_TO_TRAP)
+                    && args.iter().all(|&arg| self.ty(arg).is_int()) =>
+            {
+                return self.call_trap_function(site, args).map(Some);
             }
             (Builtin::Frame(op), _) => return self.frame_intrinsic(op, &args[..words]),
             (Builtin::FrameAddress | Builtin::ReturnAddress, &[depth]) => {

@@ -12,6 +12,7 @@ mod arithmetic;
 mod arm;
 mod asm;
 mod call;
+mod checks;
 mod constants;
 mod constrained;
 mod control;
@@ -24,6 +25,7 @@ mod memory;
 mod neon;
 mod phi;
 
+mod results;
 mod values;
 
 pub use call::{Argument, CallSite};
@@ -105,6 +107,9 @@ pub struct Translator<'a> {
     pub function: &'a mut Function,
     module: &'a Module,
     result: Ty,
+    /// What the result travels as, unless that is just its parts.
+    carriers: Option<Vec<results::Carrier>>,
+    bundles: Option<checks::Bundles>,
     traits: Traits,
     /// The length of the schedule just after the open block's last phi.
     phis_end: usize,
@@ -138,6 +143,8 @@ impl<'a> Translator<'a> {
             function,
             module,
             result: Ty::Void,
+            carriers: None,
+            bundles: None,
             traits: header.globals[symbol].attributes.traits,
             phis_end: 0,
             undefined: 0,
@@ -173,8 +180,12 @@ impl<'a> Translator<'a> {
             Signature { convention, variadic, params, result, reserved_stack: 0 };
         self.result = ty;
         if let Ty::Aggregate(_) = ty {
-            self.flatten(ty)?;
-            self.function.results.extend(self.state.flat.iter().map(|&(ty, _)| ty));
+            self.carriers = self.carriers(ty, convention, variadic)?;
+            match &self.carriers {
+                Some(carriers) => self.function.results.extend(carriers.iter().map(|it| it.ty())),
+                None => self.function.results.extend(self.state.flat.iter().map(|&(ty, _)| ty)),
+            }
+            self.function.signature.result.parts = self.function.results.len() as u32;
         }
         self.function.results.extend(ty.as_single());
         if let Some(personality) = personality {
@@ -198,6 +209,7 @@ impl<'a> Translator<'a> {
             }
         }
         self.function.resolve_aliases();
+        self.add_hooks();
         self.keep_referring_parameters();
 
         self.function.labels.sort_unstable_by_key(|&(number, block)| (block, number));

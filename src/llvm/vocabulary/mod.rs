@@ -14,7 +14,7 @@ mod tests;
 
 use super::attributes::{Promises, Traits};
 use crate::error::{Error, Result, printable};
-use crate::ir::Extension;
+use crate::ir::{Extension, StringSection};
 
 use Class::{Hint, Honoured, Refused};
 use {Keyword::*, Promises as P, Traits as T};
@@ -199,6 +199,20 @@ pub enum Setting {
     /// The trait holds unless the value turns it off.
     Switch(Traits),
     BufferSize,
+    CallError,
+    CallWarning,
+    FrameLimit,
+    /// What to call at the entry or at the exits, before inlining or after it.
+    Hook {
+        is_exit: bool,
+        is_late: bool,
+    },
+    TrapFunction,
+    TextSection,
+    DataSection,
+    ZerosSection,
+    ReadOnlySection,
+    RelocatedSection,
     Cpu,
     Features,
     FramePointer,
@@ -220,12 +234,28 @@ classes! {
     b"target-cpu" => Honoured(Setting::Cpu),
     b"target-features" => Honoured(Setting::Features),
     b"use-soft-float" => Honoured(Setting::Switch(T::SOFT_FLOAT)),
+    b"save-fp" => Honoured(Setting::Switch(T::SAVES_FLOAT_STATE)),
+    b"dontcall-error" => Honoured(Setting::CallError),
+    b"dontcall-warn" => Honoured(Setting::CallWarning),
+    b"warn-stack-size" => Honoured(Setting::FrameLimit),
+    b"trap-func-name" => Honoured(Setting::TrapFunction),
+    b"instrument-function-entry" => Honoured(Setting::Hook { is_exit: false, is_late: false }),
+    b"instrument-function-exit" => Honoured(Setting::Hook { is_exit: true, is_late: false }),
+    b"instrument-function-entry-inlined" => Honoured(Setting::Hook { is_exit: false, is_late: true }),
+    b"instrument-function-exit-inlined" => Honoured(Setting::Hook { is_exit: true, is_late: true }),
+    b"implicit-section-name" => Honoured(Setting::TextSection),
+    b"data-section" => Honoured(Setting::DataSection),
+    b"bss-section" => Honoured(Setting::ZerosSection),
+    b"rodata-section" => Honoured(Setting::ReadOnlySection),
+    b"relro-section" => Honoured(Setting::RelocatedSection),
     // Leave to compute floats less exactly.
     b"approx-func-fp-math" | b"denormal-fp-math" | b"denormal-fp-math-f32" | b"less-precise-fpmad"
         | b"no-infs-fp-math" | b"no-nans-fp-math" | b"no-signed-zeros-fp-math"
         | b"no-trapping-math" | b"reciprocal-estimates" | b"unsafe-fp-math" => Hint,
     // For LLVM's optimiser.
-    b"alloc-family" | b"alloc-variant-zeroed" | b"llvm.assume" | b"min-legal-vector-width"
+    b"alloc-family" | b"cfi-canonical-jump-table" | b"inline-max-stacksize" | b"no_sanitize_thread"
+        | b"nooutline" | b"sanitize_thread_no_checking_at_run_time"
+        | b"alloc-variant-zeroed" | b"llvm.assume" | b"min-legal-vector-width"
         | b"modular-format" | b"no-inline-line-tables" | b"prefer-vector-width"
         | b"profile-sample-accurate" | b"sample-profile-suffix-elision-policy" | b"thunk"
         | b"tune-cpu" | b"use-sample-profile" | b"vector-function-abi-variant" => Hint,
@@ -233,12 +263,137 @@ classes! {
     b"allow_direct_access_in_hot_patch_function" | b"branch-protection-pauth-lr" | b"fentry-call"
         | b"guarded-control-stack" | b"loader-replaceable" | b"marked_for_windows_hot_patching"
         | b"no-stack-arg-probe" | b"sign-return-address-key" | b"stack-probe-size"
-        | b"zero-call-used-regs" => Hint,
-    b"branch-target-enforcement" | b"bss-section" | b"cmse_nonsecure_call" | b"cmse_nonsecure_entry"
-        | b"data-section" | b"function-instrument" | b"implicit-section-name"
-        | b"instrument-function-entry" | b"instrument-function-entry-inlined"
-        | b"instrument-function-exit" | b"instrument-function-exit-inlined"
-        | b"patchable-function-entry" | b"patchable-function-prefix" | b"relro-section"
-        | b"rodata-section" | b"save-fp" | b"sign-return-address" | b"split-stack"
-        | b"trap-func-name" | b"xray-instruction-threshold" => Refused,
+        | b"indirect-tls-seg-refs" | b"xray-ignore-loops" | b"xray-log-args" | b"xray-skip-entry"
+        | b"xray-skip-exit" | b"zero-call-used-regs" => Hint,
+    b"branch-target-enforcement" | b"sign-return-address" | b"cmse_nonsecure_call"
+        | b"cmse_nonsecure_entry" | b"function-instrument" | b"xray-instruction-threshold"
+        | b"patchable-function" | b"patchable-function-entry" | b"patchable-function-prefix"
+        | b"split-stack" => Refused,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Flag {
+    Abi,
+    DebugVersion,
+    DwarfVersion,
+    EnumSize,
+    ExceptionModel,
+    Guard,
+    GuardOffset,
+    GuardSymbol,
+    Pic,
+    Pie,
+    WideCharSize,
+}
+
+classes! {
+    /// The entries of `llvm.module.flags`. A refused one is accepted with the value 0.
+    fn flag -> Flag, const FLAGS;
+    b"Debug Info Version" => Honoured(Flag::DebugVersion),
+    b"Dwarf Version" => Honoured(Flag::DwarfVersion),
+    b"PIC Level" => Honoured(Flag::Pic),
+    b"PIE Level" => Honoured(Flag::Pie),
+    b"exception-model" => Honoured(Flag::ExceptionModel),
+    b"min_enum_size" => Honoured(Flag::EnumSize),
+    b"stack-protector-guard" => Honoured(Flag::Guard),
+    b"stack-protector-guard-offset" => Honoured(Flag::GuardOffset),
+    b"stack-protector-guard-symbol" => Honoured(Flag::GuardSymbol),
+    b"target-abi" => Honoured(Flag::Abi),
+    b"wchar_size" => Honoured(Flag::WideCharSize),
+    // Each function, call or symbol says the same for itself.
+    b"cfi-normalize-integers" | b"direct-access-external-data" | b"frame-pointer" | b"kcfi"
+        | b"kcfi-hash" | b"probe-stack" | b"SemanticInterposition" | b"stack-probe-size"
+        | b"uwtable" => Hint,
+    // For LLVM's optimiser, for link-time optimisation, and for the linker's order of sections.
+    b"CFI Canonical Jump Tables" | b"CG Profile" | b"Cross-DSO CFI" | b"CSProfileSummary"
+        | b"debug-info-assignment-tracking" | b"EnableSplitLTOUnit" | b"EnableValueProfiling"
+        | b"LTOPostLink" | b"MemProfProfileFilename" | b"nosanitize_address"
+        | b"nosanitize_hwaddress" | b"nosanitize_memory" | b"nosanitize_thread" | b"openmp"
+        | b"ProfileSummary" | b"StrictVTablePointers" | b"StrictVTablePointersRequirement"
+        | b"ThinLTO" | b"UnifiedLTO" | b"Virtual Function Elim" => Hint,
+    // Leave to claim less of floats in the build attributes.
+    b"arm-eabi-fp-denormal" | b"arm-eabi-fp-exceptions" | b"arm-eabi-fp-number-model" => Hint,
+    // For other machines and formats.
+    b"branch-protection-pauth-lr" | b"cf-protection-branch" | b"cf-protection-return"
+        | b"Code Model" | b"CodeView" | b"DWARF64" | b"function_return_thunk_extern"
+        | b"guarded-control-stack" | b"kcfi-arity" | b"Large Data Threshold" | b"MaxTLSAlign"
+        | b"override-stack-alignment" | b"RtLibUseGOT" | b"SDK Version"
+        | b"sign-return-address-with-bkey" | b"stack-protector-guard-reg" => Hint,
+    b"branch-target-enforcement" | b"kcfi-offset" | b"sign-return-address"
+        | b"sign-return-address-all" => Refused,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Named {
+    Flags,
+    Strings(StringSection),
+    /// The debug information is read by itself.
+    CompileUnits,
+}
+
+classes! {
+    fn named_metadata -> Named, const NAMED_METADATA;
+    b"llvm.commandline" => Honoured(Named::Strings(StringSection::CommandLine)),
+    b"llvm.dbg.cu" => Honoured(Named::CompileUnits),
+    b"llvm.dependent-libraries" => Honoured(Named::Strings(StringSection::DependentLibraries)),
+    b"llvm.ident" => Honoured(Named::Strings(StringSection::Comment)),
+    b"llvm.linker.options" => Honoured(Named::Strings(StringSection::LinkerOptions)),
+    b"llvm.module.flags" => Honoured(Named::Flags),
+    b"aliases" | b"cfi.functions" | b"llvm.asan.globals" | b"llvm.embedded.objects"
+        | b"llvm.errno.tbaa" | b"llvm.gcov" | b"llvm.stats" | b"llvm.tysan.globals"
+        | b"symvers" => Hint,
+    b"llvm.pseudo_probe_desc" => Refused,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Attachment {
+    Associated,
+    Debug,
+    Exclude,
+    /// The words before a function's entry.
+    Prefix,
+    /// It is refused on an instruction.
+    PcSections,
+    Profile,
+    SectionPrefix,
+}
+
+classes! {
+    /// The kinds of metadata on a global or an instruction.
+    fn attachment -> Attachment, const ATTACHMENTS;
+    b"associated" => Honoured(Attachment::Associated),
+    b"dbg" => Honoured(Attachment::Debug),
+    b"exclude" => Honoured(Attachment::Exclude),
+    b"func_sanitize" | b"kcfi_type" => Honoured(Attachment::Prefix),
+    b"pcsections" => Honoured(Attachment::PcSections),
+    b"prof" => Honoured(Attachment::Profile),
+    b"section_prefix" => Honoured(Attachment::SectionPrefix),
+    // Promises about values and memory.
+    b"absolute_symbol" | b"alias.scope" | b"align" | b"callback" | b"callees" | b"captures"
+        | b"dereferenceable" | b"dereferenceable_or_null" | b"fpmath" | b"invariant.group"
+        | b"invariant.load" | b"mmra" | b"noalias" | b"noalias.addrspace" | b"nofree" | b"nonnull"
+        | b"noundef" | b"range" | b"tbaa" | b"tbaa.struct" => Hint,
+    // Advice about loops, branches and caches.
+    b"irr_loop" | b"llvm.access.group" | b"llvm.loop" | b"llvm.mem.parallel_loop_access"
+        | b"make.implicit" | b"nontemporal" | b"unpredictable" => Hint,
+    // For LLVM's passes and messages, and for other machines and formats.
+    b"alloc_token" | b"annotation" | b"callee_type" | b"callsite" | b"coro.outside.frame"
+        | b"DIAssignID" | b"heapallocsite" | b"implicit.ref" | b"llvm.preserve.access.index"
+        | b"memprof" | b"nosanitize" | b"PGOFuncName" | b"PGOName" | b"srcloc" | b"type"
+        | b"vcall_visibility" => Hint,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bundle {
+    /// The type that the target of an indirect call must have.
+    CalleeType,
+}
+
+classes! {
+    /// The operand bundles of a call. An unknown one is refused. All are hints on `llvm.assume`.
+    fn bundle -> Bundle, const BUNDLES;
+    b"kcfi" => Honoured(Bundle::CalleeType),
+    b"align" | b"convergencectrl" => Hint,
+    b"cfguardtarget" | b"clang.arc.attachedcall" | b"deactivation-symbol" | b"deopt" | b"funclet"
+        | b"gc-live" | b"gc-transition" | b"preallocated" | b"ptrauth" => Refused,
 }

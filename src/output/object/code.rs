@@ -87,6 +87,13 @@ impl<'a> Object<'a> {
             let name = self.module.name(function.symbol);
             return Err(Error::unsupported("code in a section of zeros").in_function(name));
         }
+        let annotations = self.sections.annotations(function.symbol);
+        if let Some(prefix) = annotations.map(|it| &it.prefix).filter(|it| !it.is_empty()) {
+            let prefix_start = start - prefix.len() as u32;
+            self.contents[section].advance_to(prefix_start);
+            self.map(section, prefix_start, Content::Data);
+            self.contents[section].copy(prefix);
+        }
         self.add_code(section, start, &part.code, function.code)?;
         self.add_unwind_entry(section, start, &part.tables, function.unwind);
         Ok(())

@@ -13,7 +13,7 @@ use object::write::{WritableBuffer, WritableBufferExt};
 use super::Object;
 use super::symbols::{Home, Sym, Symbol};
 use crate::error::{Error, Result, printable};
-use crate::ir::{ComdatId, Visibility};
+use crate::ir::{Associate, ComdatId, Visibility};
 use crate::output::sections::{RETAIN, Section};
 use crate::output::{WRITE_BUFFER, write_failed};
 use crate::table::{Id, Table};
@@ -201,10 +201,14 @@ impl Plan {
             if self.add_string(&section.name)? != name {
                 self.strings.extend(section.name.iter().chain(&[0]));
             }
+            let link = match section.associate {
+                Some(Associate::Symbol(symbol)) => object.address(symbol).map(|(home, _)| home),
+                _ => contents.link,
+            };
             let header = SectionHeader {
                 sh_type: section.kind,
                 sh_flags: SectionFlags(u64::from(section.flags) | grouped),
-                sh_link: contents.link.map_or(0, |link| self.section_numbers[link]),
+                sh_link: link.map_or(0, |link| self.section_numbers[link]),
                 sh_addralign: contents.align.max(1).into(),
                 sh_entsize: section.entry_size.into(),
                 ..SectionHeader::default()

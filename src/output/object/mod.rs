@@ -12,6 +12,7 @@ mod data;
 #[cfg(feature = "dwarf")]
 mod debug;
 mod elf;
+mod records;
 mod symbols;
 
 use std::io::Write;
@@ -47,11 +48,12 @@ struct Object<'a> {
 pub fn write(mut unit: Unit, out: &mut dyn Write) -> Result<()> {
     let module = unit.module;
     let assembled = assembly::Assembled::new(&unit)?;
+    let annotations = unit.annotations();
     let mut symbols = Symbols::new(module);
     let file = Symbol::local(&module.source_name, abi::STT_FILE, Home::Absolute, 0);
     let mut object = Object {
         module,
-        sections: Sections::new(module, unit.split),
+        sections: Sections::new(module, &annotations, unit.options),
         contents: Table::default(),
         file: symbols.table.add(Symbol { is_listed: !file.name.is_empty(), ..file }),
         symbols,
@@ -81,6 +83,7 @@ pub fn write(mut unit: Unit, out: &mut dyn Write) -> Result<()> {
         contents.pad_to(4);
         contents.relocated_word(abi::R_ARM_TARGET1, Sym::of(function), [0; 4]);
     }
+    object.add_records(&unit);
     #[cfg(feature = "dwarf")]
     if let Some(info) = unit.debug {
         object.add_debug_info(&unit, info);
@@ -112,6 +115,12 @@ impl<'a> Object<'a> {
         for (part, function) in unit.functions() {
             let (id, code) = (function.symbol, function.code);
             let align = code.align.max(module.symbols[id].align.bytes());
+            let prefix = self.sections.annotations(id).map_or(0, |it| it.prefix.len() as u32);
+            if prefix > 0 {
+                // The entry is aligned, and the prefix ends there.
+                let align = align.max(4);
+                self.place(id, prefix.next_multiple_of(align), align)?;
+            }
             self.place(id, code.bytes.len() as u32, align)?;
             self.symbols.table[Sym::of(id)].is_thumb = function.is_thumb;
             for block in &part.code.blocks[code.blocks] {
@@ -132,7 +141,8 @@ impl<'a> Object<'a> {
     }
 
     fn place(&mut self, id: SymbolId, size: u32, align: u32) -> Result<()> {
-        let section = self.sections.of_symbol(id);
+        let section =
+            self.address(id).map_or_else(|| self.sections.of_symbol(id), |placed| placed.0);
         let Some(offset) = self.section(section).reserve(size, align) else {
             let name = printable(&self.sections.headers[section].name);
             return Err(Error::unsupported(format_args!("section `{name}` of 4 GiB or more")));

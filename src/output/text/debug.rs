@@ -25,6 +25,18 @@ impl Text<'_> {
                     put!(&mut self.out, "\t.file\t0 ", string(directory), " ", string(name), "\n")
                 }
                 (0, _) => {}
+                // llvm-mc gives no number to a file that is spelt just as file 0 is.
+                (_, 5) if path == dwarf.files[0].1 => {
+                    let prefix: &[u8] = if path.starts_with(b"/") { b"/." } else { b"./" };
+                    put!(
+                        &mut self.out,
+                        "\t.file\t",
+                        number,
+                        " ",
+                        string(&[prefix, &path].concat()),
+                        "\n"
+                    );
+                }
                 _ => put!(&mut self.out, "\t.file\t", number, " ", string(&path), "\n"),
             }
         }

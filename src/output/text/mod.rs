@@ -12,9 +12,11 @@ use std::io::Write;
 
 use object::elf;
 
+use super::records::{record_header, strings_header};
 use super::sections::{self, Section, Sections};
-use super::{Unit, WRITE_BUFFER, attributes, write_failed};
+use super::{Unit, WRITE_BUFFER, attributes, words, write_failed};
 use crate::error::Result;
+use crate::ir::{Associate, RecordField, StringSection};
 use crate::ir::{Data, Definition, Linkage, Module, Piece, Place, SymbolId, Visibility};
 use crate::table::Table;
 use names::{addend, put, section_name, string};
@@ -37,9 +39,13 @@ pub fn write(unit: &Unit, names: &Names, file: &mut dyn Write) -> Result<()> {
     let module = unit.module;
     names.check(module)?;
     // A section's flags are settled only when all that it holds is known.
-    let mut sections = Sections::new(module, unit.split);
+    let annotations = unit.annotations();
+    let mut sections = Sections::new(module, &annotations, unit.options);
     let code: Vec<_> = unit.functions().map(|(_, it)| sections.of_symbol(it.symbol)).collect();
-    let data: Vec<_> = sections::data(module).map(|(id, _)| sections.of_symbol(id)).collect();
+    let mut data: Vec<_> =
+        sections::data(module).map(|(id, data)| (id, data, sections.of_symbol(id))).collect();
+    // llvm-mc must have seen the symbol that a section is associated with.
+    data.sort_by_key(|&(.., section)| sections.headers[section].associate.is_some());
     let structors = sections.structors();
 
     let (current, out) = (Section::NONE, Vec::with_capacity(2 * WRITE_BUFFER));
@@ -48,8 +54,9 @@ pub fn write(unit: &Unit, names: &Names, file: &mut dyn Write) -> Result<()> {
     text.preamble();
     #[cfg(feature = "dwarf")]
     let dwarf = unit.debug.map(|info| {
-        let mut dwarf =
-            super::dwarf::Dwarf::new(unit, info, true, |id| text.sections.of_symbol(id));
+        let ids = unit.functions().map(|(_, function)| function.symbol);
+        let homes: foldhash::HashMap<_, _> = ids.zip(&code).collect();
+        let mut dwarf = super::dwarf::Dwarf::new(unit, info, true, |id| homes.get(&id).copied());
         text.start_debug_info(&mut dwarf);
         dwarf
     });
@@ -58,13 +65,13 @@ pub fn write(unit: &Unit, names: &Names, file: &mut dyn Write) -> Result<()> {
         text.out.extend(module.assembly.iter().chain(b"\n"));
         put!(&mut text.out, "\t.syntax\tunified\n");
     }
-    for ((part, function), section) in unit.functions().zip(code) {
+    for ((part, function), &section) in unit.functions().zip(&code) {
         let id = function.symbol;
         text.is_thumb[id] = function.is_thumb;
         put!(&mut text.out, "\n");
         text.switch_to(section);
         put!(&mut text.out, instruction_set(function.is_thumb));
-        text.align(function.code.align.max(module.symbols[id].align.bytes()));
+        text.align_entry(id, function.code.align.max(module.symbols[id].align.bytes()));
         text.declare(id);
         let body = &part.text[function.text];
         #[cfg(feature = "dwarf")]
@@ -81,13 +88,14 @@ pub fn write(unit: &Unit, names: &Names, file: &mut dyn Write) -> Result<()> {
         text.out.extend(other_assembly.bytes());
         text.current = Section::NONE;
     }
-    for ((id, data), section) in sections::data(module).zip(data) {
+    for (id, data, section) in data {
         text.data(id, data, section)?;
     }
     for (section, function) in structors {
         text.switch_to(section);
         put!(&mut text.out, "\t.p2align\t2\n\t.long\t", names.symbol(function), "(target1)\n");
     }
+    text.records(unit);
     #[cfg(feature = "dwarf")]
     dwarf.iter().try_for_each(|dwarf| text.debug_sections(dwarf))?;
     put!(&mut text.out, "\n");
@@ -111,14 +119,20 @@ impl Text<'_> {
 
     fn preamble(&mut self) {
         let (out, module, target) = (&mut self.out, self.module, &self.module.target);
-        put!(out, "\t.syntax\tunified\n\t.arch\t", attributes::architecture(target).0, "\n");
+        let (architecture, stand_in) =
+            (attributes::architecture(target).0, attributes::stand_in_cpu(target));
+        put!(out, "\t.syntax\tunified\n");
+        match stand_in {
+            Some(cpu) => put!(out, "\t.cpu\t", cpu, "\n"),
+            None => put!(out, "\t.arch\t", architecture, "\n"),
+        }
         attributes::extensions(target)
             .for_each(|name| put!(out, "\t.arch_extension\t", name, "\n"));
         put!(out, "\t.fpu\t", attributes::float_unit(target).0, "\n");
-        if let Some(name) = attributes::cpu_name(module) {
+        if let Some(name) = attributes::cpu_name(module).or(stand_in.map(|_| architecture)) {
             put!(out, "\t.eabi_attribute\t", u32::from(attributes::CPU_NAME), ", \"", name, "\"\n");
         }
-        for (tag, value) in attributes::numbers(module) {
+        for (tag, value) in attributes::stated_numbers(module) {
             put!(out, "\t.eabi_attribute\t", u32::from(tag), ", ", u32::from(value), "\n");
         }
         if !module.source_name.is_empty() {
@@ -140,6 +154,8 @@ impl Text<'_> {
             (sections::STRINGS, "S"),
             (sections::TLS, "T"),
             (sections::RETAIN, "R"),
+            (sections::LINK_ORDER, "o"),
+            (sections::EXCLUDE, "e"),
         ];
         let is_pure = header.flags & sections::PURE_CODE != 0;
         if is_pure {
@@ -156,18 +172,77 @@ impl Text<'_> {
             elf::SHT_INIT_ARRAY => "init_array",
             elf::SHT_FINI_ARRAY => "fini_array",
             elf::SHT_PREINIT_ARRAY => "preinit_array",
-            _ => "progbits",
+            elf::SHT_PROGBITS => "progbits",
+            other => &format!("{:#x}", other.0),
         };
         put!(out, "\",%", kind);
         if header.entry_size != 0 {
             put!(out, ",", header.entry_size);
+        }
+        match header.associate {
+            Some(Associate::Symbol(id)) => put!(out, ",", self.names.symbol(id)),
+            Some(Associate::Deleted) => put!(out, ",0"),
+            None => {}
         }
         if let Some(comdat) = header.comdat.map(|id| self.module.comdats[id]) {
             put!(out, ",", section_name(&self.module.bytes[comdat.name]));
             put!(out, if comdat.deduplicated { ",comdat" } else { "" });
         }
         // The `.text` that every file starts with cannot change its flags.
-        put!(out, if is_pure && *header.name == *b".text" { ",unique,0\n" } else { "\n" });
+        if header.is_unique || is_pure && *header.name == *b".text" {
+            put!(out, ",unique,", section.0);
+        }
+        put!(out, "\n");
+    }
+
+    /// Aligns a function's entry, with its prefix just before it.
+    fn align_entry(&mut self, id: SymbolId, align: u32) {
+        let prefix = self.sections.annotations(id).map_or(&[][..], |it| &it.prefix);
+        let align = if prefix.is_empty() { align } else { align.max(4) };
+        self.align(align);
+        self.piece(Piece::Zeros((prefix.len() as u32).wrapping_neg() % align));
+        self.bytes(prefix);
+    }
+
+    fn records(&mut self, unit: &Unit) {
+        for (_, function) in unit.functions() {
+            let (id, annotations) = (function.symbol, self.sections.annotations(function.symbol));
+            for record in annotations.iter().flat_map(|it| &it.records) {
+                let section = self.sections.find(record_header(self.module, id, record));
+                self.switch_to(section);
+                record.fields.iter().for_each(|&field| self.record_field(id, field));
+            }
+        }
+        for (kind, strings) in &self.module.strings {
+            // GNU as warns of any other way to fill this section.
+            if *kind == StringSection::Comment {
+                for text in strings.split(|&byte| byte == 0).filter(|text| !text.is_empty()) {
+                    put!(&mut self.out, "\t.ident\t", string(text), "\n");
+                }
+                continue;
+            }
+            let section = self.sections.find(strings_header(*kind));
+            self.switch_to(section);
+            self.bytes(strings);
+        }
+    }
+
+    fn record_field(&mut self, function: SymbolId, field: RecordField) {
+        let (start, end) = (self.names.label(function, "start"), self.names.label(function, "end"));
+        let mut bytes = Vec::new();
+        match field {
+            RecordField::Start => put!(&mut self.out, "\t.long\t", start, "\n"),
+            RecordField::RelativeStart => put!(&mut self.out, "\t.long\t", start, "-.\n"),
+            RecordField::Length { is_compressed } => {
+                let directive = if is_compressed { "\t.uleb128\t" } else { "\t.long\t" };
+                put!(&mut self.out, directive, end, "-", start, "\n");
+            }
+            RecordField::Number { value, bytes: size } => {
+                words::put(&mut bytes, self.module.target.endian, value, size.into());
+            }
+            RecordField::Compressed(value) => words::uleb(&mut bytes, value),
+        }
+        self.bytes(&bytes);
     }
 
     fn align(&mut self, bytes: u32) {

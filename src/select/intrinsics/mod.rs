@@ -201,7 +201,11 @@ impl Intrinsics<'_, '_> {
                     RegSet::CALLER_SAVED,
                 );
             }
-            Reach::Direct | Reach::Indirect => return self.not_legal(value),
+            Reach::Direct | Reach::Indirect => {
+                let (helper, control) =
+                    (Libcall::EmulatedTlsAddress, self.symbol_address(symbol, 0));
+                return self.call_helper(helper, &[control], &[Some(result)], RegSet::CALLER_SAVED);
+            }
         };
         let (pointer, offset) = (self.thread_pointer(), self.symbol_value(symbol, 0, access));
         self.put(result, binary(Op::Add, pointer, offset));
