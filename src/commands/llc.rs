@@ -244,7 +244,8 @@ impl Job {
             "data-sections" => self.options.data_sections = flag.switch()?,
             "unique-section-names" => self.options.sections.repeats_names = !flag.switch()?,
             "nozero-initialized-in-bss" => self.options.sections.avoids_bss = flag.switch()?,
-            "use-ctors" => self.options.sections.uses_ctors = flag.switch()?,
+            // The EABI has only `.init_array`, so this changes nothing in llc either.
+            "use-ctors" => _ = flag.switch()?,
             "stack-size-section" => self.options.sections.lists_stack_sizes = flag.switch()?,
             "trap-unreachable" => self.options.traps_unreachable = Some(flag.switch()?),
             "emulated-tls" => target.emulates_tls = Some(flag.switch()?),

@@ -45,8 +45,6 @@ pub struct SectionOptions {
     pub repeats_names: bool,
     /// Variables that start as zeros go to `.data`, for firmware that does not clear `.bss`.
     pub avoids_bss: bool,
-    /// `.ctors` and `.dtors` list the constructors, in place of `.init_array` and `.fini_array`.
-    pub uses_ctors: bool,
     /// `.stack_sizes` lists the size of each function's frame.
     pub lists_stack_sizes: bool,
 }

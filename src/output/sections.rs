@@ -342,28 +342,19 @@ impl<'a> Sections<'a> {
     pub fn structors(&mut self) -> Vec<(Section, SymbolId)> {
         let module = self.module;
         let lists = [
-            (&module.constructors, ".init_array", elf::SHT_INIT_ARRAY, ".ctors"),
-            (&module.destructors, ".fini_array", elf::SHT_FINI_ARRAY, ".dtors"),
+            (&module.constructors, ".init_array", elf::SHT_INIT_ARRAY),
+            (&module.destructors, ".fini_array", elf::SHT_FINI_ARRAY),
         ];
-        let uses_ctors = self.options.uses_ctors;
         let mut entries = Vec::new();
-        for (list, array, kind, old_name) in lists {
-            let kind = if uses_ctors { elf::SHT_PROGBITS } else { kind };
-            let mut list = list.clone();
-            // The older lists are run from their end, and count priorities downwards.
-            if uses_ctors {
-                list.reverse();
-            }
-            for Structor { priority, function, key } in list {
+        for (list, name, kind) in lists {
+            for &Structor { priority, function, key } in list {
                 let key = key.map(|key| &module.symbols[key]);
                 if key.is_some_and(|key| key.definition == Definition::Elsewhere) {
                     continue;
                 }
-                let name = match (priority, uses_ctors) {
-                    (DEFAULT_PRIORITY, false) => array.to_owned(),
-                    (DEFAULT_PRIORITY, true) => old_name.to_owned(),
-                    (_, false) => format!("{array}.{priority}"),
-                    (_, true) => format!("{old_name}.{:05}", DEFAULT_PRIORITY - priority),
+                let name = match priority {
+                    DEFAULT_PRIORITY => name.to_owned(),
+                    _ => format!("{name}.{priority}"),
                 };
                 let header = Header::new(name.into_bytes(), kind, ALLOC | WRITE);
                 let comdat = key.and_then(|key| key.comdat);
