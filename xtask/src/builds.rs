@@ -8,7 +8,7 @@ use std::process::Command;
 
 use testbed::{Linux, Result, Run, bail, cache, ensure, files_under, root, rust};
 
-use crate::bench::{instructions_executed, timing::children_seconds};
+use crate::bench::{output_and_instructions, timing::children_seconds};
 use crate::compiler::Compiler;
 use crate::{flags, programs};
 
@@ -193,7 +193,7 @@ impl Build<'_> {
         } else {
             "debug/sample"
         });
-        let instructions = instructions_executed(Linux::ARM, &executable)?;
+        let (_, instructions) = output_and_instructions(Linux::ARM, &executable)?;
 
         if self.generator == Generator::Armlet {
             // A library that is compiled again replaces its file in the cache.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use testbed::{Context, Result, Run};
+use testbed::{Context, Linux, Result, Run};
 
 #[derive(Clone)]
 pub struct Compiler {
@@ -15,13 +15,19 @@ pub struct Compiler {
 }
 
 impl Compiler {
-    /// `llc-O0`, `llc-O2` or `globalisel`.
+    /// `llc-O0`, `llc-O2` or `globalisel`; or `clang-O2`, which is LLVM's optimiser and then `llc`.
     pub fn reference(name: &str) -> Result<Self> {
         let flags = match name {
+            "clang-O2" => {
+                let (name, program) = (name.into(), testbed::llvm_path("clang"));
+                return Ok(Self { name, program, flags: vec![], is_reference: true });
+            }
             "llc-O0" => "-O0",
             "llc-O2" => "-O2",
             "globalisel" => "-O0 -global-isel -global-isel-abort=0",
-            _ => testbed::bail!("no compiler `{name}`: there are llc-O0, llc-O2 and globalisel"),
+            _ => testbed::bail!(
+                "no compiler `{name}`: there are llc-O0, llc-O2, globalisel and clang-O2"
+            ),
         };
         let llc = Self {
             name: name.into(),
@@ -47,6 +53,19 @@ impl Compiler {
             .with("--threads=1"))
     }
 
+    /// The same, for `target`. llc reads that from the module, and clang does not.
+    pub fn aimed_at(mut self, target: Linux) -> Self {
+        if self.name == "clang-O2" {
+            self = self.with(&format!("--target={} {}", target.triple, target.clang_flags));
+        }
+        self
+    }
+
+    /// The same, at the second level of a mode.
+    pub fn at(&self, level: &str) -> Self {
+        self.with(&if level == "opt" { "-O2 --optimize".into() } else { format!("-{level}") })
+    }
+
     /// The same, with more flags.
     pub fn with(&self, flags: &str) -> Self {
         let mut extended = self.clone();
@@ -56,10 +75,28 @@ impl Compiler {
 
     pub fn command(&self, module: &Path, object: &Path) -> Command {
         let mut command = Command::new(&self.program);
-        command.args(["-filetype=obj", "-relocation-model=pic"]).args(&self.flags);
-        command.arg(module).arg("-o").arg(object);
+        if self.name == "clang-O2" {
+            command.args(["-O2", "-fPIE", "-w", "-c"]);
+        } else {
+            command.args(["-filetype=obj", "-relocation-model=pic"]);
+        }
+        command.args(&self.flags).arg(module).arg("-o").arg(object);
         command
     }
+}
+
+/// The name of the compiler that armlet at `level` is measured against.
+pub fn peer_at(level: &str) -> String {
+    if level == "opt" { "clang-O2".into() } else { format!("llc-{level}") }
+}
+
+/// clang's flags for the first level of a mode. `raw` leaves out LLVM's passes, and a `g` adds `-g`.
+pub fn clang_flags(level: &str) -> Vec<String> {
+    let flags = match level.trim_end_matches('g') {
+        "raw" => "-O2 -Xclang -disable-llvm-passes".into(),
+        plain => format!("-{plain}"),
+    };
+    flags.split(' ').chain(level.ends_with('g').then_some("-g")).map(String::from).collect()
 }
 
 /// `O0:O2` is clang's level, then the code generator's.

@@ -8,7 +8,7 @@ use std::process::Command;
 
 use testbed::{Context, Linux, Result, Run, bail, ensure, in_parallel, tangle};
 
-use crate::compiler::{Compiler, split_mode};
+use crate::compiler::{Compiler, clang_flags, split_mode};
 use crate::flags;
 use crate::reduce::reduce;
 
@@ -97,7 +97,7 @@ impl Sweep<'_> {
                 match self.generator {
                     Generator::Csmith => {
                         let mut clang = target.clang(&c, &module);
-                        clang.args([&format!("-{clang_level}"), "-I/usr/include/csmith"]).run()?;
+                        clang.args(clang_flags(clang_level)).arg("-I/usr/include/csmith").run()?;
                         let Ok(answer) = answer_by_llc("llc-O0", target, &module) else {
                             return Ok(Tally { is_left_out: true, ..tally });
                         };
@@ -105,7 +105,7 @@ impl Sweep<'_> {
                     }
                     Generator::Tangle => _ = target.adopt(&ir, &module).run()?,
                 }
-                let armlet = self.armlet.with(&format!("-{level} -verify-machineinstrs"));
+                let armlet = self.armlet.at(level).with("-verify-machineinstrs");
                 let Some(fault) = fault(&armlet, target, &module, &expected) else {
                     tally.right += 1;
                     continue;

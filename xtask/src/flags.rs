@@ -14,13 +14,13 @@ xflags::xflags! {
             optional filter: String
         }
 
-        /// Measure armlet and its code on real programs, beside llc.
+        /// Measure armlet and its code on real programs, beside LLVM's.
         cmd bench {
             /// Only these programs, such as lua,zlib.
             optional --only programs: String
             /// Some of time,memory,instructions,branches,accesses,cycles,size.
             optional --columns columns: String
-            /// Some of llc-O2,llc-O0,globalisel.
+            /// Some of llc-O2,llc-O0,globalisel,clang-O2.
             optional --against compilers: String
             /// Only the exact counts, against llc at the same level.
             optional --quick
@@ -28,7 +28,8 @@ xflags::xflags! {
             optional --text
             /// arm (the default), thumb, v8, v6 or v5.
             optional --target name: String
-            /// clang's level and ours, O2:O2 by default. O0g:O0 adds -g.
+            /// Only this mode: clang's level and ours, as in O2:O2. O0g:O0 adds -g, raw:opt is our
+            /// optimiser against LLVM's, and O2:build is armlet-cc against clang.
             optional --mode mode: String
             /// The binary to use, in place of a fresh release build.
             optional --armlet path: PathBuf
@@ -96,6 +97,9 @@ xflags::xflags! {
             /// The binary to use, in place of a fresh release build.
             optional --armlet path: PathBuf
         }
+
+        /// Try every option of clang, to find any that armlet-cc would drop without a word.
+        cmd options {}
 
         /// Check that time and memory grow in step with the size of machine-generated shapes.
         cmd growth {

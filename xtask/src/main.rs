@@ -10,6 +10,7 @@ mod fuzz;
 mod growth;
 mod linux;
 mod llvm_tests;
+mod options;
 mod plant;
 mod programs;
 mod reduce;
@@ -44,6 +45,7 @@ fn run() -> Result<()> {
         Task::Growth(options) => growth::run(options),
         Task::Linux(options) => linux::run(options),
         Task::LlvmTests(options) => llvm_tests::run(options),
+        Task::Options(_) => options::run(),
         Task::Plant(options) => plant::run(options),
         Task::Reduce(options) => reduce::reduce_module(options),
         Task::IsMiscompiled(options) => reduce::is_miscompiled(options),

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use testbed::{Linux, Result, Run, cache, ensure, files_under, in_parallel, llvm, rust};
 
+use crate::compiler::clang_flags;
+
 pub struct Program {
     pub name: &'static str,
     /// A file or a crate in `xtask/workloads`.
@@ -108,29 +110,35 @@ fn library_folder((package, folder): (&str, &str)) -> Result<PathBuf> {
 }
 
 impl Program {
-    /// The whole program as one bitcode file. `level` is clang's: `O2`, or `O2g` with `-g` too.
+    pub fn is_a_crate(&self) -> bool {
+        workloads().join(self.workload).is_dir()
+    }
+
+    pub fn sources_and_flags(&self) -> Result<(Vec<PathBuf>, Vec<String>)> {
+        let folder = self.library.map_or(Ok(workloads()), library_folder)?;
+        let mut sources = vec![workloads().join(self.workload)];
+        for pattern in self.sources.split_whitespace() {
+            sources.extend(matching(&folder.join(pattern))?);
+        }
+        let flags = self.flags.split_whitespace().map(String::from);
+        Ok((sources, flags.chain([format!("-I{}", folder.display())]).collect()))
+    }
+
+    /// The whole program as one bitcode file. `level` is the first of a mode.
     pub fn module(&self, target: Linux, level: &str) -> Result<PathBuf> {
         let workload = workloads().join(self.workload);
-        if workload.is_dir() {
+        if self.is_a_crate() {
             return rust_module(&workload, target, level);
         }
         let texts = [fs::read(&workload)?, fs::read(workloads().join("sample.h"))?];
         let stamp = cache::stamp((texts, self.library, self.sources, self.flags));
         cache::entry(&format!("programs/{}-{stamp}/{}-{level}.bc", self.name, target.name), |out| {
-            let folder = self.library.map_or(Ok(workloads()), library_folder)?;
-            let mut sources = vec![workload];
-            for pattern in self.sources.split_whitespace() {
-                sources.extend(matching(&folder.join(pattern))?);
-            }
+            let (sources, flags) = self.sources_and_flags()?;
             let scratch = testbed::scratch()?;
             let numbered: Vec<_> = sources.iter().enumerate().collect();
             let parts = in_parallel(&numbered, |&(number, source)| {
                 let part = scratch.path().join(format!("{number}.bc"));
-                let mut clang = target.clang(source, &part);
-                clang
-                    .arg(format!("-{}", level.trim_end_matches('g')))
-                    .args(level.ends_with('g').then_some("-g"));
-                clang.args(self.flags.split_whitespace()).arg("-I").arg(&folder).run()?;
+                target.clang(source, &part).args(clang_flags(level)).args(&flags).run()?;
                 Ok(part)
             });
             let parts = parts.into_iter().collect::<Result<Vec<_>>>()?;
@@ -154,6 +162,7 @@ fn matching(pattern: &Path) -> Result<Vec<PathBuf>> {
 /// A crate with all that it depends on, `std` too, joined by rustc's own link-time optimisation.
 fn rust_module(project: &Path, target: Linux, level: &str) -> Result<PathBuf> {
     ensure!(target.triple == rust::LINUX, "the Rust program is built for arm and thumb only");
+    let is_raw = level.starts_with("raw");
     let texts = [fs::read(project.join("src/main.rs"))?, fs::read(project.join("Cargo.lock"))?];
     cache::entry(
         &format!("programs/rust-{}/{}-{level}.bc", cache::stamp(texts), target.name),
@@ -166,12 +175,12 @@ fn rust_module(project: &Path, target: Linux, level: &str) -> Result<PathBuf> {
                 .args(["--locked", "--release"]);
             cargo
                 .env("CARGO_PROFILE_RELEASE_LTO", "fat")
-                .env("CARGO_PROFILE_RELEASE_OPT_LEVEL", &level[1..2]);
+                .env("CARGO_PROFILE_RELEASE_OPT_LEVEL", if is_raw { "2" } else { &level[1..2] });
             cargo.env("CARGO_PROFILE_RELEASE_DEBUG", level.ends_with('g').to_string());
-            cargo.env(
-                "RUSTFLAGS",
-                if target.name == "thumb" { "-Ctarget-feature=+thumb-mode" } else { "" },
-            );
+            let thumb = (target.name == "thumb").then_some("-Ctarget-feature=+thumb-mode");
+            let flags: Vec<_> =
+                thumb.into_iter().chain(is_raw.then_some("-Cno-prepopulate-passes")).collect();
+            cargo.env("RUSTFLAGS", flags.join(" "));
             cargo.arg("--").arg(format!("--emit=llvm-bc={}", out.display())).run().map(drop)
         },
     )

@@ -10,7 +10,7 @@ use testbed::{Linux, Result, ensure};
 use super::cycles;
 use super::listing::{self, Block};
 use super::profile::{Counts, Profile};
-use crate::compiler::{Compiler, split_mode};
+use crate::compiler::{Compiler, peer_at, split_mode};
 use crate::{flags, programs};
 
 /// Counts this close are taken as equal: a loop's test runs once more than its body.
@@ -40,14 +40,16 @@ impl Pair<'_> {
 pub fn run(options: flags::Hot) -> Result<()> {
     let (clang_level, level) = split_mode(options.mode.as_deref().unwrap_or("O2:O2"))?;
     let target = Linux::named(options.target.as_deref().unwrap_or("arm"))?;
-    let armlet = Compiler::armlet(options.armlet.as_deref())?.with(&format!("-{level}"));
+    let armlet = Compiler::armlet(options.armlet.as_deref())?.at(level);
     let armlet = armlet.with(options.flags.as_deref().unwrap_or_default());
-    let llc = Compiler::reference(&format!("llc-{level}"))?;
+    let llc = Compiler::reference(&peer_at(level))?.aimed_at(target);
 
     for program in programs::chosen(Some(&options.programs), target)? {
         let module = program.module(target, clang_level)?;
-        let profiles =
-            [Profile::take(&armlet, target, &module)?, Profile::take(&llc, target, &module)?];
+        let profiles = [
+            Profile::take(&armlet, &llc, target, &module)?,
+            Profile::take(&llc, &llc, target, &module)?,
+        ];
         let [ours, theirs] = profiles.each_ref().map(|profile| profile.total().instructions);
         println!(
             "{}: {ours} instructions, llc {theirs}: {:.3}",

@@ -1,5 +1,6 @@
 //! The benchmark: what armlet costs and what its code costs, beside LLVM's code generators.
 
+mod builds;
 mod cycles;
 pub mod hot;
 mod listing;
@@ -10,10 +11,11 @@ use std::path::Path;
 
 use testbed::{Linux, Result, Run, anyhow, cache, ensure, in_parallel, llvm};
 
-use crate::compiler::{Compiler, split_mode};
-use crate::{flags, programs};
+use crate::compiler::{Compiler, clang_flags, peer_at, split_mode};
+use crate::flags;
+use crate::programs::{self, Program};
 use profile::Profile;
-pub use profile::instructions_executed;
+pub use profile::output_and_instructions;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Column {
@@ -44,23 +46,60 @@ struct Bench {
     target: Linux,
     columns: Vec<(Column, &'static str, &'static str, f64)>,
     reads_text: bool,
+    /// Its programs print the right answers.
+    reference: Compiler,
 }
 
+/// The code generator alone, the optimiser with it, and all that a user waits for.
+const MODES: &[&str] = &["O2:O2", "raw:opt", "O2:build"];
+
 pub fn run(options: flags::Bench) -> Result<()> {
-    let (clang_level, level) = split_mode(options.mode.as_deref().unwrap_or("O2:O2"))?;
-    let (columns, against) = if options.quick {
-        ("instructions,branches,accesses,size", format!("llc-{level}"))
+    let target = Linux::named(options.target.as_deref().unwrap_or("arm"))?;
+    let armlet = Compiler::armlet(options.armlet.as_deref())?;
+    let programs = programs::chosen(options.only.as_deref(), target)?;
+    let is_narrowed =
+        options.quick || options.text || options.columns.is_some() || options.against.is_some();
+    let modes = match options.mode.as_deref() {
+        Some(mode) => &[mode],
+        None if is_narrowed => &MODES[..1],
+        None => MODES,
+    };
+    for mode in modes {
+        match split_mode(mode)? {
+            (level, "build") => {
+                builds::run(&armlet.program, &programs, target, &clang_flags(level))?
+            }
+            levels => measure_modules(&options, &armlet, &programs, target, levels)?,
+        }
+        println!();
+    }
+    Ok(())
+}
+
+fn measure_modules(
+    options: &flags::Bench,
+    armlet: &Compiler,
+    programs: &[&Program],
+    target: Linux,
+    (clang_level, level): (&str, &str),
+) -> Result<()> {
+    let columns = if options.quick {
+        "instructions,branches,accesses,size"
     } else {
-        (
-            "time,memory,instructions,branches,accesses,cycles,size",
-            "llc-O2,llc-O0,globalisel".into(),
-        )
+        "time,memory,instructions,branches,accesses,cycles,size"
+    };
+    let against = if options.quick || level == "opt" {
+        peer_at(level)
+    } else {
+        "llc-O2,llc-O0,globalisel".into()
     };
     let column = |name| {
         COLUMNS.iter().copied().find(|row| row.1 == name).ok_or(anyhow!("no column `{name}`"))
     };
     let bench = Bench {
-        target: Linux::named(options.target.as_deref().unwrap_or("arm"))?,
+        target,
+        reference: Compiler::reference(&peer_at(if level == "opt" { level } else { "O2" }))?
+            .aimed_at(target),
         columns: options
             .columns
             .as_deref()
@@ -70,15 +109,13 @@ pub fn run(options: flags::Bench) -> Result<()> {
             .collect::<Result<_>>()?,
         reads_text: options.text,
     };
-    let armlet = Compiler::armlet(options.armlet.as_deref())?.with(&format!("-{level}"));
-    let mut compilers = vec![armlet.with(options.flags.as_deref().unwrap_or_default())];
-    for name in options.against.unwrap_or(against).split(',') {
-        compilers.push(Compiler::reference(name)?);
+    let mut compilers = vec![armlet.at(level).with(options.flags.as_deref().unwrap_or_default())];
+    for name in options.against.as_ref().unwrap_or(&against).split(',') {
+        compilers.push(Compiler::reference(name)?.aimed_at(target));
     }
 
-    let programs = programs::chosen(options.only.as_deref(), bench.target)?;
     let mut jobs = Vec::new();
-    for program in &programs {
+    for program in programs {
         let module = program.module(bench.target, clang_level)?;
         jobs.extend(compilers.iter().map(|compiler| (program.name, compiler, module.clone())));
     }
@@ -101,7 +138,7 @@ pub fn run(options: flags::Bench) -> Result<()> {
 
     let by_program: Vec<_> =
         programs.iter().map(|program| program.name).zip(rows.chunks(compilers.len())).collect();
-    println!("armlet -{level} on clang -{clang_level}, target {}", bench.target.name);
+    println!("armlet at {level} on IR at {clang_level}, target {}", bench.target.name);
     bench.print_figures(&by_program);
     for (position, compiler) in compilers.iter().enumerate().skip(1) {
         println!(
@@ -119,7 +156,7 @@ impl Bench {
         if self.columns.iter().all(|column| matches!(column.0, Column::Time | Column::Memory)) {
             return Ok(vec![None; self.columns.len()]);
         }
-        let profile = Profile::take(compiler, self.target, module)?;
+        let profile = Profile::take(compiler, &self.reference, self.target, module)?;
         let figure = |column| -> Result<Option<f64>> {
             Ok(Some(match column {
                 Column::Time | Column::Memory => return Ok(None),
@@ -175,13 +212,14 @@ impl Bench {
         for (name, rows) in by_program {
             print_line(name, (0..self.columns.len()).map(|at| cell(ratio(rows, at))));
         }
-        let geometric_mean = |at| {
-            let logs: Vec<f64> =
-                by_program.iter().filter_map(|row| ratio(row.1, at)).map(f64::ln).collect();
-            (!logs.is_empty()).then(|| (logs.iter().sum::<f64>() / logs.len() as f64).exp())
-        };
-        print_line("geomean", (0..self.columns.len()).map(|at| cell(geometric_mean(at))));
+        let mean = |at| geometric_mean(by_program.iter().filter_map(|row| ratio(row.1, at)));
+        print_line("geomean", (0..self.columns.len()).map(|at| cell(mean(at))));
     }
+}
+
+fn geometric_mean(ratios: impl Iterator<Item = f64>) -> Option<f64> {
+    let logs: Vec<f64> = ratios.map(f64::ln).collect();
+    (!logs.is_empty()).then(|| (logs.iter().sum::<f64>() / logs.len() as f64).exp())
 }
 
 fn print_line(name: &str, cells: impl Iterator<Item = String>) {

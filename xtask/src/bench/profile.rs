@@ -49,10 +49,15 @@ pub struct Profile {
 }
 
 impl Profile {
-    /// Builds and runs `module`, and checks that it prints what it does when `llc -O2` builds it.
-    pub fn take(compiler: &Compiler, target: Linux, module: &Path) -> Result<Self> {
+    /// Builds and runs `module`, and checks that it prints what it does when `reference` builds it.
+    pub fn take(
+        compiler: &Compiler,
+        reference: &Compiler,
+        target: Linux,
+        module: &Path,
+    ) -> Result<Self> {
         let folder = record(compiler, target, module)?;
-        let expected = record(&Compiler::reference("llc-O2")?, target, module)?.join("output");
+        let expected = record(reference, target, module)?.join("output");
         let printed = folder.join("output");
         ensure!(
             fs::read(&printed)? == fs::read(&expected)?,
@@ -66,10 +71,9 @@ impl Profile {
 
         let (object, executable) =
             (fs::read(folder.join("main.o"))?, fs::read(folder.join("main"))?);
+        let code_size = code_size(&object)?;
         let (object, executable) =
             (object::File::parse(&*object)?, object::File::parse(&*executable)?);
-        let code = object.sections().filter(|section| section.kind() == SectionKind::Text);
-        let code_size = code.map(|section| section.size()).sum();
         let defined = object.symbols().filter(|symbol| symbol.is_definition());
         let defined: HashSet<_> =
             defined.filter_map(|symbol| Some((symbol.name().ok()?, symbol.size()))).collect();
@@ -138,10 +142,17 @@ fn run_counting(target: Linux, executable: &Path, folder: &Path) -> Result<Vec<u
     qemu.arg(executable).current_dir(folder).run()
 }
 
-pub fn instructions_executed(target: Linux, executable: &Path) -> Result<u64> {
+/// What the program prints, and how many instructions it executes.
+pub fn output_and_instructions(target: Linux, executable: &Path) -> Result<(Vec<u8>, u64)> {
     let scratch = testbed::scratch()?;
-    run_counting(target, executable, scratch.path())?;
-    Ok(sum(&read_traces(scratch.path())?).instructions)
+    let printed = run_counting(target, executable, scratch.path())?;
+    Ok((printed, sum(&read_traces(scratch.path())?).instructions))
+}
+
+pub fn code_size(object: &[u8]) -> Result<u64> {
+    let object = object::File::parse(object)?;
+    let code = object.sections().filter(|section| section.kind() == SectionKind::Text);
+    Ok(code.map(|section| section.size()).sum())
 }
 
 fn sum(traces: &[Trace]) -> Counts {
