@@ -52,6 +52,35 @@ fn out_of_memory() -> ! {
     std::process::exit(1)
 }
 
+/// How many of the `wanted` threads (0 for all cores) the limits on memory leave room for.
+///
+/// A thread that finds no room as it starts aborts the process, before any code of ours runs in it.
+#[cfg(target_os = "linux")]
+pub fn affordable_threads(wanted: usize) -> usize {
+    /// glibc reserves half of this for a thread's heap while it aligns it.
+    const SPACE_FOR_A_THREAD: libc::rlim_t = 256 << 20;
+
+    let limits = [libc::RLIMIT_AS, libc::RLIMIT_DATA].map(|resource| {
+        let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: 0 };
+        // SAFETY: it writes only to `limit`.
+        unsafe { libc::getrlimit(resource, &mut limit) };
+        limit.rlim_cur
+    });
+    match limits[0].min(limits[1]) {
+        libc::RLIM_INFINITY => wanted,
+        limit => {
+            let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+            let wanted = if wanted == 0 { cores() } else { wanted };
+            wanted.min((limit / SPACE_FOR_A_THREAD).max(1) as usize)
+        }
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn affordable_threads(wanted: usize) -> usize {
+    wanted
+}
+
 /// Asks for huge pages, where the system has them. Nothing depends on the answer.
 ///
 /// A page fault costs as much as compiling several instructions, and a small module takes hundreds

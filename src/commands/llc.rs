@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use super::bisect::bisect;
 use super::files::{is_standard_stream, would_replace};
-use super::{Input, Outcome, Output, arguments, compile_to, shown};
+use super::{Input, Outcome, Output, arguments, compile_to, heap, shown, tell};
 use crate::compile::{FileType, Options};
 use crate::error::{Error, Result, printable};
 use crate::ir::{Align, FramePointer};
@@ -120,6 +120,7 @@ impl Job {
         }
         let mut output = Output::new(&output);
         let report = compile_to(&Input::read(&input)?, &name, &self.options, &mut output)?;
+        report.warnings.iter().for_each(|warning| tell("warning", &name, warning));
         if let (None, Some(function)) = (report.explanation, &self.options.inspection.explain) {
             let function = printable(function.as_bytes());
             let message = format!("--explain: no function `{function}` is defined");
@@ -206,6 +207,7 @@ fn parse(mut job: Job, words: Vec<OsString>) -> Result<Request> {
             return Ok(Request::Print(text));
         }
     }
+    job.options.threads = heap::affordable_threads(job.options.threads);
     Ok(Request::Compile(Box::new(job)))
 }
 

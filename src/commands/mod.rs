@@ -25,7 +25,7 @@ use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 
-use crate::compile::{self, Options, Report};
+use crate::compile::{self, Options, Report, Warning};
 use crate::error::{Error, printable};
 use files::{Input, Output};
 #[cfg(unix)]
@@ -91,12 +91,18 @@ fn complain(text: &str) {
     let _ = std::io::stderr().write_all(text.as_bytes());
 }
 
+/// Gives a warning about the input `name`, which an option may have raised to an error.
+fn tell(severity: &str, name: &str, Warning { group, message }: &Warning) {
+    complain(&format!("{}: {severity}: {name}: {message} [-W{group}]\n", own_name()));
+}
+
 /// A path as it stands in a message.
 fn shown(path: &Path) -> String {
     printable(path.as_os_str().as_encoded_bytes())
 }
 
-/// Compiles the module `ir`, which messages call `name`. The caller commits `output`.
+/// Compiles the module `ir`, which messages call `name`. The caller gives the report's warnings,
+/// and commits `output`.
 fn compile_to(
     ir: &[u8],
     name: &str,
@@ -106,9 +112,6 @@ fn compile_to(
     let mut report = Report::default();
     let compiled = compile::compile_llvm(ir, options, output, &mut report);
     complain(&report.log);
-    for compile::Warning { group, message } in &report.warnings {
-        complain(&format!("{}: warning: {name}: {message} [-W{group}]\n", own_name()));
-    }
     if let Some(page) = &report.explanation {
         let path = options.inspection.explanation_path.as_deref();
         Output::replace(path.unwrap_or("explain.html".as_ref()), page.as_bytes())?;

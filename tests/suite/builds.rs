@@ -1,4 +1,4 @@
-//! `armlet-cc`, `armlet-cxx` and `cargo armlet`, alone and behind the tools that builds use.
+//! `armlet-cc` and `armlet-cxx`, alone and behind the tools that builds use.
 
 use std::fs;
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
@@ -34,12 +34,12 @@ pub fn trials() -> Vec<Trial> {
         cmake_builds_the_firmware_example,
         ccache_notices_a_new_clang,
         distcc_compiles_on_a_server,
-        cargo_armlet_explains_itself,
     ]
 }
 
 const SOURCES: &[(&str, &str)] = &[
     ("twice.h", "int twice(int);\n"),
+    ("local.h", "__thread int depth;\n"),
     ("twice.c", "#include \"twice.h\"\nint factor = 2;\nint twice(int x) { return factor * x; }\n"),
     ("seven.S", "#define N 7\n.global seven\n.type seven, %function\nseven: mov r0, #N\n bx lr\n"),
     (
@@ -58,7 +58,7 @@ const SOURCES: &[(&str, &str)] = &[
 ];
 
 /// A command line, in a folder that holds [`SOURCES`], with our commands on the PATH.
-fn shell(folder: &Path, line: &str) -> Result<Command> {
+pub fn shell(folder: &Path, line: &str) -> Result<Command> {
     for (name, text) in SOURCES.iter().filter(|source| !folder.join(source.0).exists()) {
         fs::write(folder.join(name), text)?;
     }
@@ -84,7 +84,7 @@ fn prints_14(executable: &Path) -> Result<()> {
 }
 
 /// LLVM's code generator would have written an `.llvm_addrsig` section.
-fn is_ours(object: &Path) -> Result<()> {
+pub fn is_ours(object: &Path) -> Result<()> {
     let bytes = fs::read(object)?;
     let by_llvm = bytes.windows(12).any(|name| name == b"llvm_addrsig");
     ensure!(bytes.starts_with(b"\x7fELF") && !by_llvm, "armlet did not make {}", object.display());
@@ -158,6 +158,10 @@ fn options_are_honoured(folder: &Path) -> Result<()> {
         ("-save-temps", "twice"),
         ("-Wa,-mthumb -Wa,-march=armv7-a -mno-outline -mno-global-merge", "twice"),
         ("-meabi gnu -falign-loops=32", "twice"),
+        ("-frecord-gcc-switches", ".GCC.command.line"),
+        ("-fstack-size-section", ".stack_sizes"),
+        ("-pg -meabi gnu", "__gnu_mcount_nc"),
+        ("-femulated-tls -include local.h", "__emutls_v.depth"),
         ("-Wa,-gdwarf-2", ".debug_line"),
         ("-O2 -flto", "twice"),
         ("-O2 -flto=thin -fwhole-program-vtables -Werror", "twice"),
@@ -181,6 +185,8 @@ fn options_are_refused_by_name(folder: &Path) -> Result<()> {
         "-Wa,-L",
         "-fdebug-macro",
         "-fembed-bitcode",
+        "-mharden-sls=all",
+        "-fsanitize=null,safe-stack",
     ] {
         expect_error(
             &mut shell(folder, &format!("armlet-cc -g {option} -c twice.c -o out.o"))?,
@@ -206,11 +212,14 @@ fn frames_are_reported(folder: &Path) -> Result<()> {
     let compile = |flags| format!("armlet-cc -O2 {flags} -c frame.c -o g.o");
     expect_error(
         &mut shell(folder, &compile("-Wframe-larger-than=1000 -Werror"))?,
-        "exceeds limit (1000) in 'big'",
+        "exceeds limit (1000)",
     )?;
     ensure!(!folder.join("g.o").exists());
     let said = |flags| shell(folder, &(compile(flags) + " 2>&1"))?.text();
-    ensure!(said("-Wframe-larger-than=1000")?.contains("warning: stack frame size"));
+    ensure!(
+        said("-Wframe-larger-than=1000")?.contains("warning: frame.c: in function `big`: stack")
+    );
+    ensure!(said("-Wframe-larger-than=1000 -Werror -Wno-frame-larger-than")?.is_empty());
     ensure!(said("-Wframe-larger-than=5000 -Werror")?.is_empty());
     Ok(())
 }
@@ -407,14 +416,4 @@ fn distcc_compiles_on_a_server(folder: &Path) -> Result<()> {
         .run()?;
     is_ours(&folder.join("twice.o"))?;
     prints_14(&folder.join("a.out"))
-}
-
-/// `cargo xtask builds rust` builds a real crate, which takes minutes.
-fn cargo_armlet_explains_itself(folder: &Path) -> Result<()> {
-    ensure!(shell(folder, "cargo armlet --help")?.text()?.contains("ARMLET_CACHE"));
-    expect_error(&mut shell(folder, "cargo armlet publish")?, "`publish` is not build")?;
-    expect_error(
-        &mut shell(folder, "cargo armlet build --target aarch64-unknown-linux-gnu")?,
-        "32-bit ARM",
-    )
 }

@@ -7,6 +7,7 @@ mod assembler;
 mod assembly;
 mod boards;
 mod builds;
+mod cargo;
 mod command;
 mod convention;
 mod debugging;
@@ -32,6 +33,8 @@ const ARMLET: &str = env!("CARGO_BIN_EXE_armlet");
 
 fn main() -> Result<ExitCode> {
     let mut trials = Vec::new();
+    // The longest test starts first.
+    trials.extend(cargo::trials());
     trials.extend(layering::trials());
     trials.extend(command::trials());
     trials.extend(input::trials());

@@ -5,7 +5,7 @@ use std::path::Path;
 use object::read::archive::ArchiveFile;
 
 use super::archive;
-use crate::commands::{Outcome, arguments, complain, llc, shown};
+use crate::commands::{Outcome, arguments, complain, llc, shown, tell};
 use crate::compile::{Options, Report, compile_llvm};
 use crate::error::{Error, Result, printable};
 
@@ -62,8 +62,12 @@ impl<'a> Artifact<'a> {
         let mut objects = Vec::new();
         for (&(name, bytes), flags) in self.members.iter().zip(flags) {
             let is_bitcode = bytes.starts_with(BITCODE_MAGIC);
-            let object = if is_bitcode { compile(bytes, flags) } else { Ok(bytes.to_vec()) };
-            objects.push((name, object.map_err(|error| error.in_file(self.name_of(name)))?));
+            let object = if is_bitcode {
+                compile(bytes, flags, &self.name_of(name))
+            } else {
+                Ok(bytes.to_vec())
+            };
+            objects.push((name, object?));
         }
         Ok(if self.is_archive { archive::write(&objects) } else { objects.swap_remove(0).1 })
     }
@@ -74,7 +78,7 @@ impl<'a> Artifact<'a> {
     }
 }
 
-fn compile(bitcode: &[u8], flags: &str) -> Result<Vec<u8>> {
+fn compile(bitcode: &[u8], flags: &str, name: &str) -> Result<Vec<u8>> {
     let options = Options { function_sections: true, data_sections: true, ..Options::default() };
     let options = llc::with_flags(options, arguments::split(flags.as_bytes()))?;
     let (mut object, mut report) = (Vec::new(), Report::default());
@@ -85,5 +89,6 @@ fn compile(bitcode: &[u8], flags: &str) -> Result<Vec<u8>> {
         &mut report,
     );
     complain(&report.log);
-    compiled.map(|()| object)
+    report.warnings.iter().for_each(|warning| tell("warning", name, warning));
+    compiled.map(|()| object).map_err(|error| error.in_file(name))
 }

@@ -36,7 +36,8 @@ pub fn compile(line: &OneSource<'_>, call: &Call) -> Outcome {
         let (step, after) = plan::next_line(rest);
         if let Some(step) = step {
             let mut settings = Settings::read(&step, call)?;
-            settings.frames.name_after(&line.output);
+            // The driver named this file after the pipe.
+            settings.stack_usage = settings.stack_usage.map(|_| line.output.with_extension("su"));
             return settings.compile(&step, after, is_raw, &line.output);
         }
         rest = after;

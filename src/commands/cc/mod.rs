@@ -10,11 +10,11 @@
 
 mod ccache;
 mod direct;
-mod frames;
 mod lto;
 mod optimizer;
 mod options;
 mod plan;
+mod reports;
 mod settings;
 mod shape;
 

@@ -30,6 +30,11 @@ use Class::*;
 const TABLE: &[(&str, Class, &[&str])] = &[
     // The machine and its conventions.
     ("-target-cpu *", Read, &[]),
+    ("-target-feature +harden-sls-*", Refused, &["-mharden-sls"]),
+    ("-target-feature +aapcs-frame-chain*", Refused, &["-mframe-chain"]),
+    ("-target-feature +fix-cortex-a57-aes-1742098", Refused, &["-mfix-cortex-a"]),
+    ("-target-feature +read-tp-tpidrurw", Refused, &["-mtp="]),
+    ("-target-feature +read-tp-tpidrprw", Refused, &["-mtp="]),
     ("-target-feature *", Read, &[]),
     ("-mfloat-abi *", Read, &[]),
     ("-target-abi aapcs", Hint, &[]),
@@ -42,7 +47,7 @@ const TABLE: &[(&str, Class, &[&str])] = &[
     ("-mrelocation-model *", Read, &[]),
     ("-meabi *", Honoured("-meabi="), &[]),
     ("-mcmse", Refused, &[]),
-    ("-femulated-tls", Refused, &[]),
+    ("-femulated-tls", Honoured("-emulated-tls"), &[]),
     ("-exception-model*", Refused, &["-fsjlj-", "-fdwarf-exceptions", "-fseh-", "-fwasm-"]),
     ("-mthread-model *", Hint, &[]),
     ("-mfpmath *", Hint, &[]),
@@ -51,6 +56,8 @@ const TABLE: &[(&str, Class, &[&str])] = &[
 
     // The code.
     ("-O*", Read, &[]),
+    ("-disable-llvm-passes", Hint, &[]),
+    ("-ffat-lto-objects", Hint, &[]),
     ("-falign-loops=*", Honoured("-align-loops="), &[]),
     ("-ffp-contract=*", Hint, &[]),
     ("-mlimit-float-precision *", Hint, &[]),
@@ -66,17 +73,24 @@ const TABLE: &[(&str, Class, &[&str])] = &[
     ("-mllvm -codegen-data-generate*", Refused, &["-fcodegen-data-generate"]),
     ("-fms-hotpatch", Refused, &[]),
     ("-fjmc", Refused, &[]),
+
+    // These do reach the module, where the reader would refuse them by another name.
     ("-fxray-instrument", Refused, &[]),
+    ("-fsplit-stack", Refused, &[]),
+    ("-fpatchable-function-entry=0", Hint, &[]),
+    ("-fpatchable-function-entry=*", Refused, &["-fpatchable-"]),
+    ("-mbranch-target-enforce", Refused, &["-mbranch-protection"]),
+    ("-msign-return-address=none", Hint, &[]),
+    ("-msign-return-address=*", Refused, &["-mbranch-protection", "-msign-return-address"]),
 
     // Sections and symbols.
     ("-ffunction-sections", Honoured("-function-sections"), &[]),
     ("-fdata-sections", Honoured("-data-sections"), &[]),
-    ("-fno-unique-section-names", Refused, &[]),
-    ("-fno-use-init-array", Refused, &[]),
-    ("-fno-zero-initialized-in-bss", Refused, &[]),
+    ("-fno-unique-section-names", Honoured("-unique-section-names=false"), &[]),
+    ("-fno-use-init-array", Honoured("-use-ctors"), &[]),
+    ("-fno-zero-initialized-in-bss", Honoured("-nozero-initialized-in-bss"), &[]),
     ("-fseparate-named-sections", Refused, &[]),
-    ("-fstack-size-section", Refused, &[]),
-    ("-record-command-line *", Refused, &["-frecord-"]),
+    ("-fstack-size-section", Honoured("-stack-size-section"), &[]),
     ("-fbasic-block-sections=none", Hint, &[]),
     ("-fbasic-block-sections=*", Refused, &[]),
     ("-fbasic-block-address-map", Refused, &[]),
@@ -122,14 +136,14 @@ const TABLE: &[(&str, Class, &[&str])] = &[
 
     // Reports.
     ("-stack-usage-file *", Read, &[]),
-    ("-fwarn-stack-size=*", Read, &[]),
     ("-Rpass*", ByPasses, &[]),
     ("-opt-record-file *", ByPasses, &[]),
     ("-mllvm -crash-diagnostics-dir=*", Hint, &[]),
     ("-mllvm -treat-scalable-fixed-error-as-warning", Hint, &[]),
 
     // Instrumentation, profiles and other work of LLVM's optimiser.
-    ("-fsanitize=kcfi", Refused, &["-fsanitize="]),
+    ("-fsanitize=safe-stack", Refused, &["-fsanitize="]),
+    ("-fsanitize=shadow-call-stack", Refused, &["-fsanitize="]),
     ("-fsanitize=*", ByPasses, &[]),
     ("-fsanitize-coverage-*", ByPasses, &[]),
     ("-fexperimental-sanitize-metadata*", ByPasses, &[]),

@@ -148,7 +148,12 @@ impl Step {
             !["-emit-obj", "-S", "-emit-llvm-bc", NO_PASSES].iter().any(|flag| word == flag)
         };
         let mut command = Command::new(&self.0[0]);
-        host::speed_up_malloc(&mut command).args(words.iter().filter(is_kept));
+        // `-frecord-command-line` would record our question to the driver too.
+        let as_typed = |word: &OsString| match word.to_str() {
+            Some(text) => text.replacen(" -### ", " ", 1).into(),
+            None => word.clone(),
+        };
+        host::speed_up_malloc(&mut command).args(words.iter().filter(is_kept).map(as_typed));
         command
     }
 }

@@ -1,11 +1,10 @@
 //! From one step of clang's to armlet's options, and the compilation that they ask for.
 
 use std::ffi::{OsStr, OsString};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::frames::FrameReports;
 use super::plan::Step;
-use super::{Call, optimizer, options};
+use super::{Call, optimizer, options, reports};
 use crate::commands::{Outcome, Output, compile_to, host, llc, shown};
 use crate::compile::{FileType, Options};
 use crate::error::Result;
@@ -14,7 +13,8 @@ use crate::target::{FloatAbi, OptLevel, Relocation};
 pub struct Settings {
     options: Options,
     source: String,
-    pub frames: FrameReports,
+    /// The file of `-fstack-usage`.
+    pub stack_usage: Option<PathBuf>,
     /// Whether our optimiser is to do the work of LLVM's.
     pub wants_raw_module: bool,
 }
@@ -24,7 +24,7 @@ impl Settings {
         let demands = options::read(step, &call.words)?;
         let text = |flag| step.value(flag).and_then(OsStr::to_str).unwrap_or_default();
         let level = optimizer::level(step.words());
-        let frames = FrameReports::read(step);
+        let stack_usage = step.value("-stack-usage-file").map(PathBuf::from);
         let mut options = Options {
             level: if level == "0" { OptLevel::O0 } else { OptLevel::O2 },
             file_type: if step.has("-emit-obj") { FileType::Object } else { FileType::Assembly },
@@ -33,11 +33,12 @@ impl Settings {
                 "pic" => Relocation::Pic,
                 _ => Relocation::Static,
             }),
-            frame_sizes: frames.are_wanted(),
+            frame_sizes: stack_usage.is_some(),
             ..Options::default()
         };
         let features: Vec<_> = step.values("-target-feature").map(OsStr::to_string_lossy).collect();
         options.target.default_features = features.join(",");
+        options.target.emulates_tls = Some(false);
         options.target.cpu = Some(text("-target-cpu").into());
         options.target.float_abi =
             Some(if text("-mfloat-abi") == "hard" { FloatAbi::Hard } else { FloatAbi::Soft });
@@ -45,7 +46,7 @@ impl Settings {
         Ok(Self {
             options: llc::with_flags_from_environment(llc::with_flags(options, demands.flags)?)?,
             source: shown(Path::new(step.words().last().map_or("".as_ref(), OsString::as_os_str))),
-            frames,
+            stack_usage,
             wants_raw_module: call.optimizer.is_ours_at(level) && !demands.needs_llvm_passes,
         })
     }
@@ -60,7 +61,10 @@ impl Settings {
         let options = llc::with_flags(self.options.clone(), flags.into_iter().collect())?;
         let mut output = Output::new(output);
         let report = compile_to(bitcode, &self.source, &options, &mut output)?;
-        self.frames.give(&report, &self.source)?;
+        reports::warn(&report, step, &self.source)?;
+        if let Some(path) = &self.stack_usage {
+            reports::write_stack_usage(&report, path)?;
+        }
         output.commit()
     }
 }
