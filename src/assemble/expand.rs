@@ -1,479 +1,414 @@
-//! From source text to a flat list of statements: comments, macros, repeats and conditionals are
-//! dealt with, and each numeric label gets a name of its own.
+//! From source text to the statements that are carried out: macros, repeats, conditionals and
+//! included files are dealt with here, and each numeric label gets a name of its own.
 
-use std::sync::Arc;
+use std::rc::Rc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
-use super::scan::{Names, Scanner, is_name_letter, split_list, split_word};
-use crate::error::{Error, Result, printable};
-use crate::machine::Source;
+use super::directives::{Control, Directive};
+use super::macros::{Binding, Macro, split_arguments, substitute, unbracketed};
+use super::text::{
+    Lines, Outcome, Statement, decode, replace_words, split_list, split_word, unquoted,
+};
+use crate::error::Result;
 
 const DEEPEST: u32 = 100;
-/// The most bytes of statements that macros and repeats may go through.
-const MOST_BYTES: usize = 1 << 23;
+/// The bytes of statements that macros and repeats may go through in any module.
+const BASIC_ALLOWANCE: usize = 1 << 23;
+/// How many more each byte of source allows, so that the work grows no faster than the input.
+const ALLOWANCE_PER_BYTE: usize = 1 << 8;
 /// What a statement or an argument counts for, beside its text.
 const OVERHEAD: usize = 16;
-const MOST_PARAMETERS: usize = 100;
-/// A message shows this many letters of its statement.
-const MOST_SHOWN: usize = 200;
 const ENDLESS: &str = "macros or repeats that go on too long";
+/// `.fail` only warns with this number or a higher one.
+const FIRST_MILD_FAILURE: i64 = 500;
 
-/// A label with its colon, a directive or an instruction.
-#[derive(Clone)]
-pub struct Statement {
-    pub text: String,
-    /// Counted from 1. What a macro makes has the line that invokes it.
-    pub line: u32,
+/// What carries out the statements. Each is done before the next is looked at, so a conditional
+/// can test what came before it.
+pub trait Host {
+    fn execute(&mut self, statement: &Statement) -> Result<()>;
+    fn number(&mut self, expression: &str) -> Outcome<i64>;
+    fn is_defined(&self, name: &str) -> bool;
+    /// The contents of the file that a string names.
+    fn read_file(&self, string: &str) -> Outcome<Vec<u8>>;
+    fn warn(&mut self, statement: &Statement);
 }
 
-impl Statement {
-    pub fn error(&self, message: impl std::fmt::Display) -> Error {
-        let shown: String = self.text.chars().take(MOST_SHOWN).collect();
-        let text = printable(shown.replace('\t', " ").as_bytes());
-        Error::invalid(format!("line {} of the assembly: {message}\n    {text}", self.line))
-    }
-
-    /// The name that it defines, if it is a label.
-    pub fn label(&self) -> Option<&str> {
-        let name = self
-            .text
-            .strip_suffix(':')
-            .filter(|name| label_length(&self.text) == Some(name.len()))?;
-        Some(name.trim_end().trim_matches('"'))
-    }
-
-    /// Its first word in lower case, and its operands.
-    pub fn parts(&self) -> (String, &str) {
-        let (word, rest) = split_word(&self.text);
-        (word.to_ascii_lowercase(), rest.trim())
-    }
-
-    /// The new name and the register's text, if it is a `.req`.
-    pub fn register_alias(&self) -> Option<(&str, &str)> {
-        let (name, rest) = split_word(&self.text);
-        let (word, register) = split_word(rest.trim_start());
-        word.eq_ignore_ascii_case(".req").then_some((name, register))
-    }
+/// Why a run of statements has ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Flow {
+    Done,
+    ExitsMacro,
+    EndsSource,
 }
 
-/// The bytes before the colon, if `text` starts with a label.
-fn label_length(text: &str) -> Option<usize> {
-    let rest = match text.strip_prefix('"') {
-        Some(quoted) => quoted.split_once('"')?.1,
-        None => Some(split_word(text)).filter(|(word, _)| !word.is_empty())?.1.trim_start(),
-    };
-    rest.starts_with(':').then_some(text.len() - rest.len())
+/// An open `.if`.
+struct Conditional<'a> {
+    start: &'a Statement,
+    /// The current branch is chosen.
+    is_active: bool,
+    /// A later branch may yet be.
+    is_undecided: bool,
 }
 
-/// Splits at newlines, semicolons and labels, and drops the comments.
-fn split(source: &str) -> Vec<Statement> {
-    let mut statements = Vec::new();
-    let mut finish = |text: &mut String, line: u32| {
-        let mut rest = text.trim();
-        while !rest.is_empty() {
-            let (first, later) =
-                rest.split_at(label_length(rest).map_or(rest.len(), |length| length + 1));
-            statements.push(Statement { text: first.to_owned(), line });
-            rest = later.trim_start();
-        }
-        text.clear();
-    };
-    let (mut text, mut in_comment) = (String::new(), false);
-    for (line, number) in source.lines().zip(1..) {
-        let (mut letters, mut quoted) = (line.chars().peekable(), false);
-        while let Some(letter) = letters.next() {
-            match letter {
-                _ if in_comment => in_comment = letter != '*' || letters.next_if_eq(&'/').is_none(),
-                '\\' => text.extend([letter].into_iter().chain(letters.next())),
-                '"' => {
-                    quoted = !quoted;
-                    text.push(letter);
-                }
-                _ if quoted => text.push(letter),
-                '\'' => text.extend(
-                    [letter]
-                        .into_iter()
-                        .chain(letters.next_if(|&next| next != '\\'))
-                        .chain(letters.next_if_eq(&'\'')),
-                ),
-                '/' if letters.next_if_eq(&'*').is_some() => {
-                    in_comment = true;
-                    text.push(' ');
-                }
-                '/' if letters.peek() == Some(&'/') => break,
-                '@' if !text.trim_start().starts_with(".symver") => break,
-                '#' if text.trim_start().is_empty() => break,
-                ';' => finish(&mut text, number),
-                _ => text.push(letter),
-            }
-        }
-        finish(&mut text, number);
-    }
-    statements
+/// A numeric label.
+#[derive(Default)]
+struct Numbered {
+    definitions: u32,
+    /// The first statement that refers to its next definition.
+    awaited_by: Option<Statement>,
 }
 
-struct Macro {
-    /// Each with its default.
-    parameters: Vec<(String, String)>,
-    /// The last parameter takes all the remaining arguments.
-    is_variadic: bool,
-    body: Vec<Statement>,
-}
-
-/// What the source so far has defined.
+/// The macros and numeric labels of a module.
 #[derive(Default)]
 pub struct Expander {
-    pub names: Names,
-    /// Sets this source's made-up names apart from those of any other.
-    pub scope: String,
-    macros: HashMap<String, Arc<Macro>>,
-    labels: HashSet<String>,
-    /// How often each numeric label has been defined.
-    numbered: HashMap<String, u32>,
-    /// The statements that refer to numeric labels not defined so far, with those labels.
-    wanted: Vec<(Vec<String>, Statement)>,
+    /// Each with how often it has been invoked.
+    macros: HashMap<String, (Rc<Macro>, u32)>,
+    numbered: HashMap<String, Numbered>,
+    is_alternate: bool,
     invocations: u32,
-    bytes: usize,
+    local_names: u32,
+
+    spent: usize,
+    earned: usize,
+}
+
+fn control(word: &str) -> Option<Control> {
+    match Directive::named(word)? {
+        Directive::Control(control) => Some(control),
+        _ => None,
+    }
 }
 
 impl Expander {
-    pub fn expand(&mut self, source: &[u8]) -> Result<Vec<Statement>> {
-        let source =
-            str::from_utf8(source).map_err(|_| Error::unsupported("assembly that is not UTF-8"))?;
-        let mut out = Vec::new();
-        self.run(&split(source), 0, &mut out)?;
-        Ok(out)
+    pub fn expand(&mut self, statements: &[Statement], host: &mut dyn Host) -> Result<()> {
+        let bytes: usize = statements.iter().map(|statement| statement.text.len()).sum();
+        self.earned = self.earned.saturating_add(bytes.saturating_mul(ALLOWANCE_PER_BYTE));
+        self.run(statements, 0, host).map(drop)
     }
 
-    /// After the last source: checks that each `1b` and `1f` has found its label.
+    pub fn forget_macros(&mut self) {
+        (self.macros, self.is_alternate) = Default::default();
+    }
+
+    /// After the last source: checks that each `1f` has found its label.
     pub fn check_labels(&self) -> Result<()> {
-        let missing = self
-            .wanted
-            .iter()
-            .find(|(names, _)| names.iter().any(|name| !self.labels.contains(name)));
-        missing.map_or(Ok(()), |(_, statement)| Err(statement.error("there is no such label")))
+        let waiting = self.numbered.values().filter_map(|label| label.awaited_by.as_ref());
+        match waiting.min_by_key(|statement| (statement.line, &statement.text)) {
+            Some(statement) => Err(statement.error("there is no such label")),
+            None => Ok(()),
+        }
     }
 
     /// Counts `bytes` of expansion towards the limit.
     fn spend(&mut self, cause: &Statement, bytes: usize) -> Result<()> {
-        self.bytes = self.bytes.saturating_add(bytes);
-        if self.bytes > MOST_BYTES { Err(cause.error(ENDLESS)) } else { Ok(()) }
+        self.spent = self.spent.saturating_add(bytes);
+        let is_over = self.spent > self.earned.saturating_add(BASIC_ALLOWANCE);
+        if is_over { Err(cause.error(ENDLESS)) } else { Ok(()) }
     }
 
-    /// The macros and constants so far, for a source with its own `scope`.
-    pub fn inherited(&self, scope: String) -> Self {
-        Self { names: self.names.clone(), macros: self.macros.clone(), scope, ..Self::default() }
-    }
-
-    fn run(&mut self, mut rest: &[Statement], depth: u32, out: &mut Vec<Statement>) -> Result<()> {
+    fn run(&mut self, mut rest: &[Statement], depth: u32, host: &mut dyn Host) -> Result<Flow> {
         if let Some(first) = rest.first().filter(|_| depth > 0) {
             if depth > DEEPEST {
                 return Err(first.error(ENDLESS));
             }
             self.spend(first, rest.iter().map(|it| it.text.len() + OVERHEAD).sum())?;
         }
-        // For each open `.if`: itself, whether its current branch is chosen, and whether any can be later.
-        let mut open: Vec<(&Statement, bool, bool)> = Vec::new();
+        let mut open: Vec<Conditional> = Vec::new();
         while let Some(statement) = rest.split_off_first() {
-            let is_active = open.last().is_none_or(|level| level.1);
+            let is_active = open.last().is_none_or(|conditional| conditional.is_active);
             let (word, operands) = statement.parts();
-            match word.as_str() {
-                _ if statement.label().is_some() => {
-                    out.extend(is_active.then(|| self.label(statement)))
+            let is_label = statement.label().is_some();
+            let flow = match control(&word).filter(|_| !is_label) {
+                Some(kind @ (Control::If | Control::ElseIf | Control::Else | Control::EndIf)) => {
+                    self.branch(statement, kind, &mut open, host)
+                        .map_err(|it| statement.error(it))?;
+                    Flow::Done
                 }
-                ".endif" | ".else" | ".elseif" => {
-                    let (start, _, is_undecided) =
-                        open.pop().ok_or_else(|| statement.error("there is no `.if`"))?;
-                    if word != ".endif" {
-                        let chosen = is_undecided
-                            && (word == ".else" || self.number(statement, operands)? != 0);
-                        open.push((start, chosen, is_undecided && !chosen));
-                    }
+                _ if !is_active => Flow::Done,
+                Some(kind) => self.control(statement, kind, &mut rest, depth, host)?,
+                None if is_label
+                    || operands.starts_with('=')
+                    || !self.macros.contains_key(&*word) =>
+                {
+                    let named =
+                        self.with_label_names(statement).map_err(|it| statement.error(it))?;
+                    host.execute(&named)?;
+                    Flow::Done
                 }
-                _ if word.starts_with(".if") => {
-                    let chosen = is_active && self.condition(statement, &word[3..], operands)?;
-                    open.push((statement, chosen, is_active && !chosen));
-                }
-                _ if !is_active => {}
-                ".exitm" if depth == 0 => return Err(statement.error("there is no `.macro`")),
-                ".exitm" => return Ok(()),
-                ".macro" => self.define(
-                    statement,
-                    take_body(statement, &mut rest, &[".macro"], &[".endm", ".endmacro"])?,
-                )?,
-                ".purgem" => drop(self.macros.remove(&operands.to_ascii_lowercase())),
-                ".rept" | ".irp" | ".irpc" => {
-                    let body =
-                        take_body(statement, &mut rest, &[".rept", ".irp", ".irpc"], &[".endr"])?;
-                    self.repeat(statement, body, depth, out)?;
-                }
-                ".error" | ".err" => return Err(statement.error("the source reports an error")),
-                _ => match self.macros.get(&word).cloned() {
-                    Some(called) => self.invoke(statement, &called, depth, out)?,
-                    None => out.push(self.plain(statement)?),
-                },
+                None => self.invoke(statement, depth, host)?,
+            };
+            if flow != Flow::Done {
+                return Ok(flow);
             }
         }
-        open.pop().map_or(Ok(()), |(start, ..)| Err(start.error("there is no `.endif`")))
+        open.pop().map_or(Ok(Flow::Done), |it| Err(it.start.error("there is no `.endif`")))
     }
 
-    fn number(&self, statement: &Statement, text: &str) -> Result<i64> {
-        Scanner::new(text, &self.names)
-            .whole(Scanner::number)
-            .ok_or_else(|| statement.error("expected a constant"))
-    }
-
-    /// `test` is what follows `.if` in the directive's name.
-    fn condition(&self, statement: &Statement, test: &str, operands: &str) -> Result<bool> {
-        let is_defined =
-            || self.labels.contains(operands) || self.names.constants.contains_key(operands);
-        let are_equal = || operands.split_once(',').is_some_and(|(a, b)| a.trim() == b.trim());
-        let number = || self.number(statement, operands);
-        Ok(match test {
-            "" | "ne" => number()? != 0,
-            "eq" => number()? == 0,
-            "gt" => number()? > 0,
-            "ge" => number()? >= 0,
-            "lt" => number()? < 0,
-            "le" => number()? <= 0,
-            "def" => is_defined(),
-            "ndef" | "notdef" => !is_defined(),
-            "b" => operands.is_empty(),
-            "nb" => !operands.is_empty(),
-            "c" | "eqs" => are_equal(),
-            "nc" | "nes" => !are_equal(),
-            _ => return Err(statement.error("unknown directive")),
-        })
-    }
-
-    fn numbered_name(&self, number: &str, count: u32) -> String {
-        format!(".Lasm{}_{number}_{count}", self.scope)
-    }
-
-    fn label(&mut self, statement: &Statement) -> Statement {
-        let name = statement.label().unwrap_or_default();
-        if !name.bytes().all(|byte| byte.is_ascii_digit()) {
-            self.labels.insert(name.to_owned());
-            return statement.clone();
-        }
-        let count =
-            *self.numbered.entry(name.to_owned()).and_modify(|count| *count += 1).or_insert(1);
-        let name = self.numbered_name(name, count);
-        self.labels.insert(name.clone());
-        Statement { text: name + ":", ..*statement }
-    }
-
-    /// Names the labels that `1b` and `1f` mean, and notes what a `.set` or a `.req` defines.
-    fn plain(&mut self, statement: &Statement) -> Result<Statement> {
-        let mut wanted = Vec::new();
-        let mut text = replace_words(&statement.text, |word| {
-            let number = word
-                .strip_suffix(['b', 'f'])
-                .filter(|it| !it.is_empty() && it.bytes().all(|byte| byte.is_ascii_digit()))?;
-            let count = self.numbered.get(number).copied().unwrap_or(0);
-            let name = self.numbered_name(number, count + u32::from(word.ends_with('f')));
-            wanted.extend((!self.labels.contains(&name)).then(|| name.clone()));
-            Some(name)
-        });
-        if !wanted.is_empty() {
-            self.wanted.push((wanted, statement.clone()));
-        }
-        let (name, rest) = split_word(&text);
-        if let Some(value) = rest.trim_start().strip_prefix('=').filter(|_| !name.is_empty()) {
-            text = format!(".set {name}, {value}");
-        }
-        let statement = Statement { text, ..*statement };
-        if let (".set" | ".equ" | ".equiv", operands) =
-            (statement.parts().0.as_str(), statement.parts().1)
-            && let Some((name, value)) = operands.split_once(',')
-        {
-            let name = name.trim().trim_matches('"');
-            if name == "." {
-                return Err(statement.error("`.` cannot be moved: use `.space`"));
-            }
-            let value = Scanner::new(value, &self.names).whole(Scanner::number);
-            self.names.set(name, value);
-        } else if let Some((name, register)) = statement.register_alias()
-            && let Some(register) = Scanner::new(register, &self.names).whole(Scanner::register)
-        {
-            self.names.registers.insert(name.to_owned(), register);
-        } else if let (".unreq", name) = split_word(&statement.text) {
-            self.names.registers.remove(name.trim());
-        }
-        Ok(statement)
-    }
-
-    fn define(&mut self, statement: &Statement, body: &[Statement]) -> Result<()> {
-        let (name, list) = split_word(statement.parts().1);
-        let list = list.split('=').map(str::trim).collect::<Vec<_>>().join("=");
-        let declared = list.split([',', ' ', '\t']).filter(|it| !it.is_empty());
-        let parameters = declared.map(|it| {
-            (split_word(it).0.to_owned(), it.split_once('=').map_or("", |it| it.1).to_owned())
-        });
-        let definition = Macro {
-            parameters: parameters.collect(),
-            is_variadic: list.contains(":vararg"),
-            body: body.to_vec(),
+    fn branch<'a>(
+        &mut self,
+        statement: &'a Statement,
+        kind: Control,
+        open: &mut Vec<Conditional<'a>>,
+        host: &mut dyn Host,
+    ) -> Outcome {
+        let (word, operands) = statement.parts();
+        let (start, may_choose) = match kind {
+            Control::If => (statement, open.last().is_none_or(|outer| outer.is_active)),
+            _ => open.pop().map(|it| (it.start, it.is_undecided)).ok_or("there is no `.if`")?,
         };
-        if definition.parameters.len() > MOST_PARAMETERS {
-            return Err(statement.error("too many parameters"));
-        }
-        self.macros.insert(name.to_ascii_lowercase(), Arc::new(definition));
+        let is_active = match kind {
+            Control::EndIf => return Ok(()),
+            _ if !may_choose => false,
+            Control::If => self.test(&word[".if".len()..], operands, host)?,
+            Control::ElseIf => self.test("", operands, host)?,
+            _ => true,
+        };
+        open.push(Conditional { start, is_active, is_undecided: may_choose && !is_active });
         Ok(())
     }
 
-    fn invoke(
+    /// `test` is what follows `.if` in the directive's name.
+    fn test(&self, test: &str, operands: &str, host: &mut dyn Host) -> Outcome<bool> {
+        let are_equal = || {
+            let (a, b) = match split_list(operands)[..] {
+                [a, b] => (a, b),
+                _ => operands.split_once(',').ok_or("expected two operands")?,
+            };
+            Ok(a.trim() == b.trim())
+        };
+        Ok(match test {
+            "def" => host.is_defined(unquoted(operands)),
+            "ndef" | "notdef" => !host.is_defined(unquoted(operands)),
+            "b" => operands.is_empty(),
+            "nb" => !operands.is_empty(),
+            "c" | "eqs" => are_equal()?,
+            "nc" | "nes" => !are_equal()?,
+            "eq" => self.number(operands, host)? == 0,
+            "gt" => self.number(operands, host)? > 0,
+            "ge" => self.number(operands, host)? >= 0,
+            "lt" => self.number(operands, host)? < 0,
+            "le" => self.number(operands, host)? <= 0,
+            _ => self.number(operands, host)? != 0,
+        })
+    }
+
+    fn number(&self, text: &str, host: &mut dyn Host) -> Outcome<i64> {
+        let definitions = |number: &str| self.numbered.get(number).map(|label| label.definitions);
+        host.number(&replace_words(text, |word| {
+            let number = word.strip_suffix('b')?;
+            Some(numbered_name(number, definitions(number)?))
+        }))
+    }
+
+    /// Any directive of ours but the conditionals. One with a body takes that from `rest`.
+    fn control(
         &mut self,
         statement: &Statement,
-        called: &Macro,
+        kind: Control,
+        rest: &mut &[Statement],
         depth: u32,
-        out: &mut Vec<Statement>,
-    ) -> Result<()> {
-        let mut bindings = called.parameters.clone();
-        let arguments = if bindings.len() > 1 {
-            split_arguments(statement.parts().1)
-        } else {
-            split_list(statement.parts().1)
-        };
-        for (position, &argument) in arguments.iter().enumerate() {
-            let named = argument.split_once('=').and_then(|(name, value)| {
-                Some((bindings.iter().position(|it| it.0 == name.trim())?, value.trim()))
-            });
-            let (index, value) = named.unwrap_or((position, argument));
-            if called.is_variadic && position + 1 == bindings.len() {
-                bindings[position].1 = arguments[position..].join(", ");
-                break;
+        host: &mut dyn Host,
+    ) -> Result<Flow> {
+        let (operands, fault) = (statement.parts().1, |message| statement.error(message));
+        match kind {
+            Control::Macro => {
+                let body = take_body(rest, Control::EndMacro)
+                    .ok_or_else(|| fault("there is no `.endm`"))?;
+                let (name, list) = split_word(operands);
+                let definition = Macro::new(list, body).map_err(fault)?;
+                self.macros.insert(name.to_ascii_lowercase(), (Rc::new(definition), 0));
             }
-            let binding =
-                bindings.get_mut(index).ok_or_else(|| statement.error("too many arguments"))?;
-            if !value.is_empty() {
-                binding.1 = unquoted(value).to_owned();
+            Control::ExitMacro if depth > 0 => return Ok(Flow::ExitsMacro),
+            Control::ExitMacro | Control::EndMacro => return Err(fault("there is no `.macro`")),
+            Control::PurgeMacro => _ = self.macros.remove(&operands.to_ascii_lowercase()),
+            Control::AlternateMacros(is_on) => self.is_alternate = is_on,
+            Control::Repeat | Control::ForEachValue | Control::ForEachLetter => {
+                let body = take_body(rest, Control::EndRepeat)
+                    .ok_or_else(|| fault("there is no `.endr`"))?;
+                // `.exitm` leaves the innermost repeat or macro.
+                let flow = self.repeat(statement, kind, body, depth, host)?;
+                return Ok(if flow == Flow::EndsSource { flow } else { Flow::Done });
             }
+            Control::EndRepeat => return Err(fault("there is no `.rept`")),
+            Control::Include => {
+                let source = decode(&host.read_file(operands).map_err(fault)?);
+                self.spend(statement, source.len())?;
+                let flow = self.run(&Lines::new(&source).statements, depth + 1, host);
+                return flow.map_err(|error| {
+                    error
+                        .during(format_args!("in {}", crate::error::printable(operands.as_bytes())))
+                });
+            }
+            Control::End => return Ok(Flow::EndsSource),
+            Control::Fail if self.number(operands, host).map_err(fault)? >= FIRST_MILD_FAILURE => {
+                host.warn(statement)
+            }
+            Control::Error | Control::Fail => return Err(fault("the source reports an error")),
+            Control::Warning => host.warn(statement),
+            Control::If | Control::ElseIf | Control::Else | Control::EndIf => {}
         }
-        bindings.push(("@".to_owned(), format!("{}{}", self.scope, self.invocations)));
+        Ok(Flow::Done)
+    }
+
+    /// `statement` with a name in place of each `1:`, `1b` and `1f`.
+    fn with_label_names(&mut self, statement: &Statement) -> Outcome<Statement> {
+        let is_number = |text: &str| !text.is_empty() && text.bytes().all(|it| it.is_ascii_digit());
+        if let Some(number) = statement.label().filter(|name| is_number(name)) {
+            let label = self.numbered.entry(number.to_owned()).or_default();
+            *label = Numbered { definitions: label.definitions + 1, awaited_by: None };
+            return Ok(Statement {
+                text: numbered_name(number, label.definitions) + ":",
+                ..*statement
+            });
+        }
+        let mut is_missing = false;
+        let text = replace_words(&statement.text, |word| {
+            let number = word.strip_suffix(['b', 'f']).filter(|it| is_number(it))?;
+            let label = self.numbered.entry(number.to_owned()).or_default();
+            if word.ends_with('b') {
+                is_missing |= label.definitions == 0;
+                return Some(numbered_name(number, label.definitions));
+            }
+            label.awaited_by.get_or_insert_with(|| statement.clone());
+            Some(numbered_name(number, label.definitions + 1))
+        });
+        if is_missing {
+            Err("there is no such label")
+        } else {
+            Ok(Statement { text, ..*statement })
+        }
+    }
+
+    fn invoke(&mut self, statement: &Statement, depth: u32, host: &mut dyn Host) -> Result<Flow> {
+        let (name, arguments) = statement.parts();
+        let (called, count) = self.macros.get_mut(&*name).expect("the macro is defined");
+        let counters = [("@", self.invocations), ("+", *count)];
+        let called = Rc::clone(called);
+        *count += 1;
         self.invocations += 1;
-        let body = self.substitute(statement, &called.body, &bindings, Some(statement.line))?;
-        self.run(&body, depth + 1, out)
+
+        let bindings = called.bind(arguments, self.is_alternate, |it| self.argument(it, host));
+        let mut bindings = bindings.map_err(|message| statement.error(message))?;
+        bindings.extend(counters.map(|(name, count)| binding(name, count.to_string())));
+        let mut body = &called.body[..];
+        while let Some((first, rest)) = body.split_first()
+            && self.is_alternate
+            && first.parts().0 == "local"
+        {
+            for name in split_list(first.parts().1) {
+                self.local_names += 1;
+                bindings.push(binding(name, format!(".LL{:04x}", self.local_names)));
+            }
+            body = rest;
+        }
+        let body = self.substitute(statement, body, &bindings, Some(statement.line))?;
+        let flow = self.run(&body, depth + 1, host)?;
+        Ok(if flow == Flow::EndsSource { flow } else { Flow::Done })
+    }
+
+    /// What an argument stands for.
+    fn argument(&self, text: &str, host: &mut dyn Host) -> Outcome<String> {
+        if !self.is_alternate {
+            return Ok(unquoted(text).to_owned());
+        }
+        match text.strip_prefix('%') {
+            Some(expression) => Ok(self.number(expression, host)?.to_string()),
+            None => Ok(unbracketed(text).unwrap_or_else(|| text.to_owned())),
+        }
     }
 
     fn repeat(
         &mut self,
         statement: &Statement,
+        kind: Control,
         body: &[Statement],
         depth: u32,
-        out: &mut Vec<Statement>,
-    ) -> Result<()> {
-        let (word, operands) = statement.parts();
-        if word == ".rept" {
-            for _ in 0..if body.is_empty() { 0 } else { self.number(statement, operands)? } {
-                self.run(body, depth + 1, out)?;
-            }
-            return Ok(());
-        }
+        host: &mut dyn Host,
+    ) -> Result<Flow> {
+        let (operands, fault) = (statement.parts().1, |message| statement.error(message));
         let (name, list) = split_word(operands);
-        let list = list.trim_start().trim_start_matches(',').trim();
-        let mut values = match word.as_str() {
-            ".irp" => split_arguments(list),
-            _ => unquoted(list).split_inclusive(|_| true).collect(),
+        let list = list.trim_start().strip_prefix(',').unwrap_or(list).trim();
+        let values: Vec<&str> = match kind {
+            Control::ForEachValue => {
+                split_arguments(list, self.is_alternate).into_iter().map(|it| it.1).collect()
+            }
+            Control::ForEachLetter => unquoted(list).split_inclusive(|_| true).collect(),
+            _ => Vec::new(),
         };
-        // With no values, the body is gone through once.
-        values.extend(values.is_empty().then_some(""));
-        for value in values {
-            let value = unquoted(value).to_owned();
-            let body = self.substitute(statement, body, &[(name.to_owned(), value)], None)?;
-            self.run(&body, depth + 1, out)?;
+        let rounds = match kind {
+            _ if body.is_empty() => 0,
+            Control::Repeat => self.number(operands, host).map_err(fault)?,
+            // With no values, the body is gone through once.
+            _ => values.len().max(1) as i64,
+        };
+        for round in 0..rounds {
+            let mut bindings = vec![binding("+", round.to_string())];
+            if kind != Control::Repeat {
+                let value = values.get(round as usize).copied().unwrap_or_default();
+                bindings.push(binding(name, self.argument(value, host).map_err(fault)?));
+            }
+            let body = self.substitute(statement, body, &bindings, None)?;
+            let flow = self.run(&body, depth + 1, host)?;
+            if flow != Flow::Done {
+                return Ok(flow);
+            }
         }
-        Ok(())
+        Ok(Flow::Done)
     }
 
-    /// `body` with each `\name` replaced.
+    /// `body` with each parameter replaced. Its statements keep their lines unless `line` is given.
     fn substitute(
         &mut self,
         cause: &Statement,
         body: &[Statement],
-        bindings: &[(String, String)],
+        bindings: &[Binding],
         line: Option<u32>,
     ) -> Result<Vec<Statement>> {
-        self.spend(cause, bindings.iter().map(|it| it.0.len() + it.1.len() + OVERHEAD).sum())?;
         let mut statements = Vec::new();
         for statement in body {
-            self.spend(cause, statement.text.len())?;
-            let mut pieces = statement.text.split('\\');
-            let mut text = pieces.next().unwrap_or_default().to_owned();
-            for piece in pieces {
-                let length = piece
-                    .find(|letter: char| !is_name_letter(letter) || letter == '.')
-                    .unwrap_or(piece.len());
-                let (name, rest) = piece.split_at(if piece.starts_with('@') { 1 } else { length });
-                match bindings.iter().find(|binding| binding.0 == name) {
-                    Some((_, value)) => {
-                        self.spend(cause, value.len())?;
-                        text.extend([value, rest]);
-                    }
-                    None => match piece.strip_prefix("()") {
-                        Some(rest) => text.push_str(rest),
-                        None => text.extend(["\\", piece]),
-                    },
-                }
-            }
             let line = line.unwrap_or(statement.line);
-            statements.extend(split(&text).into_iter().map(|made| Statement { line, ..made }));
+            if !self.is_alternate && !statement.text.contains('\\') {
+                statements.push(Statement { line, ..statement.clone() });
+                continue;
+            }
+            // Each name in it is compared with each parameter's.
+            self.spend(cause, bindings.len())?;
+            let mut text = String::new();
+            for piece in substitute(&statement.text, bindings, self.is_alternate) {
+                self.spend(cause, piece.len().max(1))?;
+                text.push_str(piece);
+            }
+            let made = Lines::new(&text).statements;
+            statements.extend(made.into_iter().map(|made| Statement { line, ..made }));
         }
+        self.spend(cause, bindings.iter().map(|it| it.value.len() + OVERHEAD).sum())?;
         Ok(statements)
     }
 }
 
-/// The arguments of a macro or an `.irp`. Spaces part them too, unless they may be in an expression.
-fn split_arguments(text: &str) -> Vec<&str> {
-    let is_one =
-        |part: &str| part.is_empty() || part.contains(|letter| "\"'([{+-*/|&^<>".contains(letter));
-    match split_list(text)[..] {
-        [only] if !is_one(only) => only.split_whitespace().collect(),
-        ref parts => parts.to_vec(),
-    }
+fn binding(name: &str, value: String) -> Binding {
+    Binding { name: name.to_owned(), value }
 }
 
-fn unquoted(text: &str) -> &str {
-    text.strip_prefix('"').and_then(|it| it.strip_suffix('"')).unwrap_or(text)
+fn numbered_name(number: &str, definition: u32) -> String {
+    format!(".Lasm{number}_{definition}")
 }
 
-/// Takes the statements up to the end that matches `start`, and that end.
-fn take_body<'a>(
-    start: &Statement,
-    rest: &mut &'a [Statement],
-    opening: &[&str],
-    closing: &[&str],
-) -> Result<&'a [Statement]> {
+/// Takes the statements up to the `end` that closes what has just been opened, and that too.
+fn take_body<'a>(rest: &mut &'a [Statement], end: Control) -> Option<&'a [Statement]> {
+    let opens = |kind| match end {
+        Control::EndMacro => kind == Control::Macro,
+        _ => matches!(kind, Control::Repeat | Control::ForEachValue | Control::ForEachLetter),
+    };
     let mut depth = 1;
-    let end = rest.iter().position(|statement| {
-        let word = statement.parts().0;
-        depth += i32::from(opening.contains(&word.as_str()))
-            - i32::from(closing.contains(&word.as_str()));
+    let length = rest.iter().position(|statement| {
+        if let Some(kind) = control(&statement.parts().0) {
+            depth += i32::from(opens(kind)) - i32::from(kind == end);
+        }
         depth == 0
-    });
-    let end = end.ok_or_else(|| start.error(format_args!("there is no `{}`", closing[0])))?;
-    let body = &rest[..end];
-    *rest = &rest[end + 1..];
-    Ok(body)
-}
-
-/// `text` with those names and numbers outside quotes replaced that `replace` has a new text for.
-pub fn replace_words(mut text: &str, mut replace: impl FnMut(&str) -> Option<String>) -> String {
-    let (mut out, mut quoted, mut escaped) = (String::new(), false, false);
-    while let Some(first) = text.chars().next() {
-        let word = split_word(text).0;
-        let taken = if word.is_empty() || escaped { &text[..first.len_utf8()] } else { word };
-        out.push_str(
-            Some(word)
-                .filter(|word| !quoted && !word.is_empty())
-                .and_then(&mut replace)
-                .as_deref()
-                .unwrap_or(taken),
-        );
-        quoted ^= first == '"' && !escaped;
-        escaped = first == '\\' && !escaped && quoted;
-        text = &text[taken.len()..];
-    }
-    out
+    })?;
+    let body = &rest[..length];
+    *rest = &rest[length + 1..];
+    Some(body)
 }

@@ -1,93 +1,44 @@
 //! The inline assembly of one function.
 
-use super::Context;
-use super::directive::switches_to_thumb;
-use super::expand::{Expander, Statement, replace_words};
-use super::scan::Scanner;
-use super::sections::{Tracker, is_about_symbols};
-use super::stream::{Known, Shared, State, Stream};
-use super::template::{Filled, fill, symbol_of_placeholder};
+use foldhash::HashSet;
+
+use super::assembler::Assembler;
+use super::cfi::Depth;
+use super::output::SectionHeader;
+use super::sections::{FUNCTION, Place};
+use super::state::{Piece, cursor};
+use super::stream::Stream;
+use super::symbols::spelled;
+use super::target::abilities;
+use super::template::{Filled, fill};
+use super::text::{Statement, decode};
 use crate::error::{Error, Result};
-use crate::ir;
-use crate::machine::{AsmArgument, Detail, Function, Inst, Label, Op, PReg, SiteKind, Source};
+use crate::ir::{self, SymbolId};
+use crate::machine::{
+    AsmArgument, Detail, FrameStep, Function, Inst, Label, Marks, Op, PReg, SiteKind,
+};
 use crate::target::Features;
 
-/// Replaces each `Op::Asm` of the stream with the instructions that its template stands for.
+/// Drops the statements that hold no text. If [`awaits_assembler`] is then false, the function is finished.
 #[inline]
-pub fn inline(context: &mut Context, source: &ir::Function, function: &mut Function) -> Result<()> {
-    if function.asms.is_empty() { Ok(()) } else { replace_sites(context, source, function) }
-}
-
-fn replace_sites(
-    context: &mut Context,
-    source: &ir::Function,
-    function: &mut Function,
-) -> Result<()> {
-    check_frame_pointers(function)?;
-    if source.asms.iter().all(|asm| asm.template.trim_ascii().is_empty())
-        && !function.asms.iter().any(|site| site.selector.is_some())
-    {
-        function.stream.retain(|inst| inst.op != Op::Asm);
+pub fn drop_empty_sites(source: &ir::Function, function: &mut Function) -> Result<()> {
+    if function.asms.is_empty() {
         return Ok(());
     }
-    let mut expander = context.prelude().inherited(format!("{}x", source.symbol.0));
-    let mut state = State::default();
-    let mut old = std::mem::take(&mut function.stream);
-    if !source.labels.is_empty() {
-        old.insert(0, Inst::new(Op::Label, [], Detail::Label(function.new_label())));
+    check_frame_pointers(function)?;
+    let is_empty = |site: &crate::machine::AsmSite| {
+        site.selector.is_none() && source.asms[site.source].template.trim_ascii().is_empty()
+    };
+    if function.asms.iter().all(is_empty) {
+        function.stream.retain(|inst| inst.op != Op::Asm);
     }
-    let mut sites = Vec::new();
-    for inst in old.iter().filter(|inst| inst.op == Op::Asm) {
-        let unique = format!("{}{:06}", source.symbol.0, sites.len());
-        let text = filled_template(inst, source, function, &old, &mut state, &unique)?;
-        sites.push(sort_out(&mut expander, &text, function, &mut state)?);
-    }
-
-    expander.check_labels()?;
-    let cpu = function.attributes.target.features;
-    let prefix = format!(".Lhere{}", expander.scope);
-    // A name may be used before it is set. Until then it has the module's value, if there is one.
-    let (mut names, inherited) = (expander.names, context.prelude().names.clone());
-    names.constants.extend(inherited.constants);
-    names.registers.extend(inherited.registers);
-    let mut shared = Shared::new(names, cpu, prefix, sites.iter().flatten().map(|it| &it.0));
-    shared.operands.extend(function.asm_arguments.as_slice().iter().filter_map(|argument| {
-        match argument {
-            AsmArgument::Symbol(symbol, _) => Some(*symbol),
-            _ => None,
-        }
-    }));
-    let mut sites = sites.into_iter();
-    for inst in &old {
-        let Some(statements) = (inst.op == Op::Asm).then(|| sites.next()).flatten() else {
-            function.stream.push(*inst);
-            continue;
-        };
-        let start = function.stream.len();
-        let mut stream = Stream { function, state: &mut state, shared: &mut shared, loc: inst.loc };
-        stream.push(Op::Unbroken, Detail::None);
-        assemble_site(&mut stream, &statements)?;
-        // The compiler's own code goes on in the function's instruction set, and aligned.
-        let thumb = cpu.common(Features::THUMB);
-        stream.shared.cpu = stream.shared.cpu.without(Features::THUMB) | thumb;
-        let assembling_for = std::mem::replace(&mut stream.shared.cpu, cpu);
-        stream.retarget("");
-        stream.shared.cpu = assembling_for;
-        if stream.function.stream[start..]
-            .iter()
-            .any(|inst| matches!(inst.op, Op::Byte | Op::Half | Op::Bytes | Op::Zeros))
-        {
-            stream.push(Op::Align, Detail::Number(if thumb == Features::NONE { 4 } else { 2 }));
-        }
-        function.stream[start].detail = Detail::Number((function.stream.len() - start - 1) as u32);
-    }
-    if !state.distances.is_empty() {
-        return Err(Error::unsupported(
-            "inline assembly that counts from a label outside its function",
-        ));
-    }
-    export_labels(function, state);
     Ok(())
+}
+
+/// Whether the function must go through [`Assembler::function`] before it is encoded.
+#[inline]
+pub fn awaits_assembler(function: &Function) -> bool {
+    !function.asms.is_empty() && function.stream.iter().any(|inst| inst.op == Op::Asm)
 }
 
 fn check_frame_pointers(function: &Function) -> Result<()> {
@@ -106,178 +57,237 @@ fn check_frame_pointers(function: &Function) -> Result<()> {
     Ok(())
 }
 
-/// The place that an edge or a block stands for. If the function takes the address of any block,
-/// `stream` starts with a label, for the blocks that are gone.
-fn label_of(argument: AsmArgument, function: &Function, stream: &[Inst]) -> Label {
-    let target = |edge| Label(function.edge(edge).to.0);
-    let (number, block) = match argument {
-        AsmArgument::Block { number, block, .. } => (number, block),
-        AsmArgument::Edge(edge) => return target(edge),
-        _ => unreachable!("only these two are places"),
-    };
-    match function.labelled_edges.iter().find(|it| it.0 == number) {
-        Some(&(_, edge)) => target(edge),
-        None => {
-            let mut labels = stream.iter().filter_map(|inst| match (inst.op, inst.detail) {
-                (Op::Label, Detail::Label(label)) => Some(label),
-                _ => None,
-            });
-            let start = labels.next().expect("the stream starts with a label");
-            labels.find(|label| label.0 == block.0).unwrap_or(start)
+impl Assembler<'_> {
+    /// Replaces each `Op::Asm` of the stream with the instructions that its template stands for.
+    pub fn function(&mut self, source: &ir::Function, function: &mut Function) -> Result<()> {
+        let compiled = std::mem::take(&mut function.stream);
+        let blocks = Blocks::new(&compiled, source, function);
+        let mut frame = FrameTracker::new(function);
+        let (header, state) = (self.section_of(source.symbol), &mut self.state);
+        let stream = Stream::new(None, std::mem::take(function), state.symbols.new_fragment());
+        (state.sections.streams[FUNCTION], state.sections.of_function) = (stream, Some(header));
+        state.sections.start_in(FUNCTION, &mut state.symbols);
+        state.call_frames.function_depth = Depth::default();
+        if !source.labels.is_empty() {
+            state.sections.stream().push(Op::Label, Detail::Label(blocks.start));
         }
-    }
-}
 
-fn filled_template(
-    inst: &Inst,
-    source: &ir::Function,
-    function: &Function,
-    stream: &[Inst],
-    state: &mut State,
-    unique: &str,
-) -> Result<Vec<u8>> {
-    let site = match inst.detail {
-        Detail::Site(site) => function.sites[site],
-        _ => return Err(Error::internal("inline assembly with no site")),
-    };
-    let SiteKind::Asm(asm) = site.kind else {
-        return Err(Error::internal("inline assembly with no template"));
-    };
-    let (asm, target) = (function.asms[asm], function.attributes.target);
-    let register = |index: u32| {
-        function.operands[site.operands][index as usize]
-            .reg
-            .as_physical()
-            .expect("registers are allocated")
-    };
-    let mut label = |argument| {
-        let label = label_of(argument, function, stream);
-        let name = format!(".Lgoto{}_{}", source.symbol.0, label.0);
-        state
-            .labels
-            .insert(name.clone(), Known { label, is_thumb: target.is_thumb(), is_needed: false });
-        name
-    };
-    let arguments = &function.asm_arguments[asm.arguments];
-    let operands: Vec<Filled> =
-        arguments.iter().map(|&argument| Filled::new(argument, register, &mut label)).collect();
-    let mut text =
-        fill(&source.asms[asm.source].template, &operands, unique, target.is_big_endian())?;
-    if let Some(selector) = asm.selector.map(register) {
-        // Each way out leaves its number in the selector, and all of them meet at the end.
-        let numbers = arguments.iter().filter_map(|argument| argument.label_number());
-        text.extend(format!("\nmov {selector:?}, #0").bytes());
-        for (number, way) in numbers.zip(1..) {
-            text.extend(format!("\nb .Lmeet{unique}\n{number}: ldr {selector:?}, ={way}").bytes());
-        }
-        text.extend(format!("\n.Lmeet{unique}:").bytes());
-    }
-    Ok(text)
-}
-
-/// Expands one site, and declares its labels. Each statement comes with whether it is in the
-/// function's own section. A change of section becomes a `.section` with all its operands.
-fn sort_out(
-    expander: &mut Expander,
-    text: &[u8],
-    function: &mut Function,
-    state: &mut State,
-) -> Result<Vec<(Statement, bool)>> {
-    let (mut tracker, mut is_thumb) = (Tracker::default(), function.attributes.target.is_thumb());
-    let (mut sorted, mut starts_function) = (Vec::new(), false);
-    for statement in expander.expand(text)? {
-        if tracker.follow(&statement)? {
-            if let Some(other) = tracker.current.checked_sub(1) {
-                let switches = [
-                    format!(".section {}", tracker.others[other]),
-                    [".arm", ".thumb"][usize::from(is_thumb)].to_owned(),
-                ];
-                sorted.extend(switches.map(|text| (Statement { text, ..statement }, false)));
+        let at_home = Place { stream: FUNCTION, subsection: 0 };
+        for inst in &compiled {
+            if inst.op == Op::Asm {
+                self.site(inst, source, &blocks)?;
+            } else if self.state.sections.current == at_home {
+                let stream = self.state.sections.stream();
+                stream.current.insts.push(*inst);
+                if let Some(depth) = frame.follow(inst, &stream.function) {
+                    self.state.call_frames.function_depth.bytes = depth.into();
+                }
+            } else {
+                break;
             }
-            continue;
         }
-        let (word, operands) = statement.parts();
-        is_thumb = switches_to_thumb(&word, operands).unwrap_or(is_thumb);
-        if let Some(name) = statement.label().filter(|_| tracker.current == 0)
-            && !state.declare(function, name, is_thumb)
-        {
-            return Err(statement.error("this label is defined already"));
+        if self.state.sections.current != at_home {
+            return Err(Error::invalid("inline assembly ends in another section"));
         }
-        starts_function |= word == ".thumb_func" && tracker.current == 0;
-        if let Some(name) = statement.label().filter(|_| std::mem::take(&mut starts_function)) {
-            sorted.push((
-                Statement { text: format!(".type \"{name}\", %function"), ..statement },
-                false,
-            ));
+        if self.state.unwinding.is_open() {
+            return Err(Error::invalid("a `.fnstart` of inline assembly has no `.fnend`"));
         }
-        sorted.push((statement, tracker.current == 0));
+
+        let idle = Stream::new(None, Function::default(), self.state.symbols.new_fragment());
+        let mut streams = [std::mem::replace(&mut self.state.sections.streams[FUNCTION], idle)];
+        self.state.sections.of_function = None;
+        self.resolve(&mut streams, source.symbol)?;
+        let [stream] = streams;
+        *function = stream.function;
+        Ok(())
     }
-    match sorted.last() {
-        Some((last, _)) if tracker.current != 0 => {
-            Err(last.error("the assembly ends in another section"))
+
+    /// The name and the group of the section that a function goes to.
+    fn section_of(&self, function: SymbolId) -> SectionHeader {
+        let (module, symbol) = (self.module, &self.module.symbols[function]);
+        let name = match symbol.section {
+            Some(section) => decode(&module.bytes[module.sections[section]]),
+            None if self.state.settings.function_sections || symbol.comdat.is_some() => {
+                format!(".text.{}", decode(module.name(function)))
+            }
+            None => ".text".to_owned(),
+        };
+        let mut header = SectionHeader::named(&name);
+        if let Some(comdat) = symbol.comdat.map(|id| module.comdats[id]) {
+            header.identity.group = Some(decode(&module.bytes[comdat.name]));
+            header.is_comdat = comdat.deduplicated;
         }
-        _ => Ok(sorted),
+        header
+    }
+
+    fn site(&mut self, inst: &Inst, source: &ir::Function, blocks: &Blocks) -> Result<()> {
+        let own = source.attributes.target.features;
+        let function = source.symbol;
+        self.state.piece =
+            Piece { function, base: own, also: abilities(own), is_divided_syntax: false };
+        self.sites += 1;
+        let text = self.filled_template(inst, source, blocks)?;
+
+        let position = self.state.symbols.new_fragment();
+        let stream = &mut self.state.sections.streams[FUNCTION];
+        let is_at_home = stream.subsection == 0;
+        let start = stream.current.insts.len();
+        stream.loc = inst.loc;
+        if is_at_home {
+            stream.current.position = position;
+            stream.push(Op::Unbroken, Detail::Number(0));
+        }
+        self.run(&text)?;
+        self.state.close_lines(FUNCTION);
+        self.end_site(own, is_at_home.then_some(start));
+        Ok(())
+    }
+
+    /// The compiler's own code goes on in the function's instruction set, and aligned.
+    /// `start` is the index of the site's `Op::Unbroken`, if it has one.
+    fn end_site(&mut self, own: Features, start: Option<usize>) {
+        let (state, nothing) = (&mut self.state, Statement { text: String::new(), line: 0 });
+        state.sections.push();
+        state.sections.go_to(Place { stream: FUNCTION, subsection: 0 }, &mut state.symbols);
+        let cursor = cursor!(state, &nothing);
+        cursor.cpu = own;
+        cursor.retarget();
+        let added =
+            &cursor.stream.current.insts[start.unwrap_or(cursor.stream.current.insts.len())..];
+        let is_data = |inst: &Inst| matches!(inst.op, Op::Byte | Op::Half | Op::Bytes | Op::Zeros);
+        if start.is_none() || added.iter().any(is_data) {
+            cursor.align(Op::Align, if cursor.is_thumb() { 2 } else { 4 });
+        }
+        if let Some(start) = start {
+            let insts = &mut cursor.stream.current.insts;
+            insts[start].detail = Detail::Number((insts.len() - start - 1) as u32);
+        }
+        state.sections.pop(&mut state.symbols).expect("it has just been pushed");
+    }
+
+    fn filled_template(
+        &mut self,
+        inst: &Inst,
+        source: &ir::Function,
+        blocks: &Blocks,
+    ) -> Result<String> {
+        let function = &self.state.sections.streams[FUNCTION].function;
+        let Detail::Site(site) = inst.detail else {
+            return Err(Error::internal("inline assembly with no site"));
+        };
+        let SiteKind::Asm(asm) = function.sites[site].kind else {
+            return Err(Error::internal("inline assembly with no template"));
+        };
+        let allocated = function.operands[function.sites[site].operands].iter();
+        let registers: Vec<_> =
+            allocated.map(|it| it.reg.as_physical().expect("registers are allocated")).collect();
+        let (asm, unique) = (function.asms[asm], self.sites.to_string());
+        let arguments = function.asm_arguments[asm.arguments].to_vec();
+        let operands: Vec<_> =
+            arguments.iter().map(|&it| self.filled(it, &registers, blocks)).collect();
+        let is_big_endian = source.attributes.target.is_big_endian();
+        let mut text =
+            decode(&fill(&source.asms[asm.source].template, &operands, &unique, is_big_endian)?);
+        if let Some(selector) = asm.selector.map(|operand| registers[operand as usize]) {
+            // Each way out leaves its number in the selector, and all of them meet at the end.
+            let numbers = arguments.iter().filter_map(|argument| argument.label_number());
+            text += &format!("\n.syntax unified; mov {selector:?}, #0");
+            for (number, way) in numbers.zip(1..) {
+                text += &format!("\nb .Lmeet{unique}\n{number}: ldr {selector:?}, ={way}");
+            }
+            text += &format!("\n.Lmeet{unique}:");
+        }
+        Ok(text)
+    }
+
+    /// `registers` are those of the site's operands.
+    fn filled(&mut self, argument: AsmArgument, registers: &[PReg], blocks: &Blocks) -> Filled {
+        let register = |operand: u32| registers[operand as usize];
+        let function = &self.state.sections.streams[FUNCTION].function;
+        let (name, offset) = match argument {
+            AsmArgument::Register(operand) => return Filled::Register(register(operand)),
+            AsmArgument::Pair(operands) => return Filled::Pair(operands.map(register)),
+            AsmArgument::Memory(operand) => return Filled::Memory(register(operand)),
+            AsmArgument::StackPointer => return Filled::Register(PReg::SP),
+            AsmArgument::Constant(value) => return Filled::Constant(value),
+            AsmArgument::Numbered(number) => (format!("{number}f"), 0),
+            AsmArgument::Edge(edge) => (self.name_of(Label(function.edge(edge).to.0)), 0),
+            AsmArgument::Block { number, block, offset } => {
+                (self.name_of(blocks.label(function, number, block)), offset)
+            }
+            AsmArgument::Symbol(symbol, offset) => {
+                let name = self.module.name(symbol);
+                self.state.symbols.operands.insert(decode(name), symbol);
+                (spelled(name), offset)
+            }
+        };
+        Filled::Address(if offset == 0 { name } else { format!("{name}{offset:+}") })
+    }
+
+    /// A name for one of the compiler's labels.
+    fn name_of(&mut self, label: Label) -> String {
+        let (state, nothing) = (&mut self.state, Statement { text: String::new(), line: 0 });
+        let name = format!(".Lgoto{}_{}", state.piece.function.0, label.0);
+        if !state.symbols.is_defined(&name) {
+            let position = state.symbols.new_fragment();
+            let cursor = cursor!(state, &nothing, FUNCTION);
+            cursor.name_label(&name, label, position);
+        }
+        name
     }
 }
 
-fn assemble_site(stream: &mut Stream, statements: &[(Statement, bool)]) -> Result<()> {
-    for (statement, is_own) in statements {
-        let (word, operands) = statement.parts();
-        if *is_own && (statement.label().is_some() || !is_about_symbols(&word)) {
-            stream.statement(statement)?;
-            continue;
-        }
-        let assigned = operands
-            .split_once(',')
-            .filter(|_| matches!(word.as_str(), ".set" | ".equ" | ".equiv"));
-        let assigned = assigned.map(|(name, value)| {
-            (name.trim().trim_matches('"'), stream.scan(value).whole(Scanner::number))
+/// Where the blocks whose address is taken have ended up.
+struct Blocks {
+    /// The start of the function, which stands in for the blocks that are gone.
+    start: Label,
+    placed: HashSet<Label>,
+}
+
+impl Blocks {
+    fn new(stream: &[Inst], source: &ir::Function, function: &mut Function) -> Self {
+        let labels = stream.iter().filter(|_| !source.labels.is_empty());
+        let placed = labels.filter_map(|inst| match inst.detail {
+            Detail::Label(label) if inst.op == Op::Label => Some(label),
+            _ => None,
         });
-        if let Some((name, value @ Some(_))) = assigned
-            && !stream.shared.public.contains(name)
-        {
-            stream.shared.names.set(name, value);
-            continue;
-        }
-        // Where this is assembled, neither this place nor the constants so far are known.
-        let mut is_first = is_about_symbols(&word) && !operands.starts_with('"');
-        let rest = replace_words(&statement.text[word.len()..], |word| match word {
-            _ if std::mem::take(&mut is_first) => None,
-            "." if *is_own => Some(stream.here()),
-            _ => stream.shared.names.constants.get(word).map(|value| format!("({value})")),
-        });
-        if let Some((name, value)) = assigned {
-            stream.shared.names.set(name, value);
-        }
-        let line = [&statement.text[..word.len()], &rest, "\n"].concat();
-        let mut is_forged = false;
-        replace_words(&line, |word| {
-            is_forged |= symbol_of_placeholder(word)
-                .is_some_and(|symbol| !stream.shared.operands.contains(&symbol));
-            None
-        });
-        if is_forged {
-            return Err(statement.error("names that start with `.Lsymbol$` are reserved"));
-        }
-        stream.function.elsewhere.push_str(&line);
+        Self { placed: placed.collect(), start: function.new_label() }
     }
-    match statements.last() {
-        Some((last, _)) if stream.state.is_in_it_block() => {
-            Err(last.error("the assembly ends inside an IT block"))
+
+    fn label(&self, function: &Function, number: u32, block: ir::Block) -> Label {
+        match function.labelled_edges.iter().find(|it| it.0 == number) {
+            Some(&(_, edge)) => Label(function.edge(edge).to.0),
+            None if self.placed.contains(&Label(block.0)) => Label(block.0),
+            None => self.start,
         }
-        _ => Ok(()),
     }
 }
 
-/// Lists the labels that something outside the stream may name.
-fn export_labels(function: &mut Function, state: State) {
-    let is_wanted = |(name, known): &(String, Known)| {
-        known.is_needed || !name.starts_with(".L") || !function.elsewhere.is_empty()
-    };
-    let mut wanted: Vec<_> = state.labels.into_iter().filter(is_wanted).collect();
-    wanted.sort_by_key(|(_, known)| known.label);
-    for (name, Known { label, is_thumb, .. }) in wanted {
-        let name = function.names.add(name.bytes());
-        function.exports.push(crate::machine::Export { label, name, is_thumb });
+/// Follows how much of its frame the compiler's code has built, for `.cfi_adjust_cfa_offset`.
+struct FrameTracker {
+    steps_taken: usize,
+    frameless: HashSet<u32>,
+}
+
+impl FrameTracker {
+    fn new(function: &Function) -> Self {
+        Self { steps_taken: 0, frameless: function.frameless.iter().map(|block| block.0).collect() }
+    }
+
+    /// How far the canonical frame address is above its register after `inst`, if that changes it.
+    fn follow(&mut self, inst: &Inst, function: &Function) -> Option<u32> {
+        let steps = &function.frame_steps;
+        let taken = match inst.detail {
+            Detail::Label(label)
+                if inst.op == Op::Label
+                    && (1..function.blocks.len()).contains(&(label.0 as usize)) =>
+            {
+                if self.frameless.contains(&label.0) { 0 } else { steps.len() }
+            }
+            _ if inst.marks.has(Marks::BUILDS_FRAME) => steps.len().min(self.steps_taken + 1),
+            _ => return None,
+        };
+        (std::mem::replace(&mut self.steps_taken, taken) != taken)
+            .then(|| FrameStep::base(&steps[..taken]).1)
     }
 }

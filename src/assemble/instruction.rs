@@ -8,7 +8,10 @@ use std::sync::LazyLock;
 
 use foldhash::HashMap;
 
-use super::scan::{Names, Scanner, Value, split_list};
+use super::scan::Scanner;
+use super::spellings::{SYNONYMS, modern_vfp};
+use super::symbols::{Symbols, Value};
+use super::text::{Outcome, split_list};
 use crate::ir::Align;
 use crate::machine::{Cond, Detail, Element, Inst, Marks, Op, ROWS, Reg, Row, Source};
 use crate::target::Features;
@@ -29,18 +32,8 @@ static BY_MNEMONIC: LazyLock<HashMap<&str, Vec<&Row>>> = LazyLock::new(|| {
     rows
 });
 
-#[rustfmt::skip]
-const SYNONYMS: &[(&str, &str)] = &[
-    ("ldmia", "ldm"), ("ldmfd", "ldm"), ("ldmea", "ldmdb"), ("ldmfa", "ldmda"), ("ldmed", "ldmib"),
-    ("stmia", "stm"), ("stmea", "stm"), ("stmfd", "stmdb"), ("stmed", "stmda"), ("stmfa", "stmib"),
-    ("vldm", "vldmia"), ("vstm", "vstmia"), ("fldmiad", "vldmia"), ("fstmiad", "vstmia"),
-    ("fmrx", "vmrs"), ("fmxr", "vmsr"), ("swi", "svc"), ("cpy", "mov"), ("asl", "lsl"),
-    ("srs", "srsia"), ("srsea", "srsia"), ("srsfd", "srsdb"), ("rfe", "rfeia"), ("rfefd", "rfeia"), ("rfeea", "rfedb"),
-    ("srsfa", "srsib"), ("srsed", "srsda"), ("rfefa", "rfeda"), ("rfeed", "rfeib"), ("smi", "smc"),
-    ("fldmias", "vldmia"), ("fstmias", "vstmia"), ("fldmdbs", "vldmdb"), ("fstmdbs", "vstmdb"),
-    ("fldmdbd", "vldmdb"), ("fstmdbd", "vstmdb"), ("flds", "vldr"), ("fldd", "vldr"), ("fsts", "vstr"), ("fstd", "vstr"),
-    ("fmrs", "vmov"), ("fmsr", "vmov"), ("fmrrd", "vmov"), ("fmdrr", "vmov"), ("fmrrs", "vmov"), ("fmsrr", "vmov"),
-];
+pub const NO_SUCH_FORM: &str =
+    "the target has no form of this instruction that takes these operands";
 
 /// Mnemonics that stand for a form of another.
 const SHORTHANDS: [&str; 6] = ["lsl", "lsr", "asr", "ror", "rrx", "neg"];
@@ -94,12 +87,12 @@ fn readings(word: &str) -> Vec<(String, Marks, Cond)> {
 }
 
 /// Reads the instruction whose first word, in lower case, is `word`.
-pub fn parse(
-    word: &str,
-    operands: &str,
-    names: &Names,
-    cpu: Features,
-) -> Result<Parsed, &'static str> {
+pub fn parse(word: &str, operands: &str, symbols: &Symbols, cpu: Features) -> Outcome<Parsed> {
+    if word.starts_with('f')
+        && let Some(outcome) = parse_old_vfp(word, operands, symbols, cpu)
+    {
+        return outcome;
+    }
     let mut suffixes = word.split('.');
     let readings = readings(suffixes.next().unwrap_or_default());
     let (widths, data_type): (Vec<&str>, Vec<&str>) =
@@ -108,7 +101,7 @@ pub fn parse(
         readings.iter().find_map(|(name, marks, cond)| {
             let marks =
                 *marks | Marks::WIDE.when(widths.contains(&"w") && cpu.has(Features::THUMB));
-            let reader = Reader { names, cpu, marks, cond: *cond, data_type: &data_type };
+            let reader = Reader { symbols, cpu, marks, cond: *cond, data_type: &data_type };
             reader.plain(name, operands).or_else(|| reader.with_address(name, operands))
         })
     };
@@ -127,15 +120,50 @@ pub fn parse(
                     .is_none_or(|rows| rows.iter().any(|row| row.op.exists_on(cpu)))
             };
             match readings.iter().any(|reading| has_row(&reading.0)) {
-                true => Err("the target has no form of this instruction that takes these operands"),
+                true => Err(NO_SUCH_FORM),
                 false => Err("the target lacks this instruction"),
             }
         }
     }
 }
 
+/// `None` if `word` is no such mnemonic.
+fn parse_old_vfp(
+    word: &str,
+    operands: &str,
+    symbols: &Symbols,
+    cpu: Features,
+) -> Option<Outcome<Parsed>> {
+    let (list, number) =
+        (split_list(operands), |text: &str| Scanner::new(text, symbols).whole(Scanner::number));
+    let conditional = word
+        .split_at_checked(word.len().saturating_sub(2))
+        .filter(|it| condition_named(it.1).is_some());
+    let mut readings = [(word, "")].into_iter().chain(conditional);
+    let (modern, cond) =
+        readings.find_map(|(name, cond)| Some((modern_vfp(name, &list, number)?, cond)))?;
+    let (name, data_type) =
+        modern.mnemonic.split_at(modern.mnemonic.find('.').unwrap_or(modern.mnemonic.len()));
+    let parsed = parse(&format!("{name}{cond}{data_type}"), &modern.operands, symbols, cpu);
+    if !modern.has_format_word {
+        return Some(parsed);
+    }
+    // The instruction counts words, and an odd count marks this form.
+    Some(parsed.and_then(|Parsed { inst, address }| {
+        let bits = inst.encode(cpu).filter(|_| matches!(inst.detail, Detail::DoubleList { .. }));
+        Ok(Parsed { inst: raw(bits.ok_or(NO_SUCH_FORM)? | 1, inst.cond, cpu), address })
+    }))
+}
+
+/// A 32-bit instruction that the table has no row for.
+fn raw(bits: u32, cond: Cond, cpu: Features) -> Inst {
+    Inst::new(Op::Raw, [], Detail::Number(bits))
+        .when(cond)
+        .marked(Marks::WIDE.when(cpu.has(Features::THUMB)))
+}
+
 struct Reader<'a> {
-    names: &'a Names,
+    symbols: &'a Symbols,
     cpu: Features,
     marks: Marks,
     cond: Cond,
@@ -172,6 +200,7 @@ impl Reader<'_> {
             // The result may be left out where it is the first operand too.
             None => self
                 .with_opposites(name, operands)
+                .or_else(|| self.with_rotation(name, &list))
                 .or_else(|| self.stand_in(name, &list))
                 .or_else(|| {
                     let can_omit = !matches!(
@@ -190,13 +219,26 @@ impl Reader<'_> {
         Some(Parsed { inst: inst?, address: None })
     }
 
+    /// An A32 constant that is written as a byte and how far it is rotated. The carry flag can tell.
+    fn with_rotation(&self, name: &str, list: &[&str]) -> Option<Inst> {
+        let [registers @ .., byte, rotation] = list else { return None };
+        let number =
+            |text| u8::try_from(Scanner::new(text, self.symbols).whole(Scanner::number)?).ok();
+        let (byte, rotation) =
+            (number(byte)?, number(rotation).filter(|it| it % 2 == 0 && *it < 32)?);
+        let inst = self.by_rows(name, &format!("{}, #0", registers.join(", ")))?;
+        let is_rotated = matches!(inst.detail, Detail::Imm(_)) && !self.cpu.has(Features::THUMB);
+        let bits = inst.encode(self.cpu).filter(|_| is_rotated)?;
+        Some(raw(bits | u32::from(rotation) << 7 | u32::from(byte), inst.cond, self.cpu))
+    }
+
     /// Another instruction that does the same, for operands that `name` has no row for.
     fn stand_in(&self, name: &str, list: &[&str]) -> Option<Inst> {
         match (name, list) {
             ("vmov", [to, from]) => {
                 self.by_rows("vorr", &format!("{to}, {from}, {from}")).or_else(|| {
                     // A copy of an S register needs no type.
-                    Scanner::new(from, self.names).whole(Scanner::register)?;
+                    Scanner::new(from, self.symbols).whole(Scanner::register)?;
                     let typed = Reader { data_type: &["f32"], ..*self };
                     self.data_type.is_empty().then(|| typed.by_rows(name, &list.join(", ")))?
                 })
@@ -207,9 +249,10 @@ impl Reader<'_> {
                 Reader { marks: Marks::NONE, ..*self }.by_rows("subs", &format!("{to}, {from}, #0"))
             }
             // A32 has these only with an offset after the access.
-            ("ldrht" | "strht" | "ldrsbt" | "ldrsht", [value, address]) => {
-                self.by_rows(name, &format!("{value}, {address}, #0"))
-            }
+            (
+                "ldrt" | "strt" | "ldrbt" | "strbt" | "ldrht" | "strht" | "ldrsbt" | "ldrsht",
+                [value, address],
+            ) => self.by_rows(name, &format!("{value}, {address}, #0")),
             ("srsia" | "srsib" | "srsda" | "srsdb", [mode]) => {
                 let (mode, back) = mode.strip_suffix('!').map_or((*mode, ""), |mode| (mode, "!"));
                 self.by_rows(name, &format!("sp{back}, {mode}"))
@@ -242,7 +285,7 @@ impl Reader<'_> {
     fn with_opposites(&self, name: &str, operands: &str) -> Option<Inst> {
         self.by_rows(name, operands).or_else(|| {
             let (registers, last) = operands.rsplit_once(',')?;
-            let constant = Scanner::new(last, self.names).whole(Scanner::bits)? as i32;
+            let constant = Scanner::new(last, self.symbols).whole(Scanner::bits)? as i32;
             let mut opposites = OPPOSITES.iter().filter(|it| it.0 == name);
             opposites.find_map(|(_, other, sign)| {
                 self.by_rows(other, &format!("{registers}, #{sign}({constant})"))
@@ -265,7 +308,7 @@ impl Reader<'_> {
 
     fn by_row(&self, row: &Row, detail: Detail, operands: &str) -> Option<Inst> {
         let (mut inst, mut scanner) =
-            (self.blank(row.op, detail), Scanner::new(operands, self.names));
+            (self.blank(row.op, detail), Scanner::new(operands, self.symbols));
         let mut is_separated = true;
         for field in row.form.operands {
             is_separated = is_separated || scanner.eat(",");
@@ -301,8 +344,9 @@ impl Reader<'_> {
     /// The instructions whose last operand may be a label or a symbol.
     fn with_address(&self, name: &str, operands: &str) -> Option<Parsed> {
         let (registers, last) = operands.rsplit_once(',').unwrap_or(("", operands));
-        let mut scanner = Scanner::new(last, self.names);
-        let first = || Scanner::new(registers, self.names).whole(Scanner::register).map(Reg::from);
+        let mut scanner = Scanner::new(last, self.symbols);
+        let first =
+            || Scanner::new(registers, self.symbols).whole(Scanner::register).map(Reg::from);
         let low = || {
             first().filter(|reg| {
                 reg.as_physical().is_some_and(|reg| reg.is_core() && reg.number() < 8)
@@ -354,7 +398,6 @@ impl Reader<'_> {
             _ => return None,
         }
         let address = scanner.value()?;
-        scanner.eat("(plt)");
         scanner.at_end().then_some(Parsed { inst, address: Some(address) })
     }
 }

@@ -1,141 +1,15 @@
 //! Reading operands: registers, names, strings and expressions.
 
-use foldhash::HashMap;
+use std::cell::Cell;
 
-use crate::machine::{Operator, PReg, RegKind, Source};
+use super::symbols::{Definition, Symbols, Value};
+use super::text::{is_name_letter, split_word, take_byte};
+use crate::machine::{Operator, PReg, Source};
 
-/// Parentheses and signs nest no deeper.
+/// Parentheses, signs and variables nest no deeper.
 const DEEPEST: u32 = 100;
-
-/// What the names of the source stand for, apart from labels.
-#[derive(Clone, Default)]
-pub struct Names {
-    pub constants: HashMap<String, i64>,
-    /// From `.req`.
-    pub registers: HashMap<String, PReg>,
-}
-
-impl Names {
-    /// Follows a `.set`. A name that is given an address is no longer a constant.
-    pub fn set(&mut self, name: &str, value: Option<i64>) {
-        match value {
-            Some(value) => self.constants.insert(name.to_owned(), value),
-            None => self.constants.remove(name),
-        };
-    }
-}
-
-/// `operator(plus) - minus + constant`. The name `.` is the place where it is written.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Value {
-    pub plus: Option<String>,
-    pub minus: Option<String>,
-    pub constant: i64,
-    pub operator: Operator,
-}
-
-impl Value {
-    fn number(constant: i64) -> Self {
-        Self { plus: None, minus: None, constant, operator: Operator::Plain }
-    }
-
-    pub fn as_number(&self) -> Option<i64> {
-        (self.plus.is_none() && self.minus.is_none()).then_some(self.constant)
-    }
-
-    fn negated(self) -> Option<Self> {
-        let Self { plus, minus, constant, operator } = self;
-        (operator == Operator::Plain).then_some(Self {
-            plus: minus,
-            minus: plus,
-            constant: constant.wrapping_neg(),
-            operator,
-        })
-    }
-
-    fn sum(self, other: Self) -> Option<Self> {
-        let operator =
-            if self.operator == Operator::Plain { other.operator } else { self.operator };
-        let (mut added, mut taken) = ([self.plus, other.plus], [self.minus, other.minus]);
-        // A relocation that counts from its own place takes `.` away by itself.
-        if matches!(
-            operator,
-            Operator::GotPrel | Operator::TlsGd | Operator::TlsLdm | Operator::TlsIe
-        ) {
-            added.iter_mut().for_each(|name| drop(name.take_if(|name| name == ".")));
-        }
-        for name in &mut added {
-            if let Some(same) = taken.iter_mut().find(|other| other.is_some() && *other == name) {
-                (*same, *name) = (None, None);
-            }
-        }
-        let single = |[a, b]: [Option<String>; 2]| (a.is_none() || b.is_none()).then(|| a.or(b));
-        let constant = self.constant.wrapping_add(other.constant);
-        Some(Self { plus: single(added)?, minus: single(taken)?, constant, operator })
-    }
-}
-
-pub fn is_name_letter(letter: char) -> bool {
-    letter.is_alphanumeric() || matches!(letter, '_' | '.' | '$')
-}
-
-/// The name or number that `text` starts with, and the rest.
-pub fn split_word(text: &str) -> (&str, &str) {
-    text.split_at(text.find(|letter| !is_name_letter(letter)).unwrap_or(text.len()))
-}
-
-/// The parts of `text` between the commas that are in no brackets or quotes.
-pub fn split_list(text: &str) -> Vec<&str> {
-    let (mut parts, mut start, mut depth, mut quoted, mut escaped) =
-        (Vec::new(), 0, 0, false, false);
-    let mut letters = text.char_indices().peekable();
-    while let Some((at, letter)) = letters.next() {
-        match letter {
-            _ if std::mem::take(&mut escaped) => {}
-            '\\' => escaped = true,
-            '"' => quoted = !quoted,
-            _ if quoted => {}
-            '\'' => {
-                // A character, whose closing quote may be left out.
-                letters.next_if(|next| next.1 == '\\');
-                letters.next();
-                letters.next_if(|next| next.1 == '\'');
-            }
-            '(' | '[' | '{' => depth += 1,
-            ')' | ']' | '}' => depth -= 1,
-            ',' if depth == 0 => {
-                parts.push(text[start..at].trim());
-                start = at + 1;
-            }
-            _ => {}
-        }
-    }
-    if !text.trim().is_empty() {
-        parts.push(text[start..].trim());
-    }
-    parts
-}
-
-/// A register by any of its names in the AAPCS.
-pub fn register_named(name: &str) -> Option<PReg> {
-    let name = name.to_ascii_lowercase();
-    let special =
-        ["sb", "sl", "fp", "ip", "sp", "lr", "pc"].iter().position(|&known| known == name);
-    if let Some(index) = special {
-        return Some(PReg::r(9 + index as u32));
-    }
-    let (letter, digits) = name.split_at_checked(1)?;
-    let number: u32 = digits.parse().ok().filter(|number: &u32| number.to_string() == digits)?;
-    match (letter, number) {
-        ("r", 0..16) => Some(PReg::r(number)),
-        ("a", 1..=4) => Some(PReg::r(number - 1)),
-        ("v", 1..=8) => Some(PReg::r(number + 3)),
-        ("s", 0..32) => Some(PReg::new(RegKind::Single, number)),
-        ("d", 0..32) => Some(PReg::new(RegKind::Double, number)),
-        ("q", 0..16) => Some(PReg::new(RegKind::Quad, number)),
-        _ => None,
-    }
-}
+/// One expression goes through no more bytes of the expressions that its variables stand for.
+const MOST_EXPANDED: usize = 1 << 14;
 
 /// The binary operators by their precedence in GNU as, the loosest first, and then the longest.
 const LEVELS: [&[&str]; 6] = [
@@ -143,7 +17,7 @@ const LEVELS: [&[&str]; 6] = [
     &["&&"],
     &["==", "!=", "<>", "<=", ">=", "<", ">"],
     &["+", "-"],
-    &["|", "&", "^"],
+    &["|", "&", "^", "!"],
     &["*", "/", "%", "<<", ">>"],
 ];
 
@@ -151,12 +25,12 @@ const LEVELS: [&[&str]; 6] = [
 #[derive(Clone, Copy)]
 pub struct Scanner<'a> {
     pub rest: &'a str,
-    names: &'a Names,
+    symbols: &'a Symbols,
 }
 
 impl<'a> Scanner<'a> {
-    pub fn new(text: &'a str, names: &'a Names) -> Self {
-        Self { rest: text.trim(), names }
+    pub fn new(text: &'a str, symbols: &'a Symbols) -> Self {
+        Self { rest: text.trim(), symbols }
     }
 
     fn skip(&mut self, bytes: usize) {
@@ -198,37 +72,79 @@ impl<'a> Scanner<'a> {
     }
 
     pub fn value(&mut self) -> Option<Value> {
-        self.attempt(|this| this.binary(0, 0))
+        let room = Cell::new(MOST_EXPANDED);
+        self.attempt(|this| this.binary(0, Nesting { depth: 0, room: &room }))
     }
 
-    fn binary(&mut self, level: usize, depth: u32) -> Option<Value> {
-        let Some(signs) = LEVELS.get(level) else { return self.primary(depth) };
-        let mut left = self.binary(level + 1, depth)?;
-        let is_next = |rest: &str, sign: &str| {
-            rest.starts_with(sign) && !(matches!(sign, "|" | "&") && rest[1..].starts_with(sign))
-        };
-        while let Some(&sign) = signs.iter().find(|sign| is_next(self.rest, sign)) {
+    fn binary(&mut self, level: usize, nesting: Nesting) -> Option<Value> {
+        let Some(signs) = LEVELS.get(level) else { return self.primary(nesting) };
+        let mut left = self.binary(level + 1, nesting)?;
+        // In `a + b - c`, it may be `b` and `c` that come to a number.
+        let mut earlier = None;
+        while let Some(&sign) = signs.iter().find(|sign| self.is_at_operator(sign)) {
             self.skip(sign.len());
-            let right = self.binary(level + 1, depth)?;
+            let right = self.binary(level + 1, nesting)?;
             left = match sign {
-                "+" => left.sum(right)?,
-                "-" => left.sum(right.negated()?)?,
+                "+" if earlier.is_none() && left.plus.is_some() && right.plus.is_some() => {
+                    earlier = Some(left);
+                    right
+                }
+                "+" => self.sum(left, right)?,
+                "-" => self.sum(left, negated(right)?)?,
                 _ => Value::number(calculate(sign, left.as_number()?, right.as_number()?)?),
             };
         }
-        Some(left)
+        match earlier {
+            Some(earlier) => self.sum(earlier, left),
+            None => Some(left),
+        }
     }
 
-    fn primary(&mut self, depth: u32) -> Option<Value> {
-        let first = self.rest.chars().next().filter(|_| depth < DEEPEST)?;
+    fn is_at_operator(&self, sign: &str) -> bool {
+        self.rest.strip_prefix(sign).is_some_and(|after| match sign {
+            "|" | "&" => !after.starts_with(sign),
+            // At the end of an operand it asks for writeback.
+            "!" => !after.is_empty() && !after.starts_with(['=', ',']),
+            _ => true,
+        })
+    }
+
+    /// `None` if more than one address would be left to add, or to take away.
+    fn sum(&self, a: Value, b: Value) -> Option<Value> {
+        let mut constant = a.constant.wrapping_add(b.constant);
+        let operator = if a.operator == Operator::Plain { b.operator } else { a.operator };
+        let mut added = [(a.plus, a.operator), (b.plus, b.operator)];
+        let mut taken = [a.minus, b.minus];
+        for (to, _) in added.iter_mut().filter(|(_, operator)| *operator == Operator::Plain) {
+            for from in &mut taken {
+                let distance = match (&*to, &*from) {
+                    (Some(to), Some(from)) if to == from => Some(0),
+                    (Some(to), Some(from)) => self.symbols.distance(to, from),
+                    _ => None,
+                };
+                if let Some(distance) = distance {
+                    (*to, *from, constant) = (None, None, constant.wrapping_add(distance));
+                }
+            }
+        }
+        let single = |[a, b]: [Option<String>; 2]| (a.is_none() || b.is_none()).then(|| a.or(b));
+        let plus = single(added.map(|(name, _)| name))?;
+        Some(Value { plus, minus: single(taken)?, constant, operator })
+    }
+
+    fn primary(&mut self, nesting: Nesting) -> Option<Value> {
+        let first = self.rest.chars().next().filter(|_| nesting.depth < DEEPEST)?;
+        let inner = Nesting { depth: nesting.depth + 1, ..nesting };
         if "(-+~!".contains(first) {
             self.skip(1);
             if first == '(' {
-                return self.binary(0, depth + 1).filter(|_| self.eat(")"));
+                let mut value = self.binary(0, inner).filter(|_| self.eat(")"))?;
+                self.operator(&mut value);
+                return Some(value);
             }
-            let operand = self.primary(depth + 1)?;
+            let operand = self.primary(inner)?;
             return match first {
-                '-' => operand.negated(),
+                '-' => negated(operand),
                 '+' => Some(operand),
                 '~' => Some(Value::number(!operand.as_number()?)),
                 _ => Some(Value::number((operand.as_number()? == 0).into())),
@@ -246,15 +162,38 @@ impl<'a> Scanner<'a> {
             return integer(word).map(Value::number);
         }
         let name = self.name()?;
-        if let Some(&constant) = self.names.constants.get(&name) {
-            return Some(Value::number(constant));
-        }
-        use Operator::*;
-        let operator = [GotPrel, TlsGd, TlsLdm, TlsIe, TlsLdo, TlsLe]
-            .into_iter()
-            .find(|it| self.eat(it.suffix()));
-        Some(Value { plus: Some(name), operator: operator.unwrap_or(Plain), ..Value::number(0) })
+        let mut value = match self.symbols.variable(&name) {
+            Some(&Definition::Constant(constant)) => return Some(Value::number(constant)),
+            Some(Definition::Expression(text)) => {
+                nesting.room.set(nesting.room.get().checked_sub(text.len())?);
+                Scanner::new(text, self.symbols).whole(|scanner| scanner.binary(0, inner))?
+            }
+            None => Value::address(name),
+        };
+        self.operator(&mut value);
+        Some(value)
     }
+
+    /// Reads what follows a symbol to choose its relocation.
+    fn operator(&mut self, value: &mut Value) {
+        if self.rest.starts_with('(') && value.plus.is_some() && !self.eat("(plt)") {
+            let written = Operator::WRITTEN.into_iter().find(|it| self.eat(it.suffix()));
+            value.operator = written.unwrap_or(value.operator);
+        }
+    }
+}
+
+/// How far an expression has gone into others.
+#[derive(Clone, Copy)]
+struct Nesting<'a> {
+    depth: u32,
+    /// What is left of [`MOST_EXPANDED`].
+    room: &'a Cell<usize>,
+}
+
+fn negated(Value { plus, minus, constant, operator }: Value) -> Option<Value> {
+    let constant = constant.wrapping_neg();
+    (operator == Operator::Plain).then_some(Value { plus: minus, minus: plus, constant, operator })
 }
 
 fn integer(word: &str) -> Option<i64> {
@@ -283,39 +222,13 @@ fn calculate(sign: &str, a: i64, b: i64) -> Option<i64> {
         "|" => a | b,
         "&" => a & b,
         "^" => a ^ b,
+        "!" => a | !b,
         "*" => a.wrapping_mul(b),
         "/" => a.checked_div(b)?,
         "%" => a.checked_rem(b)?,
         "<<" => a.checked_shl(b.try_into().ok()?)?,
         _ => (a as u64).checked_shr(b.try_into().ok()?)? as i64,
     })
-}
-
-/// One byte of a string, which may be escaped.
-fn take_byte(rest: &mut &[u8]) -> Option<u8> {
-    let first = *rest.split_off_first()?;
-    if first != b'\\' {
-        return Some(first);
-    }
-    let (radix, most) = match *rest.first()? {
-        b'0'..=b'7' => (8, 3),
-        _ => match *rest.split_off_first()? {
-            b'x' | b'X' => (16, usize::MAX),
-            letter => {
-                return Some(
-                    b"ntrbf"
-                        .iter()
-                        .position(|&it| it == letter)
-                        .map_or(letter, |at| b"\n\t\r\x08\x0c"[at]),
-                );
-            }
-        },
-    };
-    let digits = rest.iter().take(most).map_while(|&digit| char::from(digit).to_digit(radix));
-    let (count, value) =
-        digits.fold((0, 0), |(count, value), digit| (count + 1, (value * radix + digit) & 0xff));
-    *rest = &rest[count..];
-    Some(value as u8)
 }
 
 impl Source for Scanner<'_> {
@@ -332,7 +245,7 @@ impl Source for Scanner<'_> {
 
     fn register(&mut self) -> Option<PReg> {
         let word = split_word(self.rest).0;
-        let reg = register_named(word).or_else(|| self.names.registers.get(word).copied())?;
+        let reg = PReg::named(word).or_else(|| self.symbols.registers.get(word).copied())?;
         self.skip(word.len());
         Some(reg)
     }

@@ -1,15 +1,7 @@
 //! The operands in a template of inline assembly, as LLVM spells them.
 
 use crate::error::{Error, Result, printable};
-use crate::ir::SymbolId;
-use crate::machine::{AsmArgument, PReg, Part, RegKind};
-
-/// Passes know symbols only by number, so this stands for the name until the module is written.
-const PLACEHOLDER: &str = ".Lsymbol$";
-
-pub fn symbol_of_placeholder(name: &str) -> Option<SymbolId> {
-    name.strip_prefix(PLACEHOLDER)?.parse().ok().map(SymbolId)
-}
+use crate::machine::{PReg, Part, RegKind};
 
 /// An operand after allocation.
 pub enum Filled {
@@ -23,32 +15,6 @@ pub enum Filled {
 }
 
 impl Filled {
-    /// `register` finds the register of one of the site's operands, and `label` names a block or an edge.
-    pub fn new(
-        argument: AsmArgument,
-        register: impl Fn(u32) -> PReg,
-        label: impl FnOnce(AsmArgument) -> String,
-    ) -> Self {
-        match argument {
-            AsmArgument::Register(operand) => Self::Register(register(operand)),
-            AsmArgument::Pair(operands) => Self::Pair(operands.map(register)),
-            AsmArgument::Memory(operand) => Self::Memory(register(operand)),
-            AsmArgument::StackPointer => Self::Register(PReg::SP),
-            AsmArgument::Constant(value) => Self::Constant(value),
-            AsmArgument::Symbol(symbol, 0) => Self::Address(format!("{PLACEHOLDER}{}", symbol.0)),
-            AsmArgument::Symbol(symbol, offset) => {
-                Self::Address(format!("{PLACEHOLDER}{}{offset:+}", symbol.0))
-            }
-            AsmArgument::Edge(_) | AsmArgument::Block { offset: 0, .. } => {
-                Self::Address(label(argument))
-            }
-            AsmArgument::Block { offset, .. } => {
-                Self::Address(format!("{}{offset:+}", label(argument)))
-            }
-            AsmArgument::Numbered(number) => Self::Address(format!("{number}f")),
-        }
-    }
-
     /// Its text under one of GCC's modifiers, or under none.
     fn text(&self, modifier: &str, is_big_endian: bool) -> Option<String> {
         let name = |reg: PReg| format!("{reg:?}");

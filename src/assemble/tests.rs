@@ -1,11 +1,78 @@
 //! The assembler against the printer, whose text the encoder's tests hold to llvm-mc.
 
-use super::instruction;
-use super::scan::Names;
+use super::directives::{Directive, TABLE};
+use super::symbols::Symbols;
+use super::{Assembler, Assembly, instruction};
 use crate::encode::tests::{CORES, samples};
 use crate::encode::{Code, encode};
-use crate::ir::SymbolId;
+use crate::error::Result;
+use crate::ir::{Module, SymbolId};
 use crate::machine::{Inst, Marks};
+use crate::target::Target;
+
+fn assemble(source: &str, target: Target) -> Result<Assembly> {
+    let module = Module { target, assembly: source.into(), ..Module::default() };
+    Assembler::new(&module, Default::default())?.finish()
+}
+
+/// The directives that an assembler knows, of the words that stand in its program.
+fn known_directives(
+    mut assembler: std::process::Command,
+    program: &std::path::Path,
+    unknown: &str,
+) -> Vec<String> {
+    let strings =
+        std::process::Command::new("strings").args(["-n", "2"]).arg(program).output().unwrap();
+    let strings = String::from_utf8_lossy(&strings.stdout);
+    let is_word = |text: &&str| {
+        text.len() < 32
+            && text.bytes().all(|it| matches!(it, b'a'..=b'z' | b'0'..=b'9' | b'.' | b'_'))
+    };
+    // A linker lets a string be the end of another. GNU as keeps its names without their dots.
+    let has_dots = unknown.contains("directive");
+    let ends =
+        strings.lines().filter(is_word).flat_map(|text| (0..text.len()).map(move |at| &text[at..]));
+    let names = ends.filter_map(|text| if has_dots { text.strip_prefix('.') } else { Some(text) });
+    let mut words: Vec<_> =
+        names.map(|name| format!(".{name}")).filter(|it| Directive::named(it).is_none()).collect();
+    words.retain(|word| word[1..].starts_with(|first: char| first.is_ascii_lowercase()));
+    words.sort_unstable();
+    words.dedup();
+    assert!(words.len() > 100, "{} has no strings", program.display());
+
+    let folder = testbed::scratch().unwrap();
+    let source = folder.path().join("all.s");
+    std::fs::write(&source, words.join("\n") + "\n").unwrap();
+    let output =
+        assembler.arg(&source).arg("-o").arg(folder.path().join("all.o")).output().unwrap();
+    let messages = String::from_utf8_lossy(&output.stderr);
+    let line_of = |message: &str| message.split(':').nth(1)?.parse::<usize>().ok();
+    let unknown: foldhash::HashSet<_> =
+        messages.lines().filter(|it| it.contains(unknown)).filter_map(line_of).collect();
+    words
+        .into_iter()
+        .zip(1..)
+        .filter(|(_, line)| !unknown.contains(line))
+        .map(|(word, _)| word)
+        .collect()
+}
+
+#[test]
+fn the_table_has_every_directive_of_both_assemblers() {
+    let gnu = testbed::Linux::ARM.gnu_tool("as");
+    let program = std::path::Path::new("/usr/bin").join(gnu.get_program());
+    assert_eq!(known_directives(gnu, &program, "unknown pseudo-op"), [""; 0]);
+    let mut llvm = testbed::llvm("llvm-mc");
+    llvm.args(["-triple", "armv7a-none-eabi"]);
+    assert_eq!(
+        known_directives(llvm, &testbed::llvm_path("../lib/libLLVM.so"), "unknown directive"),
+        [""; 0]
+    );
+
+    let mut names: Vec<_> = TABLE.iter().flat_map(|row| row.0.split(' ')).collect();
+    names.sort_unstable();
+    assert_eq!(names.windows(2).find(|pair| pair[0] == pair[1]), None);
+}
 
 #[test]
 fn every_row_is_read_as_it_is_printed() {
@@ -21,7 +88,7 @@ fn every_row_is_read_as_it_is_printed() {
             let mut text = String::new();
             inst.print("", &mut text);
             let (word, operands) = text.split_once('\t').unwrap_or((&text, ""));
-            let read = instruction::parse(word, operands, &Names::default(), target.features);
+            let read = instruction::parse(word, operands, &Symbols::default(), target.features);
             if read.as_ref().map(|parsed| bits(&parsed.inst)) != Ok(bits(&inst)) {
                 faults.push(format!("{text}: {:?}", read.map(|parsed| parsed.inst.op)));
             }
@@ -87,7 +154,7 @@ fn directives_and_shorthands_give_what_llvm_makes_of_them() {
     for core in [CORES[0], CORES[1], CORES[3]] {
         let for_a32 = SOURCE.replace(".w ", " ");
         let source = if core.target().is_thumb() { SOURCE } else { &for_a32 };
-        let assembly = super::module(source.as_bytes(), core.target()).unwrap();
+        let assembly = assemble(source, core.target()).unwrap();
         let mut code = Code::default();
         encode(&mut Default::default(), &assembly.sections[0].contents, SymbolId::NONE, &mut code)
             .unwrap();
@@ -110,11 +177,14 @@ fn a_mistake_is_reported_at_its_line() {
         ("1: blx 1b", "call it with `bl`"),
         (".byte 256", "the value does not fit"),
         (".word 1 / 0", "expected a constant"),
-        (".incbin \"file\"", "unknown or unsupported directive"),
+        (".incbin \"file\"", "only the commands read"),
+        (".frob", "unknown directive"),
+        (".save {r4}", "there is no `.fnstart`"),
+        (".arch armv7-a\n.arch armv5te\nmovw r0, #1", "line 3 of the assembly: the target lacks"),
+        (".macro m a:req\n.endm\nm", "a required argument is missing"),
     ];
     for (source, message) in cases {
-        let error =
-            super::module(source.as_bytes(), CORES[5].target()).err().expect(source).to_string();
+        let error = assemble(source, CORES[5].target()).err().expect(source).to_string();
         assert!(error.contains(message), "{error}");
     }
 }

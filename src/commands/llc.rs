@@ -220,6 +220,7 @@ impl Job {
             "version" => return Ok(Some(format!("armlet {}\n", env!("CARGO_PKG_VERSION")))),
 
             "o" => self.output = Some(flag.path()?),
+            "I" => self.options.include_folders.push(flag.path()?),
             "filetype" => {
                 (self.file_type, self.discards_output) = match flag.text()?.as_str() {
                     "asm" => (Some(FileType::Assembly), false),

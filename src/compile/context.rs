@@ -7,7 +7,7 @@ use super::inspect::{Step, Steps};
 use super::passes::{PASSES, Stage};
 use crate::error::{Error, Result};
 use crate::target::OptLevel;
-use crate::{assemble, finish, ir, legalize, machine, opt, output, regalloc, select};
+use crate::{finish, ir, legalize, machine, opt, output, regalloc, select};
 
 /// Whether every function is verified. Unoptimised, the checker is hundreds of times slower than the
 /// compiler, so a debug build alone does not ask for it. This checkout's `.cargo/config.toml` does.
@@ -34,7 +34,6 @@ pub struct Context {
     pub machine: machine::Function,
     pub(super) regalloc: regalloc::Context,
     pub(super) finish: finish::Context,
-    pub(super) assemble: assemble::Context,
     pub output: output::Context,
 }
 
@@ -53,7 +52,6 @@ impl Default for Context {
             machine: Default::default(),
             regalloc: Default::default(),
             finish: Default::default(),
-            assemble: Default::default(),
             output: Default::default(),
         }
     }
@@ -66,6 +64,28 @@ impl Context {
             context.run_passes(function, |_, _| {})?;
             part.encode(&mut context.output, function, &context.machine)
         })
+    }
+
+    /// Adds the function that the passes have left to `part`: as text, if there are `names`.
+    #[cfg(feature = "llvm")]
+    #[cfg_attr(not(feature = "dwarf"), expect(unused_variables))]
+    pub(super) fn emit(
+        &mut self,
+        part: &mut output::Part,
+        names: Option<&output::Names>,
+        function: &ir::Function,
+        debug: Option<(&crate::llvm::debug::ModuleInfo, &crate::llvm::debug::FunctionInfo)>,
+    ) -> Result<()> {
+        self.step = Step::Encode;
+        match names {
+            Some(names) => part.print(&mut self.output, names, function, &self.machine)?,
+            None => part.encode(&mut self.output, function, &self.machine)?,
+        }
+        #[cfg(feature = "dwarf")]
+        if let Some(debug) = debug {
+            part.trace(&mut self.output, debug, &self.machine);
+        }
+        Ok(())
     }
 
     /// Takes a function that has just been read up to where it can be encoded. `observe` is called

@@ -7,6 +7,8 @@
 // Only a module that is read from LLVM IR has workers, listings and assembly text.
 #![cfg_attr(not(feature = "llvm"), allow(dead_code, unused_imports))]
 
+#[cfg(feature = "llvm")]
+mod assembly;
 mod context;
 mod diagnostics;
 mod explain;
@@ -23,6 +25,7 @@ pub use options::*;
 use std::io::Write;
 use std::time::Instant;
 
+use crate::assemble::{Assembler, awaits_assembler};
 use crate::error::Result;
 use crate::ir::{self, Module};
 #[cfg(feature = "llvm")]
@@ -66,14 +69,21 @@ impl Context {
         function: &mut ir::Function,
     ) -> Result<(Module, crate::output::Part)> {
         let source = read(input, &llvm::ReadOptions { level, ..Default::default() })?;
-        self.assemble.module_text.clone_from(&source.module().assembly);
-        let (mut part, mut reader) = Default::default();
+        let (mut part, mut reader) = <(crate::output::Part, llvm::Context)>::default();
+        let mut assembler = Assembler::new(source.module(), Default::default())?;
         for (index, body) in source.bodies().iter().enumerate() {
             self.step = inspect::Step::Read;
-            self.guarded(|_| source.translate(index, &mut reader, function))
-                .and_then(|()| self.compile(function, &mut part))
-                .map_err(|error| error.in_function(source.module().name(body.symbol)))?;
+            let compiled = self.guarded(|context| {
+                source.translate(index, &mut reader, function)?;
+                context.run_passes(function, |_, _| {})?;
+                if awaits_assembler(&context.machine) {
+                    assembler.function(function, &mut context.machine)?;
+                }
+                part.encode(&mut context.output, function, &context.machine)
+            });
+            compiled.map_err(|error| error.in_function(source.module().name(body.symbol)))?;
         }
+        part.set_assembly(self.guarded(|_| assembler.finish())?);
         Ok((source.module().clone(), part))
     }
 }

@@ -30,6 +30,8 @@ pub struct Options {
     pub sections: crate::output::SectionOptions,
     /// `None` does so for a module that rustc wrote.
     pub traps_unreachable: Option<bool>,
+    /// Where `.include` and `.incbin` look for a file, after the current folder.
+    pub include_folders: Vec<PathBuf>,
     pub target: TargetSpec,
     /// Fills [`Report::frames`].
     pub frame_sizes: bool,

@@ -66,12 +66,9 @@ fn legalize(context: &mut Context, function: &mut Function) -> Result<()> {
     Ok(())
 }
 
-/// Only LLVM IR holds inline assembly, so a build without the readers leaves the assembler out.
+/// Assembly that has any text is left for the [`assemble::Assembler`], which takes the functions in module order.
 fn assemble_inline(context: &mut Context, function: &mut Function) -> Result<()> {
-    if !cfg!(feature = "llvm") {
-        return Ok(());
-    }
-    assemble::inline(&mut context.assemble, function, &mut context.machine)
+    assemble::drop_empty_sites(function, &mut context.machine)
 }
 
 pub struct Pass {

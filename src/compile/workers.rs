@@ -10,9 +10,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
+use super::assembly::{Postponed, assemble};
 use super::context::panicked;
 use super::inspect::{Observer, Plan, STEPS_PER_FUNCTION, Step};
 use super::{Context, FileType, FrameSize, Options, Report, Warning, diagnostics, explain};
+use crate::assemble::awaits_assembler;
 use crate::error::{Error, Result};
 use crate::ir;
 use crate::llvm::{self, Source};
@@ -40,6 +42,7 @@ struct Job<'a> {
 struct Yield {
     part: Part,
     batches: Vec<usize>,
+    postponed: Vec<Postponed>,
     observer: Observer,
     frames: Vec<(usize, FrameSize)>,
     warnings: Vec<(usize, Warning)>,
@@ -80,19 +83,30 @@ pub fn compile(
     let mut warnings: Vec<_> = yields.iter_mut().flat_map(|done| done.warnings.drain(..)).collect();
     warnings.sort_by_key(|&(position, _)| position);
     report.warnings = warnings.into_iter().map(|(_, warning)| warning).collect();
-    let (mut owners, mut parts, mut frames) = (vec![0; job.batches.len()], Vec::new(), Vec::new());
+    let mut owners = vec![0; source.bodies().len()];
+    let (mut parts, mut frames, mut postponed) = (Vec::new(), Vec::new(), Vec::new());
     for done in yields {
-        done.batches.iter().for_each(|&batch| owners[batch] = parts.len());
+        done.batches.iter().for_each(|&batch| owners[job.batches[batch].clone()].fill(parts.len()));
+        postponed.extend(done.postponed);
         parts.push(done.part);
         frames.extend(done.frames);
     }
     frames.sort_by_key(|&(position, _)| position);
 
-    let owners =
-        job.batches.iter().zip(owners).flat_map(|(batch, part)| batch.clone().map(move |_| part));
+    postponed.sort_by_key(|function| function.position);
+    postponed.iter().for_each(|function| owners[function.position] = parts.len());
+    let assembled =
+        assemble(source, options, job.names.as_ref(), postponed, |position, context, function| {
+            observer.charge(context.step, &mut clock);
+            observer.look(&job.plan, module, position, context, function);
+        });
+    let assembled = assembled.inspect_err(|_| report.log = observer.log(&options.inspection))?;
+    parts.push(assembled.part);
+    report.warnings.extend(assembled.warnings);
+
     let (splits_functions, splits_data) = (options.function_sections, options.data_sections);
     let sections = SectionOptions { splits_functions, splits_data, ..options.sections };
-    let unit = Unit::new(module, sections, parts, owners);
+    let unit = Unit::new(module, sections, parts, owners.into_iter());
     #[cfg(feature = "dwarf")]
     let unit = unit.with_debug_info(source.debug_info());
     let write = AssertUnwindSafe(|| match &job.names {
@@ -144,7 +158,6 @@ impl Job<'_> {
             <(Context, llvm::Context, ir::Function)>::default();
         context.verifies |= self.plan.asked.verify;
         context.disabled = self.plan.disabled;
-        context.assemble.module_text.clone_from(&self.source.module().assembly);
         loop {
             let batch = self.next_batch.fetch_add(1, Ordering::Relaxed);
             let Some(positions) = self.batches.get(batch) else { return done };
@@ -176,7 +189,10 @@ impl Job<'_> {
         let mut observe = |context: &Context, function: &ir::Function| {
             if let Some(clock) = &mut clock {
                 done.observer.charge(context.step, clock);
-                done.observer.look(&self.plan, module, position, context, function);
+                // The last pass is shown once the assembler has done its part.
+                if context.step.name() != "assemble" || !awaits_assembler(&context.machine) {
+                    done.observer.look(&self.plan, module, position, context, function);
+                }
                 *clock = Instant::now();
             }
         };
@@ -192,25 +208,29 @@ impl Job<'_> {
             done.explanation = Some(explain::page(module, context, function.clone()));
         }
         context.run_passes(function, |context, function| observe(context, function))?;
-        let Context { output, machine, cfg, .. } = context;
+        let Context { machine, cfg, .. } = context;
         let warn = |warning| done.warnings.push((position, warning));
         diagnostics::check(module, function, cfg, machine, warn)?;
-        match &self.names {
-            Some(names) => done.part.print(output, names, function, machine)?,
-            None => done.part.encode(output, function, machine)?,
-        }
-        #[cfg(feature = "dwarf")]
-        if let Some(info) = self.source.debug_info().map(|module| (module, reader.debug_info())) {
-            done.part.trace(output, info, machine);
-        }
-        observe(context, function);
-
         if self.options.frame_sizes {
             let bytes = context.machine.frame_steps.iter().map(|step| step.bytes()).sum();
             let is_dynamic = context.machine.needs.moves_sp;
             let function = name.to_vec();
             done.frames.push((position, FrameSize { function, bytes, is_dynamic }));
         }
+        if awaits_assembler(&context.machine) {
+            let (function, machine) =
+                (std::mem::take(function), std::mem::take(&mut context.machine));
+            done.postponed.push(Postponed {
+                position,
+                function,
+                machine,
+                debug: reader.debug_info().clone(),
+            });
+            return Ok(());
+        }
+        let debug = self.source.debug_info().map(|module| (module, reader.debug_info()));
+        context.emit(&mut done.part, self.names.as_ref(), function, debug)?;
+        observe(context, function);
         Ok(())
     }
 }

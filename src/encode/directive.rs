@@ -1,10 +1,10 @@
 //! The pseudo-instructions that only assembly source brings.
 
-use super::code::Content;
+use super::code::{Content, FixupKind};
 use super::emitter::{Emitter, Line};
-use super::fragment::Bits;
+use super::fragment::{Bits, from_pc};
 use super::pool::{LiteralPool, most_bytes};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::machine::{Detail, Expression, Inst, Marks, Op, Reference, Term};
 
 /// `inst` is instruction `index` of the stream.
@@ -64,6 +64,8 @@ pub(super) fn emit(
             out.switch_to(Content::Data);
             out.pad_to(align);
         }
+        (Op::Text, _) => out.note(Line::Plain(*inst, false)),
+        (Op::FrameRule, _) => {}
         (Op::Pool, _) => pool.place(out)?,
         (Op::Unbroken, Detail::Number(count)) => {
             let run = index + 1..index + 1 + count as usize;
@@ -72,7 +74,7 @@ pub(super) fn emit(
             pool.barred_until = run.end;
         }
         (Op::Retarget, Detail::Reference(reference)) => {
-            let Reference::Retarget { cpu, .. } = out.function.references[reference] else {
+            let Reference::Retarget(cpu) = out.function.references[reference] else {
                 return Err(out.cannot_encode(inst));
             };
             out.end_it_block();
@@ -83,8 +85,28 @@ pub(super) fn emit(
             Expression { term: Term::Label(label), addend, .. } => {
                 out.pc_relative(*inst, label, addend)
             }
-            _ => return Err(out.cannot_encode(inst)),
+            to => linked_pc_relative(out, *inst, to)?,
         },
     }
+    Ok(())
+}
+
+/// An `ldr` or an `adr` whose distance the linker fills in.
+fn linked_pc_relative(out: &mut Emitter, inst: Inst, to: Expression) -> Result<()> {
+    let kind = match (inst.op, out.is_thumb()) {
+        (Op::Ldr, false) => FixupKind::LoadPc,
+        (Op::Ldr, true) => FixupKind::ThumbLoadPc,
+        (Op::Adr, false) => FixupKind::AddPc,
+        (Op::Adr, true) => FixupKind::ThumbAddPc,
+        _ => return Err(out.cannot_encode(&inst)),
+    };
+    let addend = to.addend.wrapping_sub(if out.is_thumb() { 4 } else { 8 });
+    let bits = from_pc(inst, addend, out.cpu).and_then(|inst| inst.encode(out.cpu));
+    let bits =
+        bits.ok_or_else(|| Error::invalid("an `ldr` or `adr` is too far past its symbol"))?;
+    out.begin(&inst);
+    out.add_fixup(kind, to.term);
+    out.write(if out.is_thumb() { Bits::Halves(bits) } else { Bits::Word(bits) });
+    out.note(Line::Linked(inst, to, out.is_thumb()));
     Ok(())
 }

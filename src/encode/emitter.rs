@@ -344,6 +344,14 @@ impl<'a> Emitter<'a> {
                 (Op::Word, Operator::TlsIe) => TlsIe32,
                 (Op::Word, Operator::TlsLdo) if !relative => TlsLdo32,
                 (Op::Word, Operator::TlsLe) if !relative => TlsLe32,
+                (Op::Word, Operator::Got) if !relative => Got,
+                (Op::Word, Operator::GotOffset) if !relative => GotOffset,
+                (Op::Word, Operator::Target1) if !relative => Target1,
+                (Op::Word, Operator::Target2) if !relative => Target2,
+                (Op::Word, Operator::Prel31) if !relative => Prel31,
+                (Op::Word, Operator::StaticBase) if !relative => StaticBase,
+                (Op::Half, Operator::Plain) if !relative => Abs16,
+                (Op::Byte, Operator::Plain) if !relative => Abs8,
                 _ => return Err(Error::unsupported("an address that no relocation can express")),
             };
             self.add_fixup(kind, expression.term);

@@ -142,6 +142,23 @@ fn branch_if_size(from: u32, to: u32) -> u32 {
     2 + 2 * u32::from(!reaches(from, to, 8)) + 2 * u32::from(!reaches(from, to, 20))
 }
 
+/// A 32-bit `adr` or load of what lies `offset` bytes past `pc`, once that is rounded down to a word.
+pub(super) fn from_pc(mut inst: Inst, offset: i32, cpu: Features) -> Option<Inst> {
+    inst.regs[1] = Reg::PC;
+    let (distance, is_down) = (offset.unsigned_abs(), offset < 0);
+    let (op, detail) = match inst.op {
+        Op::Adr if cpu.has(Features::THUMB) => {
+            (if is_down { Op::Subw } else { Op::Addw }, Detail::Number(distance))
+        }
+        Op::Adr => (
+            if is_down { Op::Sub } else { Op::Add },
+            Detail::Imm(ModifiedImm::new(distance, Isa::A32)?),
+        ),
+        op => (op, Detail::offset(offset, Align::BYTE)),
+    };
+    Some(Inst { op, detail, ..inst })
+}
+
 fn numbered(op: Op, number: u32) -> Inst {
     Inst::new(op, [], Detail::Number(number))
 }
@@ -258,18 +275,7 @@ impl Position<'_> {
                 inst.detail = Detail::Number(target.wrapping_sub(pc))
             }
             Op::Adr if narrow => inst.detail = Detail::Number(from_word as u32),
-            Op::Adr => {
-                let (distance, down) = (from_word.unsigned_abs(), usize::from(from_word < 0));
-                inst.regs[1] = Reg::PC;
-                (inst.op, inst.detail) = match thumb {
-                    true => ([Op::Addw, Op::Subw][down], Detail::Number(distance)),
-                    false => (
-                        [Op::Add, Op::Sub][down],
-                        Detail::Imm(ModifiedImm::new(distance, Isa::A32)?),
-                    ),
-                };
-            }
-            _ => (inst.regs[1], inst.detail) = (Reg::PC, Detail::offset(from_word, Align::BYTE)),
+            _ => inst = from_pc(inst, from_word, self.cpu)?,
         }
         Some(Part { inst, narrow, spelling })
     }

@@ -13,6 +13,7 @@
 mod address;
 mod code;
 mod directive;
+pub mod ehabi;
 mod emitter;
 mod fast_a32;
 mod fragment;
@@ -26,7 +27,7 @@ pub(crate) mod tests;
 mod text;
 
 pub use code::*;
-pub use text::{Listing, write_string};
+pub use text::{Listing, write_name, write_string};
 
 use self::emitter::{Emitter, Line};
 use self::layout::Layout;
@@ -93,6 +94,35 @@ pub fn print(
     Ok(align)
 }
 
+/// Only finds out where the labels of `function` lie, for [`Context::label_offset`]. Whether each is
+/// in reach is not checked. `code` is scratch space.
+pub fn lay_out(
+    context: &mut Context,
+    function: &Function,
+    symbol: SymbolId,
+    code: &mut Code,
+) -> Result<()> {
+    code.clear();
+    emit_and_relax(context, function, symbol, code, false).map(drop)
+}
+
+/// Returns the alignment that the function needs.
+#[inline]
+fn emit_and_relax(
+    context: &mut Context,
+    function: &Function,
+    symbol: SymbolId,
+    code: &mut Code,
+    traced: bool,
+) -> Result<u32> {
+    let Context { layout, pool, offsets, trace, .. } = context;
+    trace.clear();
+    let out = Emitter::new(function, code, layout, traced.then_some(trace));
+    let align = Encoder { out, pool, offsets, symbol }.run()?;
+    layout.relax();
+    Ok(align)
+}
+
 fn run(
     context: &mut Context,
     function: &Function,
@@ -102,12 +132,9 @@ fn run(
 ) -> Result<Encoded> {
     let (bytes, fixups) = (code.bytes.len(), code.fixups.len());
     let (mappings, blocks) = (code.mappings.len(), code.blocks.len());
-    let Context { layout, pool, offsets, trace, .. } = context;
-    trace.clear();
-    let out = Emitter::new(function, code, layout, traced.then_some(trace));
-    let align = Encoder { out, pool, offsets, symbol }.run()?;
+    let align = emit_and_relax(context, function, symbol, code, traced)?;
 
-    layout.relax();
+    let layout = &mut context.layout;
     layout.finalize_offsets(
         code.fixups.as_mut_slice()[fixups..].iter_mut().map(|fixup| &mut fixup.offset),
     );

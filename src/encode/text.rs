@@ -12,8 +12,9 @@ use super::labels::label_of_edge;
 use super::layout::Layout;
 use crate::ir::{BlockLabel, Place, SymbolId};
 use crate::machine::{
-    Detail, Expression, Function, Inst, Label, Marks, Op, Operator, Reference, Term,
+    Detail, Export, Expression, Function, Inst, Label, Marks, Op, Operator, Reference, Term,
 };
+use crate::table::Run;
 use crate::target::Features;
 
 /// What [`super::print`] needs from whoever writes the rest of the file.
@@ -24,6 +25,9 @@ pub trait Listing {
     /// Appends the name of one of this function's labels. It must start with `.L` and differ from
     /// those of other functions. The printer makes labels of its own past `label_count`.
     fn label(&mut self, label: Label, out: &mut Vec<u8>);
+
+    /// Appends the directives that allow the instructions of `cpu`, or else of the whole module.
+    fn target(&mut self, _cpu: Option<Features>, _out: &mut Vec<u8>) {}
 
     /// May append whole lines before instruction `index` of the stream: `.loc`, say.
     fn before(&mut self, _index: usize, _out: &mut Vec<u8>) {}
@@ -48,6 +52,7 @@ pub(super) fn write(
         listing,
         out,
         thumb,
+        other_cpu: None,
         text: String::new(),
         latest: layout.labels.next_id(),
     };
@@ -60,10 +65,11 @@ pub(super) fn write(
         match line {
             Line::Before(index) => printer.listing.before(index, printer.out),
             Line::Label(label) => {
-                printer.define(label);
-                let first = function.exports.partition_point(|export| export.label < label);
-                for export in function.exports[first..].iter().take_while(|it| it.label == label) {
-                    quote(&function.names[export.name], printer.out);
+                if printer.private_name(label).is_none() {
+                    printer.define(label);
+                }
+                for export in exports_at(function, label) {
+                    write_name(&function.names[export.name], printer.out);
                     printer.put(":\n");
                 }
                 let first = taken.partition_point(|entry| entry.0 < label);
@@ -99,11 +105,18 @@ pub(super) fn write(
     }
 }
 
+fn exports_at(function: &Function, label: Label) -> impl Iterator<Item = &Export> {
+    let first = function.exports.partition_point(|export| export.label < label);
+    function.exports[first..].iter().take_while(move |export| export.label == label)
+}
+
 struct Printer<'a> {
     function: &'a Function,
     listing: &'a mut dyn Listing,
     out: &'a mut Vec<u8>,
     thumb: bool,
+    /// What assembly source has put in the place of the function's own core.
+    other_cpu: Option<Features>,
     text: String,
     /// The last label that was made for the text alone. These come after all the encoder's.
     latest: Label,
@@ -115,7 +128,17 @@ impl Printer<'_> {
     }
 
     fn label(&mut self, label: Label) {
-        self.listing.label(label, self.out);
+        match self.private_name(label) {
+            Some(name) => write_name(&self.function.names[name], self.out),
+            None => self.listing.label(label, self.out),
+        }
+    }
+
+    /// The name that assembly source has for a label of its own, if no other object can see that.
+    fn private_name(&self, label: Label) -> Option<Run<u8>> {
+        let names = exports_at(self.function, label).map(|export| export.name);
+        let is_block = (label.0 as usize) < self.function.blocks.len();
+        names.take(1).find(|&name| !is_block && self.function.names[name].starts_with(b".L"))
     }
 
     fn define(&mut self, label: Label) {
@@ -158,16 +181,16 @@ impl Printer<'_> {
                 writeln!(self.out)
             }
             (Op::Retarget, Detail::Reference(reference)) => {
-                let Reference::Retarget { cpu, text } = self.function.references[reference] else {
-                    return;
-                };
-                if std::mem::replace(&mut self.thumb, cpu.has(Features::THUMB)) != self.thumb {
-                    self.put(if self.thumb { "\t.thumb\n" } else { "\t.arm\n" });
+                if let Reference::Retarget(cpu) = self.function.references[reference] {
+                    self.retarget(cpu);
                 }
-                if text.is_empty() {
-                    return;
-                }
-                writeln!(self.out, "\t{}", self.function.names[text].escape_ascii())
+                return;
+            }
+            (Op::Text, Detail::Reference(reference)) => {
+                let Reference::Bytes(line) = self.function.references[reference] else { return };
+                self.put("\t");
+                self.out.extend_from_slice(&self.function.names[line]);
+                writeln!(self.out)
             }
             _ => {
                 // An assembler takes the same 16-bit forms as we do, unless it is told not to.
@@ -178,6 +201,22 @@ impl Printer<'_> {
                 writeln!(self.out)
             }
         };
+    }
+
+    fn retarget(&mut self, cpu: Features) {
+        let was_thumb = std::mem::replace(&mut self.thumb, cpu.has(Features::THUMB));
+        // Some cores have only Thumb, so that is entered first and left last.
+        if self.thumb && !was_thumb {
+            self.put("\t.thumb\n");
+        }
+        let own = self.function.attributes.target.features.without(Features::THUMB);
+        let other = Some(cpu.without(Features::THUMB)).filter(|&cpu| cpu != own);
+        if std::mem::replace(&mut self.other_cpu, other) != other {
+            self.listing.target(other, self.out);
+        }
+        if was_thumb && !self.thumb {
+            self.put("\t.arm\n");
+        }
     }
 
     fn part(&mut self, Part { inst, narrow, spelling }: Part, in_table: bool) {
@@ -229,7 +268,7 @@ impl Printer<'_> {
             Term::Label(label) => self.label(label),
             Term::Symbol(symbol) => self.listing.name(Place::Symbol(symbol), self.out),
             Term::Block(block) => self.listing.name(Place::Block(block), self.out),
-            Term::Named(name) => quote(&self.function.names[name], self.out),
+            Term::Named(name) => write_name(&self.function.names[name], self.out),
         }
         self.put(operator.suffix());
         if base == Label::NONE {
@@ -252,7 +291,8 @@ impl Printer<'_> {
     }
 }
 
-fn quote(name: &[u8], out: &mut Vec<u8>) {
+/// Appends the name of a symbol, in quotes if need be.
+pub fn write_name(name: &[u8], out: &mut Vec<u8>) {
     let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"_.$".contains(byte);
     if name.iter().all(is_plain) && name.first().is_some_and(|first| !first.is_ascii_digit()) {
         return out.extend_from_slice(name);

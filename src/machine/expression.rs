@@ -26,13 +26,42 @@ pub enum Operator {
     TlsIe,
     TlsLdo,
     TlsLe,
+    /// Only assembly source has these.
+    Got,
+    GotOffset,
+    Target1,
+    Target2,
+    Prel31,
+    StaticBase,
 }
 
 impl Operator {
+    /// All but `Plain`.
+    pub const WRITTEN: [Self; 12] = {
+        use Operator::*;
+        [
+            GotPrel, TlsGd, TlsLdm, TlsIe, TlsLdo, TlsLe, Got, GotOffset, Target1, Target2, Prel31,
+            StaticBase,
+        ]
+    };
+
     /// As it is written after a symbol.
     pub fn suffix(self) -> &'static str {
-        ["", "(GOT_PREL)", "(TLSGD)", "(TLSLDM)", "(GOTTPOFF)", "(TLSLDO)", "(TPOFF)"]
-            [self as usize]
+        match self {
+            Self::Plain => "",
+            Self::GotPrel => "(GOT_PREL)",
+            Self::TlsGd => "(TLSGD)",
+            Self::TlsLdm => "(TLSLDM)",
+            Self::TlsIe => "(GOTTPOFF)",
+            Self::TlsLdo => "(TLSLDO)",
+            Self::TlsLe => "(TPOFF)",
+            Self::Got => "(GOT)",
+            Self::GotOffset => "(GOTOFF)",
+            Self::Target1 => "(target1)",
+            Self::Target2 => "(target2)",
+            Self::Prel31 => "(prel31)",
+            Self::StaticBase => "(sbrel)",
+        }
     }
 }
 

@@ -147,13 +147,10 @@ pub enum Reference {
     Literal([u64; 2]),
     /// An operand of assembly source.
     Expression(super::Expression),
-    /// For `Op::Bytes`, in [`Function::names`].
+    /// For `Op::Bytes` and `Op::Text`, in [`Function::names`].
     Bytes(Run<u8>),
-    /// For `Op::Retarget`, with the directive that says the same in text.
-    Retarget {
-        cpu: crate::target::Features,
-        text: Run<u8>,
-    },
+    /// For `Op::Retarget`.
+    Retarget(crate::target::Features),
 }
 
 /// Where a slot lies.
@@ -295,8 +292,12 @@ pub struct Function {
     pub names: Pool<u8>,
     /// In the order of their labels.
     pub exports: Vec<super::Export>,
-    /// The statements of inline assembly that are about other sections, or about symbols.
-    pub elsewhere: String,
+    /// What inline assembly adds to `frame_steps` for the unwinder.
+    pub written_steps: Vec<super::UnwindStep>,
+    /// Inline assembly says `.cantunwind`.
+    pub stops_unwinding: bool,
+    /// The stream has an `Op::FrameRule`.
+    pub has_written_frame_rules: bool,
 }
 
 impl Function {
@@ -331,7 +332,8 @@ impl Function {
         self.frame_levels.clear();
         self.names.clear();
         self.exports.clear();
-        self.elsewhere.clear();
+        self.written_steps.clear();
+        (self.stops_unwinding, self.has_written_frame_rules) = (false, false);
         self.asms.clear();
         self.asm_arguments.clear();
     }

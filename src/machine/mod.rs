@@ -13,6 +13,7 @@ mod print;
 mod reg;
 mod reserved;
 mod table;
+mod unwind;
 
 pub use asm::*;
 pub use constant::*;
@@ -23,3 +24,4 @@ pub use operand::*;
 pub use reg::*;
 pub use reserved::*;
 pub use table::*;
+pub use unwind::UnwindStep;

@@ -115,6 +115,32 @@ impl PReg {
             _ => Self::at_unit(RegKind::Single, self.first_unit() + part as u32 - 3),
         }
     }
+
+    /// A register by any of its names in the AAPCS.
+    pub fn named(name: &str) -> Option<Self> {
+        // No register has a longer name, and most words do.
+        if name.len() > 3 {
+            return None;
+        }
+        let name = name.to_ascii_lowercase();
+        let special =
+            ["sb", "sl", "fp", "ip", "sp", "lr", "pc"].iter().position(|&known| known == name);
+        if let Some(index) = special {
+            return Some(Self::r(9 + index as u32));
+        }
+        let (letter, digits) = name.split_at_checked(1)?;
+        let number: u32 =
+            digits.parse().ok().filter(|number: &u32| number.to_string() == digits)?;
+        match (letter, number) {
+            ("r", 0..16) => Some(Self::r(number)),
+            ("a", 1..=4) => Some(Self::r(number - 1)),
+            ("v", 1..=8) => Some(Self::r(number + 3)),
+            ("s", 0..32) => Some(Self::new(RegKind::Single, number)),
+            ("d", 0..32) => Some(Self::new(RegKind::Double, number)),
+            ("q", 0..16) => Some(Self::new(RegKind::Quad, number)),
+            _ => None,
+        }
+    }
 }
 
 /// The units of each register, by its number. A table spares the hot loops a branch on the kind.

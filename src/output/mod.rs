@@ -26,7 +26,9 @@ pub use text::Names;
 
 use std::borrow::Cow;
 use std::io::Write;
+use std::sync::Arc;
 
+use crate::assemble::Assembly;
 use crate::encode::{self, Code, Encoded};
 use crate::error::{Error, Result};
 use crate::ir::{self, Annotations, Module, SymbolId};
@@ -83,8 +85,8 @@ pub struct Part {
     code: Code,
     tables: unwind::Tables,
     text: Pool<u8>,
-    /// What the inline assembly of each function, if of any, has for other sections.
-    elsewhere: Vec<(SymbolId, String)>,
+    /// The assembly that is in no function. At most one part of a module has it.
+    assembly: Option<Arc<Assembly>>,
     /// Those that came with a function's body.
     annotations: Vec<(SymbolId, Annotations)>,
     #[cfg(feature = "dwarf")]
@@ -99,7 +101,11 @@ impl Part {
 
     /// Whether inline assembly has filled other sections, or has said anything of symbols.
     pub fn has_other_assembly(&self) -> bool {
-        !self.elsewhere.is_empty()
+        self.assembly.as_ref().is_some_and(|assembly| assembly.needs_linker())
+    }
+
+    pub fn set_assembly(&mut self, assembly: Assembly) {
+        self.assembly = Some(Arc::new(assembly));
     }
 
     /// Whether a function has data before its entry.
@@ -113,12 +119,6 @@ impl Part {
             .extend(source.annotations.as_deref().map(|it| (source.symbol, it.clone())));
     }
 
-    fn keep_elsewhere(&mut self, symbol: SymbolId, function: &machine::Function) {
-        if !function.elsewhere.is_empty() {
-            self.elsewhere.push((symbol, function.elsewhere.clone()));
-        }
-    }
-
     /// Adds a function for [`Unit::write_object`].
     pub fn encode(
         &mut self,
@@ -129,7 +129,6 @@ impl Part {
         let symbol = source.symbol;
         let code = encode::encode(&mut context.encode, function, symbol, &mut self.code)?;
         let unwind = self.tables.add(context, source, function)?;
-        self.keep_elsewhere(symbol, function);
         self.keep_annotations(source);
         let frame_bytes = fixed_frame_bytes(function);
         let is_thumb = function.attributes.target.is_thumb();
@@ -152,7 +151,6 @@ impl Part {
         source: &ir::Function,
         function: &machine::Function,
     ) -> Result<()> {
-        self.keep_elsewhere(source.symbol, function);
         self.keep_annotations(source);
         let start = self.text.len();
         let align = text::function(context, names, source, function, &mut self.text)?;
@@ -248,11 +246,8 @@ impl<'a> Unit<'a> {
         all
     }
 
-    /// What the inline assembly of all functions has for other sections. `name` spells a symbol.
-    fn other_assembly(&self, mut name: impl FnMut(SymbolId) -> String) -> String {
-        let mut pieces: Vec<_> = self.parts.iter().flat_map(|part| &part.elsewhere).collect();
-        pieces.sort_by_key(|piece| piece.0);
-        pieces.iter().map(|piece| crate::assemble::with_names(&piece.1, &mut name)).collect()
+    fn assembly(&self) -> Arc<Assembly> {
+        self.parts.iter().find_map(|part| part.assembly.clone()).unwrap_or_default()
     }
 
     /// Writes nothing unless the whole object can be made.

@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use object::elf;
 
 use super::{AnnotationMap, SectionOptions};
+use crate::assemble::{self, Assembly, SectionHeader};
 use crate::ir::{Annotations, Associate, DefaultSections};
 use crate::ir::{
     ComdatId, Data, Definition, Linkage, Module, Piece, Place, Reach, Structor, Symbol, SymbolId,
@@ -45,6 +46,8 @@ pub struct Header<'a> {
     pub associate: Option<Associate>,
     /// It is apart from all others of its name.
     pub is_unique: bool,
+    /// What assembly source has in place of an associate: any symbol's name.
+    pub linked_to: Option<&'a str>,
 }
 
 impl<'a> Header<'a> {
@@ -57,6 +60,7 @@ impl<'a> Header<'a> {
             comdat: None,
             associate: None,
             is_unique: false,
+            linked_to: None,
         }
     }
 
@@ -219,6 +223,14 @@ fn is_never_loaded(name: &[u8]) -> bool {
 /// Sections of one name are distinct if they differ in their group, their associate, or in being retained.
 type Key<'a> = (Cow<'a, [u8]>, Option<ComdatId>, Option<Associate>, bool);
 
+/// Sections that the linker keeps or drops together.
+#[derive(Clone, Copy)]
+pub struct Group<'a> {
+    pub name: &'a [u8],
+    /// It keeps only one of the groups with this name.
+    pub is_deduplicated: bool,
+}
+
 /// The sections of a file, in the order in which they were first asked for.
 pub struct Sections<'a> {
     pub headers: Table<Section, Header<'a>>,
@@ -228,6 +240,8 @@ pub struct Sections<'a> {
     by_key: HashMap<Key<'a>, Section>,
     /// The sections that most symbols share, found without building a name.
     shared: Vec<(Class, Section)>,
+    /// The groups that only assembly source has, whose ids follow those of the module's own.
+    other_groups: Vec<Group<'a>>,
 }
 
 impl<'a> Sections<'a> {
@@ -237,7 +251,15 @@ impl<'a> Sections<'a> {
         options: SectionOptions,
     ) -> Self {
         let (headers, by_key) = Default::default();
-        Self { headers, module, annotations, options, by_key, shared: Vec::new() }
+        Self {
+            headers,
+            module,
+            annotations,
+            options,
+            by_key,
+            shared: Vec::new(),
+            other_groups: Vec::new(),
+        }
     }
 
     /// The section that `header` describes. Its flags grow to suit all that it holds.
@@ -322,6 +344,51 @@ impl<'a> Sections<'a> {
             _ => [&header.name, temperature, own_name].join(&b'.').into(),
         };
         header
+    }
+
+    pub fn group_count(&self) -> usize {
+        self.module.comdats.len() + self.other_groups.len()
+    }
+
+    pub fn group(&self, id: ComdatId) -> Group<'a> {
+        match self.module.comdats.get(id.0 as usize) {
+            Some(own) => {
+                Group { name: &self.module.bytes[own.name], is_deduplicated: own.deduplicated }
+            }
+            None => self.other_groups[id.0 as usize - self.module.comdats.len()],
+        }
+    }
+
+    /// Where each of the assembly's sections goes.
+    pub fn of_assembly(&mut self, assembly: &'a Assembly) -> Vec<Section> {
+        let known =
+            (0..self.group_count() as u32).map(ComdatId).filter(|_| !assembly.sections.is_empty());
+        let mut groups: HashMap<_, _> = known.map(|id| (self.group(id).name, id)).collect();
+        let place = |source: &'a assemble::Section| {
+            let SectionHeader { ref identity, kind, flags, entry_size, is_comdat } = source.header;
+            let comdat = identity.group.as_ref().map(|name| {
+                *groups.entry(name.as_bytes()).or_insert_with(|| {
+                    self.other_groups
+                        .push(Group { name: name.as_bytes(), is_deduplicated: is_comdat });
+                    ComdatId(self.group_count() as u32 - 1)
+                })
+            });
+            let header = Header {
+                entry_size,
+                comdat,
+                is_unique: identity.unique.is_some(),
+                linked_to: identity.linked_to.as_deref(),
+                ..Header::new(identity.name.as_bytes(), elf::SectionType(kind), flags)
+            };
+            if header.is_unique || header.linked_to.is_some() {
+                self.headers.add(header)
+            } else if identity.name == ".text" && comdat.is_none() {
+                self.text()
+            } else {
+                self.find(header)
+            }
+        };
+        assembly.sections.iter().map(place).collect()
     }
 
     /// Where functions go by default.

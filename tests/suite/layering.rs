@@ -6,8 +6,8 @@ use libtest_mimic::Trial;
 use testbed::{Context, Result, ensure, files_under, has_extension};
 
 const LAYERS: &[&str] = &[
-    "error", "table", "target", "ir", "llvm", "legalize", "machine", "opt", "abi", "assemble",
-    "select", "regalloc", "finish", "encode", "output", "compile", "module", "builder", "flat",
+    "error", "table", "target", "ir", "llvm", "legalize", "machine", "opt", "abi", "select",
+    "regalloc", "finish", "encode", "assemble", "output", "compile", "module", "builder", "flat",
     "jit", "commands", "lib", "bin",
 ];
 

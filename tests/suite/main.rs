@@ -47,7 +47,7 @@ fn main() -> Result<ExitCode> {
     trials.extend(library::trials());
     trials.extend(objects::trials());
     trials.extend(annotations::trials());
-    trials.extend(assembler::trials());
+    trials.extend(assembler::trials()?);
     trials.extend(debugging::trials());
     trials.extend(assembly::trials()?);
     trials.extend(programs::trials()?);

@@ -66,6 +66,7 @@ pub enum Home {
     Unknown,
 }
 
+#[derive(Clone)]
 pub struct FunctionInfo {
     pub nodes: Nodes,
     pub subprogram: NodeId,

@@ -102,6 +102,10 @@ macro_rules! pseudo_rows {
             Unbroken "unbroken" BARE NONE NONE [];
             /// Assembles for another core or instruction set from here on: a `Reference` to its features.
             Retarget "retarget" BARE NONE NONE [];
+            /// A `Reference` to a line that only assembly text has.
+            Text "text" BARE NONE NONE [];
+            /// One byte, the `Number`, of the call frame instructions that take effect here.
+            FrameRule ".cfi_escape" BARE NONE NONE [];
         }
     }};
 }

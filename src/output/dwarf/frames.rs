@@ -5,7 +5,7 @@
 use gimli::constants as dw;
 
 use super::{Blob, DebugSection, Directive, Dwarf, Link, Traced};
-use crate::machine::{self, Cond, Detail, FrameStep, Marks, Op, PReg};
+use crate::machine::{self, Cond, Detail, FrameStep, Marks, Op};
 
 const SP: u16 = 13;
 const LR: u8 = 14;
@@ -28,18 +28,14 @@ pub enum FrameRule {
     Restored {
         reg: u16,
     },
+    /// One byte of a rule that inline assembly has written.
+    Written(u8),
 }
 
 /// The rule for the base once `steps` have been taken.
 fn base(steps: &[FrameStep]) -> FrameRule {
-    let mut depth = 0;
-    for &step in steps {
-        if let FrameStep::SetPointer { reg, offset } = step {
-            return FrameRule::Base { reg: PReg::number(reg) as u16, offset: depth - offset };
-        }
-        depth += step.bytes();
-    }
-    FrameRule::Base { reg: SP, offset: depth }
+    let (reg, offset) = FrameStep::base(steps);
+    FrameRule::Base { reg: reg.number() as u16, offset }
 }
 
 /// The rules that lead from `from` steps being in effect to `to`.
@@ -85,7 +81,9 @@ pub fn trace(function: &machine::Function, places: &[u32], rules: &mut Vec<(u32,
             change(steps, described, taken, |rule| rules.push((since, rule)));
             described = taken;
         }
-        if inst.marks.has(Marks::BUILDS_FRAME) {
+        if let (Op::FrameRule, Detail::Number(byte)) = (inst.op, inst.detail) {
+            rules.push((at[0], FrameRule::Written(byte as u8)));
+        } else if inst.marks.has(Marks::BUILDS_FRAME) {
             (taken, since) = (steps.len().min(taken + 1), at[1]);
         } else if inst.marks.has(Marks::UNDOES_FRAME) && inst.cond == Cond::Always {
             // Restoring `sp` from the frame pointer undoes some steps with no mark of their own.
@@ -168,6 +166,7 @@ fn encode(out: &mut Blob, rule: FrameRule) {
             with_register(Some(dw::DW_CFA_offset), dw::DW_CFA_offset_extended, reg);
             out.uleb(depth / 4);
         }
+        FrameRule::Written(byte) => out.bytes.push(byte),
         FrameRule::Restored { reg } => {
             with_register(Some(dw::DW_CFA_restore), dw::DW_CFA_restore_extended, reg);
         }

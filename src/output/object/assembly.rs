@@ -1,127 +1,75 @@
 //! Assembly source in an object: its sections, its labels, and what its directives say of symbols.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use object::elf;
 
 use super::Object;
 use super::symbols::{Home, Sym, Symbol};
-use crate::assemble::{self, Assembly, Fact, Value};
+use crate::assemble::{Assembly, Distance, Fact, Relocation, SymbolType, UnwindEntry, Value};
 use crate::encode::{self, Code, Encoded, NamedOffset};
 use crate::error::{Error, Result, printable};
 use crate::ir::SymbolId;
 use crate::machine::Operator;
 use crate::output::Unit;
-use crate::output::sections::{self, ALLOC, EXECUTE, Header, Section, WRITE};
+use crate::output::sections::{EXECUTE, Section};
 use crate::output::unwind::{Entry, Tables};
 use crate::table::Run;
 use crate::target::Endian;
 
 /// All the assembly that is in no function, encoded.
-#[derive(Default)]
-pub struct Assembled {
-    source: Assembly,
+pub struct Assembled<'a> {
+    source: &'a Assembly,
     code: Code,
     /// One for each section of `source`.
-    parts: Vec<Encoded>,
-    /// The unwind entry of each `.fnstart`, with its part and its offset there.
-    entries: Vec<(usize, u32, Entry)>,
+    parts: Vec<EncodedSection>,
     tables: Tables,
     /// The labels within functions, each with its function and its name.
     exports: Vec<(SymbolId, Vec<u8>, NamedOffset)>,
 }
 
+struct EncodedSection {
+    code: Encoded,
+    /// The offset of each of its frames, and its entry unless the source has made a table for it.
+    frames: Vec<(u32, Option<Entry>)>,
+    /// The offset of each of its distances.
+    distances: Vec<u32>,
+}
+
 /// Where each part of an [`Assembled`] goes.
 pub type Places = Vec<(Section, u32)>;
 
-impl Assembled {
-    pub fn new(unit: &Unit) -> Result<Self> {
-        let (module, mut exports) = (unit.module, Vec::new());
+impl<'a> Assembled<'a> {
+    pub fn new(unit: &Unit, source: &'a Assembly) -> Result<Self> {
+        let mut exports = Vec::new();
         for (part, function) in unit.functions() {
-            let own = part.code.exports[function.code.exports].iter();
-            exports.extend(
-                own.map(|&export| (function.symbol, part.code.names[export.name].to_vec(), export)),
-            );
+            let named = |&export: &NamedOffset| {
+                (function.symbol, part.code.names[export.name].to_vec(), export)
+            };
+            exports.extend(part.code.exports[function.code.exports].iter().map(named));
         }
-        let quoted = |id| {
-            let mut name = Vec::new();
-            encode::write_string(module.name(id), &mut name);
-            String::from_utf8_lossy(&name).into_owned()
-        };
-        let (text, target) = (
-            &[&module.assembly, &b"\n"[..], unit.other_assembly(quoted).as_bytes()].concat(),
-            module.target,
-        );
-        if text.trim_ascii().is_empty() {
-            return Ok(Self { exports, ..Self::default() });
-        }
-        let (source, mut code, mut context) =
-            (assemble::module(text, target)?, Code::default(), encode::Context::default());
-        let (mut parts, mut entries, mut tables) = (Vec::new(), Vec::new(), Tables::default());
-        for (index, section) in source.sections.iter().enumerate() {
-            parts.push(encode::encode(&mut context, &section.contents, SymbolId::NONE, &mut code)?);
+        let (mut code, mut context) = (Code::default(), encode::Context::default());
+        let (mut parts, mut tables) = (Vec::new(), Tables::default());
+        for section in &source.sections {
+            let encoded =
+                encode::encode(&mut context, &section.contents, SymbolId::NONE, &mut code)?;
+            let mut frames = Vec::new();
             for frame in &section.frames {
-                let entry = tables.add_written(frame.steps.as_deref(), target.endian)?;
-                entries.push((index, context.label_offset(frame.start), entry));
+                let entry = match &frame.entry {
+                    UnwindEntry::CannotUnwind => Some(Entry::CANNOT_UNWIND),
+                    UnwindEntry::Steps(steps) => {
+                        Some(tables.add_written(steps, unit.module.target.endian)?)
+                    }
+                    UnwindEntry::Table { .. } => None,
+                };
+                frames.push((context.label_offset(frame.start), entry));
             }
+            let offsets = context.instruction_offsets();
+            let distances =
+                section.distances.iter().map(|distance| offsets[distance.index]).collect();
+            parts.push(EncodedSection { code: encoded, frames, distances });
         }
-        Ok(Self { source, code, parts, entries, tables, exports })
+        Ok(Self { source, code, parts, tables, exports })
     }
-}
-
-/// What `.section` says, and where it is silent what GNU as takes the name to mean.
-fn header(section: &assemble::Section) -> Result<Header<'_>> {
-    let is = |family: &str| {
-        section
-            .name
-            .strip_prefix(family)
-            .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-    };
-    let known = [
-        (".text", elf::SHT_PROGBITS, "ax"),
-        (".init", elf::SHT_PROGBITS, "ax"),
-        (".fini", elf::SHT_PROGBITS, "ax"),
-        (".rodata", elf::SHT_PROGBITS, "a"),
-        (".data", elf::SHT_PROGBITS, "aw"),
-        (".bss", elf::SHT_NOBITS, "aw"),
-        (".tdata", elf::SHT_PROGBITS, "awT"),
-        (".tbss", elf::SHT_NOBITS, "awT"),
-        (".init_array", elf::SHT_INIT_ARRAY, "aw"),
-        (".fini_array", elf::SHT_FINI_ARRAY, "aw"),
-        (".preinit_array", elf::SHT_PREINIT_ARRAY, "aw"),
-        (".note", elf::SHT_NOTE, ""),
-    ];
-    let by_name = known.iter().find(|it| is(it.0) && section.name != ".note.GNU-stack");
-    let (usual_kind, usual_flags) = by_name.map_or((elf::SHT_PROGBITS, ""), |it| (it.1, it.2));
-    let refuse = |what: &str| {
-        Error::unsupported(format_args!(
-            "the {what} of section `{}`",
-            printable(section.name.as_bytes())
-        ))
-    };
-    let kind = match section.kind.as_deref() {
-        None => usual_kind,
-        Some("progbits") => elf::SHT_PROGBITS,
-        Some("nobits") if by_name.is_none_or(|it| it.1 == elf::SHT_NOBITS) => elf::SHT_NOBITS,
-        Some(name) => known.iter().find(|it| it.0[1..] == *name).ok_or_else(|| refuse("type"))?.1,
-    };
-    let mut flags = 0;
-    for letter in section.flags.as_deref().unwrap_or("").chars().chain(usual_flags.chars()) {
-        flags |= match letter {
-            'a' => ALLOC,
-            'w' => WRITE,
-            'x' => EXECUTE,
-            'M' => sections::MERGE,
-            'S' => sections::STRINGS,
-            'T' => sections::TLS,
-            'R' => sections::RETAIN,
-            'y' => sections::PURE_CODE,
-            _ => return Err(refuse(&format!("flag `{}`", letter.escape_default()))),
-        };
-    }
-    Ok(Header {
-        entry_size: section.entry_size,
-        ..Header::new(section.name.as_bytes(), kind, flags)
-    })
 }
 
 fn fault(name: &[u8], message: &str) -> Error {
@@ -132,8 +80,10 @@ impl<'a> Object<'a> {
     /// Assembly comes first in each section, as it does in text.
     pub(super) fn lay_out_assembly(&mut self, assembled: &'a Assembled) -> Result<Places> {
         let mut places = Places::new();
-        for (source, part) in assembled.source.sections.iter().zip(&assembled.parts) {
-            let header = header(source)?;
+        let homes = self.sections.of_assembly(assembled.source);
+        for (index, section) in homes.into_iter().enumerate() {
+            let (source, part) = (&assembled.source.sections[index], assembled.parts[index].code);
+            let header = &self.sections.headers[section];
             let bytes = &assembled.code.bytes[part.bytes];
             if !header.has_bytes()
                 && (!part.fixups.is_empty() || bytes.iter().any(|&byte| byte != 0))
@@ -147,11 +97,6 @@ impl<'a> Object<'a> {
                 part.align.max(source.align)
             } else {
                 source.align
-            };
-            let section = if source.name == ".text" {
-                self.sections.text()
-            } else {
-                self.sections.find(header)
             };
             let start = self.section(section).reserve(bytes.len() as u32, align);
             let start = start.ok_or_else(|| Error::unsupported("a section of 4 GiB or more"))?;
@@ -221,8 +166,8 @@ impl<'a> Object<'a> {
         assembled: &'a Assembled,
         places: &Places,
     ) -> Result<()> {
-        for (&place, &part) in places.iter().zip(&assembled.parts) {
-            for &label in &assembled.code.exports[part.exports] {
+        for (&place, part) in places.iter().zip(&assembled.parts) {
+            for &label in &assembled.code.exports[part.code.exports] {
                 self.define_label(place, &assembled.code.names[label.name], label)?;
             }
         }
@@ -235,20 +180,36 @@ impl<'a> Object<'a> {
         }
         let facts = &assembled.source.facts;
         // An alias takes after its target, so all that is said of labels comes first.
-        let is_late = |fact: &Fact| matches!(fact, Fact::Equal(_) | Fact::Version(_));
         let equalities = facts.iter().filter(|it| matches!(it.1, Fact::Equal(_)));
-        let assigned = equalities.map(|it| it.0.as_str()).collect();
-        let is_size = |fact: &Fact| matches!(fact, Fact::Size(_));
-        let early = facts.iter().filter(|it| !is_late(&it.1) && !is_size(&it.1));
-        for (name, fact) in early
-            .chain(facts.iter().filter(|it| is_late(&it.1)))
-            .chain(facts.iter().filter(|it| is_size(&it.1)))
-        {
+        let assigned: HashSet<_> = equalities.map(|it| it.0.as_str()).collect();
+        let mut in_order: Vec<_> = facts.iter().collect();
+        in_order.sort_by_key(|(name, fact)| match fact {
+            Fact::Size(_) if !assigned.contains(name.as_str()) => 1,
+            Fact::Equal(_) => 2,
+            Fact::Size(_) => 3,
+            Fact::Version(_) => 4,
+            _ => 0,
+        });
+        for (name, fact) in in_order {
             if !self.redirect(name, fact, &assigned) {
                 self.apply(name, fact)?;
             }
         }
+        for (source, &(section, _)) in assembled.source.sections.iter().zip(places) {
+            if let Some(name) = &source.header.identity.linked_to {
+                self.contents[section].link = Some(self.place_of(&Value::address(name.clone()))?.0);
+            }
+        }
         Ok(())
+    }
+
+    /// The section and offset of an address that must lie in this object.
+    fn place_of(&mut self, value: &Value) -> Result<(Section, u32)> {
+        let name = &value.to_string();
+        match self.evaluate(name, value)? {
+            (Home::Section(section), offset, _) => Ok((section, offset)),
+            _ => Err(fault(name.as_bytes(), "is in no section")),
+        }
     }
 
     /// `name = other`, where `other` is defined in another object, turns each use of `name` into one
@@ -285,21 +246,29 @@ impl<'a> Object<'a> {
                 symbol.is_listed |= !matches!(fact, Fact::Local);
                 symbol.binding = match fact {
                     Fact::Local if symbol.home != Home::Elsewhere => elf::STB_LOCAL,
-                    _ if symbol.binding == elf::STB_WEAK => elf::STB_WEAK,
+                    _ if matches!(symbol.binding, elf::STB_WEAK | elf::STB_GNU_UNIQUE) => {
+                        symbol.binding
+                    }
                     Fact::Weak => elf::STB_WEAK,
                     _ => elf::STB_GLOBAL,
                 };
             }
             Fact::Visibility(visibility) => symbol.visibility = visibility,
-            Fact::Function | Fact::ThumbFunction | Fact::Indirect => {
+            Fact::Type(
+                kind @ (SymbolType::Function | SymbolType::ThumbFunction | SymbolType::Indirect),
+            ) => {
                 symbol.kind =
-                    if matches!(fact, Fact::Indirect) { elf::STT_GNU_IFUNC } else { elf::STT_FUNC };
+                    if kind == SymbolType::Indirect { elf::STT_GNU_IFUNC } else { elf::STT_FUNC };
                 symbol.is_thumb |=
-                    matches!(fact, Fact::ThumbFunction) || self.thumb_labels.contains(&id);
+                    kind == SymbolType::ThumbFunction || self.thumb_labels.contains(&id);
             }
-            Fact::Object if symbol.kind == elf::STT_TLS => {}
-            Fact::Object => symbol.kind = elf::STT_OBJECT,
-            Fact::ThreadLocal => symbol.kind = elf::STT_TLS,
+            Fact::Type(SymbolType::Object) if symbol.kind == elf::STT_TLS => {}
+            Fact::Type(SymbolType::Object) => symbol.kind = elf::STT_OBJECT,
+            Fact::Type(SymbolType::UniqueObject) => {
+                self.bound.insert(id);
+                (symbol.kind, symbol.binding) = (elf::STT_OBJECT, elf::STB_GNU_UNIQUE);
+            }
+            Fact::Type(SymbolType::ThreadLocal) => symbol.kind = elf::STT_TLS,
             Fact::Size(ref value) => symbol.size = self.absolute(name, value)?,
             Fact::Common { .. } if !matches!(symbol.home, Home::Elsewhere | Home::Common) => {
                 return Err(fault(name.as_bytes(), "is defined twice"));
@@ -326,49 +295,48 @@ impl<'a> Object<'a> {
                         (base.kind, base.size, base.is_thumb);
                 }
             }
-            Fact::Version(ref versioned) if symbol.home == Home::Elsewhere => {
-                symbol.name = versioned.as_bytes()
+            Fact::Version(ref version) if symbol.home == Home::Elsewhere => {
+                symbol.name = version.if_undefined.as_bytes()
             }
-            Fact::Version(ref versioned) => {
-                self.symbols.table.push(Symbol { name: versioned.as_bytes(), ..symbol });
+            Fact::Version(ref version) if version.replaces => {
+                symbol.name = version.if_defined.as_bytes()
             }
-            Fact::Distance(..) => {}
+            Fact::Version(ref version) => {
+                self.symbols.table.push(Symbol { name: version.if_defined.as_bytes(), ..symbol });
+            }
         }
         self.symbols.table[id] = symbol;
         Ok(())
     }
 
     /// The code of `assembled`, with the distances between labels filled in.
-    pub(super) fn with_distances(
-        &mut self,
-        assembled: &Assembled,
-        places: &Places,
-    ) -> Result<Code> {
+    pub(super) fn with_distances(&mut self, assembled: &Assembled) -> Result<Code> {
         let mut code = assembled.code.clone();
-        let indices: HashMap<Section, usize> =
-            places.iter().map(|place| place.0).zip(0..).collect();
-        for (name, fact) in &assembled.source.facts {
-            let Fact::Distance(size, value) = fact else { continue };
-            let (size, distance) = (usize::from(*size), self.absolute(name, value)?);
-            let end = value.plus.as_ref().and_then(|name| self.symbols.find(name.as_bytes()));
-            let distance =
-                distance | u32::from(end.is_some_and(|id| self.symbols.table[id].is_thumb));
-            if size < 4 && !(-(1 << (8 * size - 1))..1 << (8 * size)).contains(&(distance as i32)) {
-                return Err(Error::invalid(
-                    "a distance between two labels of the assembly does not fit its place",
-                ));
-            }
-            let own = self.symbols.find(name.as_bytes()).and_then(|id| self.symbols.address(id));
-            let (section, offset) = own.expect("the place of a distance is exported");
-            let index = indices[&section];
-            let bytes = &mut code.bytes[assembled.parts[index].bytes]
-                [(offset - places[index].1) as usize..][..size];
-            bytes.copy_from_slice(&distance.to_le_bytes()[..size]);
-            if self.endian() == Endian::Big {
-                bytes.reverse();
+        for (section, part) in assembled.source.sections.iter().zip(&assembled.parts) {
+            for (distance, &offset) in section.distances.iter().zip(&part.distances) {
+                self.write_distance(distance, &mut code.bytes[part.code.bytes][offset as usize..])?;
             }
         }
         Ok(code)
+    }
+
+    fn write_distance(
+        &mut self,
+        Distance { size, value, .. }: &Distance,
+        bytes: &mut [u8],
+    ) -> Result<()> {
+        let (size, name) = (usize::from(*size), &value.to_string());
+        let end = value.plus.as_ref().and_then(|name| self.symbols.find(name.as_bytes()));
+        let is_odd = end.is_some_and(|id| self.symbols.table[id].is_thumb);
+        let distance = self.absolute(name, value)? | u32::from(is_odd);
+        if size < 4 && !(-(1 << (8 * size - 1))..1 << (8 * size)).contains(&(distance as i32)) {
+            return Err(fault(name.as_bytes(), "does not fit its place"));
+        }
+        bytes[..size].copy_from_slice(&distance.to_le_bytes()[..size]);
+        if self.endian() == Endian::Big {
+            bytes[..size].reverse();
+        }
+        Ok(())
     }
 
     pub(super) fn add_assembly(
@@ -377,18 +345,45 @@ impl<'a> Object<'a> {
         code: &'a Code,
         places: &Places,
     ) -> Result<()> {
-        for (&(section, start), &part) in places.iter().zip(&assembled.parts) {
+        for (&(section, start), part) in places.iter().zip(&assembled.parts) {
             let header = &self.sections.headers[section];
             if !header.has_bytes() {
-                self.contents[section].advance_to(start + part.bytes.len() as u32);
-            } else if !part.bytes.is_empty() {
-                let mappings = if header.flags & EXECUTE != 0 { part.mappings } else { Run::EMPTY };
-                self.add_code(section, start, code, Encoded { mappings, ..part })?;
+                self.contents[section].advance_to(start + part.code.bytes.len() as u32);
+            } else if !part.code.bytes.is_empty() {
+                let mappings =
+                    if header.flags & EXECUTE != 0 { part.code.mappings } else { Run::EMPTY };
+                self.add_code(section, start, code, Encoded { mappings, ..part.code })?;
             }
         }
-        for &(index, offset, entry) in &assembled.entries {
-            let (section, start) = places[index];
-            self.add_unwind_entry(section, start + offset, &assembled.tables, entry);
+        for (index, &(section, start)) in places.iter().enumerate() {
+            let sources = &assembled.source.sections[index].frames;
+            for (frame, &(offset, entry)) in sources.iter().zip(&assembled.parts[index].frames) {
+                if let Some(entry) = entry {
+                    self.add_unwind_entry(section, start + offset, &assembled.tables, entry);
+                } else if let UnwindEntry::Table { section: table, routine } = frame.entry {
+                    let index =
+                        self.start_index_entry(section, start + offset, routine.map(usize::from));
+                    self.add_place_relative(index, places[table].0, places[table].1);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds what `.reloc` asks for, once all other relocations are there.
+    pub(super) fn add_written_relocations(&mut self, relocations: &'a [Relocation]) -> Result<()> {
+        let mut sections = HashSet::default();
+        for Relocation { place, kind, symbol } in relocations {
+            let (section, offset) = self.place_of(place)?;
+            let symbol = match symbol {
+                Some(name) => self.symbols.named(name.as_bytes()),
+                None => self.symbols.of_section(section),
+            };
+            self.contents[section].relocate(offset, elf::RelocationType((*kind).into()), symbol);
+            sections.insert(section);
+        }
+        for section in sections {
+            self.contents[section].relocations.sort_by_key(|relocation| relocation.offset);
         }
         Ok(())
     }

@@ -156,26 +156,12 @@ impl<'a> Object<'a> {
         tables: &'a Tables,
         entry: Entry,
     ) {
-        let endian = self.endian();
-        let index = self.contents[text].unwind_index.unwrap_or_else(|| {
-            let index = self.companion(text, ".ARM.exidx", elf::SHT_ARM_EXIDX, ALLOC | LINK_ORDER);
-            self.contents[index].link = Some(text);
-            *self.contents[text].unwind_index.insert(index)
-        });
         // Nothing else would make the linker fetch the routine that reads a compact entry.
         let routine = match entry {
             Entry::Word(word) => (word >> 31 == 1).then_some(0),
             Entry::Table { uses, .. } => uses.is_empty().then_some(1),
         };
-        if let Some(routine) = routine
-            && !std::mem::replace(&mut self.contents[index].routines[routine], true)
-        {
-            let name = [b"__aeabi_unwind_cpp_pr0", b"__aeabi_unwind_cpp_pr1"][routine];
-            let offset = self.contents[index].offset();
-            self.contents[index].relocate(offset, elf::R_ARM_NONE, self.symbols.named(name));
-        }
-        self.add_place_relative(index, text, start);
-
+        let (index, endian) = (self.start_index_entry(text, start, routine), self.endian());
         let (bytes, uses) = match entry {
             Entry::Word(word) => return self.contents[index].copy(&words::word(endian, word)),
             Entry::Table { bytes, uses } => (&tables.bytes[bytes], &tables.uses[uses]),
@@ -197,7 +183,34 @@ impl<'a> Object<'a> {
         }
     }
 
-    fn add_place_relative(&mut self, index: Section, to: Section, offset: u32) {
+    /// Adds the first word of an entry to the index of `text`, and returns that index.
+    /// `routine` is the standard one that reads the entry, if any does.
+    pub(super) fn start_index_entry(
+        &mut self,
+        text: Section,
+        start: u32,
+        routine: Option<usize>,
+    ) -> Section {
+        let index = self.contents[text].unwind_index.unwrap_or_else(|| {
+            let index = self.companion(text, ".ARM.exidx", elf::SHT_ARM_EXIDX, ALLOC | LINK_ORDER);
+            self.contents[index].link = Some(text);
+            *self.contents[text].unwind_index.insert(index)
+        });
+        if let Some(routine) = routine
+            && !std::mem::replace(&mut self.contents[index].routines[routine], true)
+        {
+            let name =
+                [b"__aeabi_unwind_cpp_pr0", b"__aeabi_unwind_cpp_pr1", b"__aeabi_unwind_cpp_pr2"]
+                    [routine];
+            let offset = self.contents[index].offset();
+            self.contents[index].relocate(offset, elf::R_ARM_NONE, self.symbols.named(name));
+        }
+        self.add_place_relative(index, text, start);
+
+        index
+    }
+
+    pub(super) fn add_place_relative(&mut self, index: Section, to: Section, offset: u32) {
         let (symbol, addend) = (self.symbols.of_section(to), words::word(self.endian(), offset));
         self.contents[index].relocated_word(elf::R_ARM_PREL31, symbol, addend);
     }

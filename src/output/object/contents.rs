@@ -35,7 +35,7 @@ pub struct Contents<'a> {
     /// For an `.ARM.exidx`, its code.
     pub link: Option<Section>,
     /// For an `.ARM.exidx`, which of the standard personality routines it has asked for.
-    pub routines: [bool; 2],
+    pub routines: [bool; 3],
     /// The end of what layout has placed.
     reserved: u32,
     size: u64,
@@ -69,10 +69,13 @@ impl<'a> Contents<'a> {
         self.size += bytes.len() as u64;
     }
 
-    /// Makes `bytes` all that the section holds.
+    /// Copies `bytes` only if the section holds some already.
     #[cfg(feature = "dwarf")]
-    pub fn fill(&mut self, bytes: Vec<u8>) {
-        (self.size, self.bytes) = (bytes.len() as u64, bytes);
+    pub fn append(&mut self, bytes: Vec<u8>) {
+        match self.size {
+            0 => (self.size, self.bytes) = (bytes.len() as u64, bytes),
+            _ => self.copy(&bytes),
+        }
     }
 
     #[inline]

@@ -20,14 +20,18 @@ impl Object<'_> {
                 DebugSection::Strings => (header.flags, header.entry_size) = (MERGE | STRINGS, 1),
                 _ => {}
             }
-            let section = self.sections.headers.add(header);
-            self.section(section).align = if kind == DebugSection::Frames { 4 } else { 1 };
+            let section = self.sections.find(header);
+            self.section(section).pad_to(if kind == DebugSection::Frames { 4 } else { 1 });
             section
         });
+        // Assembly source may have put tables of its own first.
+        let starts =
+            sections.map(|it| if it == Section::NONE { 0 } else { self.contents[it].offset() });
         let endian = self.endian();
         for (mut blob, section) in
             blobs.into_iter().zip(sections).filter(|it| it.1 != Section::NONE)
         {
+            let section_start = self.contents[section].offset();
             self.contents[section].relocations.reserve_exact(blob.links.len());
             for (at, link) in blob.links {
                 let (symbol, addend) = match link {
@@ -37,18 +41,19 @@ impl Object<'_> {
                     }
                     Link::Length(_, start, end) => (None, end - start),
                     Link::Symbol(id) | Link::ThreadOffset(id) => (Some(Sym::of(id)), 0),
-                    Link::Section(kind, offset) => {
-                        (Some(self.symbols.of_section(sections[kind as usize])), offset)
-                    }
+                    Link::Section(kind, offset) => (
+                        Some(self.symbols.of_section(sections[kind as usize])),
+                        starts[kind as usize] + offset,
+                    ),
                 };
                 blob.bytes[at as usize..][..4].copy_from_slice(&words::word(endian, addend));
                 if let Some(symbol) = symbol {
                     let is_offset = matches!(link, Link::ThreadOffset(_));
                     let kind = if is_offset { elf::R_ARM_TLS_LDO32 } else { elf::R_ARM_ABS32 };
-                    self.contents[section].relocate(at, kind, symbol);
+                    self.contents[section].relocate(section_start + at, kind, symbol);
                 }
             }
-            self.contents[section].fill(blob.bytes);
+            self.contents[section].append(blob.bytes);
         }
     }
 }

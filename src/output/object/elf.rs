@@ -121,12 +121,11 @@ impl Plan {
 
     /// Also forms the groups, which precede their members. Returns the symbol table's number.
     fn number_sections(&mut self, object: &mut Object) -> u32 {
-        let module = object.module;
-        let mut group_of = vec![usize::MAX; module.comdats.len()];
+        let mut group_of = vec![usize::MAX; object.sections.group_count()];
         for comdat in object.sections.headers.iter().filter_map(|header| header.comdat) {
             if group_of[comdat.index()] == usize::MAX {
                 group_of[comdat.index()] = self.groups.len();
-                let name = &module.bytes[module.comdats[comdat].name];
+                let name = object.sections.group(comdat).name;
                 let symbols = &mut object.symbols;
                 let signature = symbols.find(name).unwrap_or_else(|| {
                     symbols.table.add(Symbol::local(name, elf::STT_NOTYPE, Home::Absolute, 0))
@@ -262,7 +261,7 @@ impl Plan {
             match *body {
                 Body::Group(at) => {
                     let Group { comdat, ref members, .. } = self.groups[at];
-                    let flags = u32::from(object.module.comdats[comdat].deduplicated);
+                    let flags = u32::from(object.sections.group(comdat).is_deduplicated);
                     [flags].iter().chain(members).for_each(|&word| out.write_u32(endian, word));
                 }
                 Body::Section(id) => object.contents[id].write(out),
@@ -323,7 +322,11 @@ impl Plan {
 
 fn file_header(object: &Object) -> FileHeader {
     let uses_gnu = object.sections.headers.iter().any(|header| header.flags & RETAIN != 0)
-        || object.symbols.table.iter().any(|symbol| symbol.kind == elf::STT_GNU_IFUNC);
+        || object
+            .symbols
+            .table
+            .iter()
+            .any(|it| it.kind == elf::STT_GNU_IFUNC || it.binding == elf::STB_GNU_UNIQUE);
     FileHeader {
         os_abi: if uses_gnu { elf::ELFOSABI_GNU } else { elf::ELFOSABI_NONE },
         e_type: elf::ET_REL,

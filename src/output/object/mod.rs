@@ -15,6 +15,7 @@ mod elf;
 mod records;
 mod symbols;
 
+use std::collections::BTreeMap;
 use std::io::Write;
 
 use foldhash::{HashMap, HashSet};
@@ -23,6 +24,7 @@ use object::{Endianness, elf as abi};
 
 use super::sections::{self, Header, Section, Sections};
 use super::{Unit, attributes};
+use crate::assemble::Attribute;
 use crate::error::{Error, Result, printable};
 use crate::ir::{BlockLabel, Definition, Module, SymbolId};
 use crate::table::{Id, Table};
@@ -47,7 +49,8 @@ struct Object<'a> {
 
 pub fn write(mut unit: Unit, out: &mut dyn Write) -> Result<()> {
     let module = unit.module;
-    let assembled = assembly::Assembled::new(&unit)?;
+    let source = unit.assembly();
+    let assembled = assembly::Assembled::new(&unit, &source)?;
     let annotations = unit.annotations();
     let mut symbols = Symbols::new(module);
     let file = Symbol::local(&module.source_name, abi::STT_FILE, Home::Absolute, 0);
@@ -69,7 +72,7 @@ pub fn write(mut unit: Unit, out: &mut dyn Write) -> Result<()> {
     object.apply_assembly(&assembled, &places)?;
     code::bind_local_calls(&mut unit, &object.symbols);
 
-    let assembled_code = object.with_distances(&assembled, &places)?;
+    let assembled_code = object.with_distances(&assembled)?;
     object.add_assembly(&assembled, &assembled_code, &places)?;
 
     for (part, function) in unit.functions() {
@@ -84,12 +87,13 @@ pub fn write(mut unit: Unit, out: &mut dyn Write) -> Result<()> {
         contents.relocated_word(abi::R_ARM_TARGET1, Sym::of(function), [0; 4]);
     }
     object.add_records(&unit);
+    object.add_written_relocations(&source.relocations)?;
     #[cfg(feature = "dwarf")]
     if let Some(info) = unit.debug {
         object.add_debug_info(&unit, info);
     }
     object.sections.find(Header::new(&b".note.GNU-stack"[..], abi::SHT_PROGBITS, 0));
-    object.add_attributes();
+    object.add_attributes(&source.attributes);
     elf::write(object, out)
 }
 
@@ -165,17 +169,25 @@ impl<'a> Object<'a> {
         Ok((section, start + self.blocks.get(&block).copied().unwrap_or(0)))
     }
 
-    fn add_attributes(&mut self) {
+    /// Those that assembly source has `stated` take the place of the compiler's.
+    fn add_attributes(&mut self, stated: &[(u32, Attribute)]) {
         let mut writer = AttributesWriter::new(self.endianness());
         writer.start_subsection(b"aeabi");
         writer.start_subsubsection(abi::Tag_File);
-        if let Some(name) = attributes::cpu_name(self.module) {
-            writer.write_attribute_tag(attributes::CPU_NAME.into());
-            writer.write_attribute_string(name.as_bytes());
-        }
-        for (tag, value) in attributes::numbers(self.module) {
-            writer.write_attribute_tag(tag.into());
-            writer.write_attribute_integer(value.into());
+        let name = attributes::cpu_name(self.module).map(|name| Attribute::Text(name.into()));
+        let numbers = attributes::numbers(self.module);
+        let mut all: BTreeMap<_, _> =
+            numbers.map(|(tag, it)| (tag.into(), Attribute::Number(it.into()))).collect();
+        all.extend(name.map(|name| (attributes::CPU_NAME.into(), name)));
+        all.extend(stated.iter().cloned());
+        for (tag, value) in all {
+            writer.write_attribute_tag(u64::from(tag));
+            if let Attribute::Number(number) | Attribute::Both(number, _) = value {
+                writer.write_attribute_integer(number.into());
+            }
+            if let Attribute::Text(text) | Attribute::Both(_, text) = value {
+                writer.write_attribute_string(&text);
+            }
         }
         writer.end_subsubsection();
         writer.end_subsection();

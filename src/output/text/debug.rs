@@ -86,6 +86,9 @@ impl Text<'_> {
                 Directive::Frame(FrameRule::Restored { reg }) => {
                     put!(out, "\t.cfi_restore\t", u32::from(reg))
                 }
+                Directive::Frame(FrameRule::Written(byte)) => {
+                    put!(out, "\t.cfi_escape\t", u32::from(byte))
+                }
                 Directive::Line { file, line, column, ends_prologue } => {
                     put!(out, "\t.loc\t", file, " ", line, " ", u32::from(column));
                     put!(out, if ends_prologue { " prologue_end" } else { "" });

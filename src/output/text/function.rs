@@ -4,9 +4,10 @@ use super::names::{Names, put};
 use crate::encode::{self, Listing};
 use crate::error::Result;
 use crate::ir::{self, BlockLabel, Place, SymbolId};
-use crate::machine::{self, FrameStep, Label};
+use crate::machine::{self, FrameStep, Label, UnwindStep};
 use crate::output::lsda::{self, Lsda};
 use crate::output::{Context, unwind};
+use crate::target::Features;
 
 struct Labels<'a> {
     names: &'a Names,
@@ -23,6 +24,10 @@ impl Listing for Labels<'_> {
 
     fn label(&mut self, label: Label, out: &mut Vec<u8>) {
         put!(out, self.names.label(self.function, label.0));
+    }
+
+    fn target(&mut self, cpu: Option<Features>, out: &mut Vec<u8>) {
+        self.names.target(cpu, out);
     }
 
     fn before(&mut self, index: usize, out: &mut Vec<u8>) {
@@ -42,7 +47,7 @@ pub fn function(
     let (start, end) = (names.label(id, "start"), names.label(id, "end"));
     put!(out, names.symbol(id), ":\n", start, ":\n\t.fnstart\n");
     if unwind::can_unwind(function) {
-        unwind::steps(&function.frame_steps).for_each(|step| frame_step(step, out));
+        FrameStep::for_unwinder(&function.frame_steps).for_each(|step| frame_step(step, out));
     } else {
         put!(out, "\t.cantunwind\n");
     }
@@ -76,25 +81,26 @@ fn idle_blocks(
     }
 }
 
-fn frame_step(step: FrameStep, out: &mut Vec<u8>) {
+fn frame_step(step: UnwindStep, out: &mut Vec<u8>) {
     match step {
-        FrameStep::Claim(bytes) => put!(out, "\t.pad\t#", bytes, "\n"),
-        FrameStep::Push(regs) => {
+        UnwindStep::Pad(bytes) => put!(out, "\t.pad\t#", bytes as u32, "\n"),
+        UnwindStep::Save(regs) => {
             let mut separator = "\t.save\t{r";
             for number in (0..16u32).filter(|number| regs >> number & 1 != 0) {
                 put!(out, std::mem::replace(&mut separator, ", r"), number);
             }
             put!(out, "}\n");
         }
-        FrameStep::PushDoubles { first, count: 1 } => {
+        UnwindStep::SaveDoubles { first, count: 1 } => {
             put!(out, "\t.vsave\t{d", u32::from(first), "}\n");
         }
-        FrameStep::PushDoubles { first, count } => {
+        UnwindStep::SaveDoubles { first, count } => {
             put!(out, "\t.vsave\t{d", u32::from(first), "-d", u32::from(first + count - 1), "}\n");
         }
-        FrameStep::SetPointer { reg, offset } => {
-            put!(out, "\t.setfp\tr", reg.number(), ", sp, #", offset, "\n");
+        UnwindStep::SetPointer { reg, offset, .. } => {
+            put!(out, "\t.setfp\tr", reg.number(), ", sp, #", offset as u32, "\n");
         }
+        UnwindStep::MoveSp { .. } | UnwindStep::Raw { .. } => unreachable!("no prologue has these"),
     }
 }
 

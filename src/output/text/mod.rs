@@ -1,5 +1,6 @@
 //! Assembly text in GNU syntax. It states its own architecture, so it needs no flags to assemble.
 
+mod assembly;
 #[cfg(feature = "dwarf")]
 mod debug;
 mod function;
@@ -15,6 +16,7 @@ use object::elf;
 use super::records::{record_header, strings_header};
 use super::sections::{self, Section, Sections};
 use super::{Unit, WRITE_BUFFER, attributes, words, write_failed};
+use crate::assemble::spelled;
 use crate::error::Result;
 use crate::ir::{Associate, RecordField, StringSection};
 use crate::ir::{Data, Definition, Linkage, Module, Piece, Place, SymbolId, Visibility};
@@ -40,7 +42,9 @@ pub fn write(unit: &Unit, names: &Names, file: &mut dyn Write) -> Result<()> {
     names.check(module)?;
     // A section's flags are settled only when all that it holds is known.
     let annotations = unit.annotations();
+    let assembly = unit.assembly();
     let mut sections = Sections::new(module, &annotations, unit.options);
+    let assembly_homes = sections.of_assembly(&assembly);
     let code: Vec<_> = unit.functions().map(|(_, it)| sections.of_symbol(it.symbol)).collect();
     let mut data: Vec<_> =
         sections::data(module).map(|(id, data)| (id, data, sections.of_symbol(id))).collect();
@@ -60,11 +64,7 @@ pub fn write(unit: &Unit, names: &Names, file: &mut dyn Write) -> Result<()> {
         text.start_debug_info(&mut dwarf);
         dwarf
     });
-    if !module.assembly.is_empty() {
-        put!(&mut text.out, "\t.text\n", instruction_set(module.target.is_thumb()));
-        text.out.extend(module.assembly.iter().chain(b"\n"));
-        put!(&mut text.out, "\t.syntax\tunified\n");
-    }
+    text.assembly(&assembly, &assembly_homes)?;
     for ((part, function), &section) in unit.functions().zip(&code) {
         let id = function.symbol;
         text.is_thumb[id] = function.is_thumb;
@@ -78,15 +78,6 @@ pub fn write(unit: &Unit, names: &Names, file: &mut dyn Write) -> Result<()> {
         let body = dwarf.as_ref().map_or(body, |dwarf| text.annotate(dwarf, id, body));
         text.out.extend_from_slice(body);
         text.flush_if_full()?;
-    }
-    let other_assembly = unit.other_assembly(|id| {
-        let mut name = Vec::new();
-        put!(&mut name, names.symbol(id));
-        String::from_utf8_lossy(&name).into_owned()
-    });
-    if !other_assembly.is_empty() {
-        text.out.extend(other_assembly.bytes());
-        text.current = Section::NONE;
     }
     for (id, data, section) in data {
         text.data(id, data, section)?;
@@ -119,17 +110,10 @@ impl Text<'_> {
 
     fn preamble(&mut self) {
         let (out, module, target) = (&mut self.out, self.module, &self.module.target);
-        let (architecture, stand_in) =
-            (attributes::architecture(target).0, attributes::stand_in_cpu(target));
         put!(out, "\t.syntax\tunified\n");
-        match stand_in {
-            Some(cpu) => put!(out, "\t.cpu\t", cpu, "\n"),
-            None => put!(out, "\t.arch\t", architecture, "\n"),
-        }
-        attributes::extensions(target)
-            .for_each(|name| put!(out, "\t.arch_extension\t", name, "\n"));
-        put!(out, "\t.fpu\t", attributes::float_unit(target).0, "\n");
-        if let Some(name) = attributes::cpu_name(module).or(stand_in.map(|_| architecture)) {
+        self.names.target(None, out);
+        let stand_in = attributes::stand_in_cpu(target).map(|_| attributes::architecture(target).0);
+        if let Some(name) = attributes::cpu_name(module).or(stand_in) {
             put!(out, "\t.eabi_attribute\t", u32::from(attributes::CPU_NAME), ", \"", name, "\"\n");
         }
         for (tag, value) in attributes::stated_numbers(module) {
@@ -182,11 +166,16 @@ impl Text<'_> {
         match header.associate {
             Some(Associate::Symbol(id)) => put!(out, ",", self.names.symbol(id)),
             Some(Associate::Deleted) => put!(out, ",0"),
-            None => {}
+            None if header.flags & sections::LINK_ORDER == 0 => {}
+            None => put!(
+                out,
+                ",",
+                &*header.linked_to.map_or("0".to_owned(), |it| spelled(it.as_bytes()))
+            ),
         }
-        if let Some(comdat) = header.comdat.map(|id| self.module.comdats[id]) {
-            put!(out, ",", section_name(&self.module.bytes[comdat.name]));
-            put!(out, if comdat.deduplicated { ",comdat" } else { "" });
+        if let Some(group) = header.comdat.map(|id| self.sections.group(id)) {
+            put!(out, ",", section_name(group.name));
+            put!(out, if group.is_deduplicated { ",comdat" } else { "" });
         }
         // The `.text` that every file starts with cannot change its flags.
         if header.is_unique || is_pure && *header.name == *b".text" {

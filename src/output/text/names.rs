@@ -5,7 +5,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use crate::encode::write_string;
 use crate::error::{Error, Result, printable};
 use crate::ir::{Definition, Libcall, Linkage, Module, Place, SymbolId};
+use crate::output::attributes;
 use crate::table::{Pool, Run, Table};
+use crate::target::{Features, Target};
 
 /// Appends each of its arguments to a `Vec<u8>`.
 macro_rules! put {
@@ -78,6 +80,8 @@ pub struct Names {
     is_used: Table<SymbolId, AtomicBool>,
     /// The start of every label, and of no symbol.
     prefix: String,
+    /// The module's.
+    target: Target,
 }
 
 impl Names {
@@ -107,7 +111,7 @@ impl Names {
         }
         let mut is_used = Table::default();
         is_used.resize_with(module.symbols.len(), AtomicBool::default);
-        Self { spellings, bytes, is_used, prefix }
+        Self { spellings, bytes, is_used, prefix, target: module.target }
     }
 
     /// Refuses a module whose text would have to hold a name that cannot be spelled.
@@ -125,13 +129,29 @@ impl Names {
         self.is_used[id].load(Ordering::Relaxed)
     }
 
+    pub fn mark_used(&self, id: SymbolId) {
+        if !self.is_used(id) {
+            self.is_used[id].store(true, Ordering::Relaxed);
+        }
+    }
+
+    /// Appends the directives that allow the instructions of `cpu`, or else of the whole module.
+    pub fn target(&self, cpu: Option<Features>, out: &mut Vec<u8>) {
+        let target = &Target { features: cpu.unwrap_or(self.target.features), ..self.target };
+        match attributes::stand_in_cpu(target) {
+            Some(cpu) => put!(out, "\t.cpu\t", cpu, "\n"),
+            None => put!(out, "\t.arch\t", attributes::architecture(target).0, "\n"),
+        }
+        attributes::extensions(target)
+            .for_each(|name| put!(out, "\t.arch_extension\t", name, "\n"));
+        put!(out, "\t.fpu\t", attributes::float_unit(target).0, "\n");
+    }
+
     pub fn symbol(&self, id: SymbolId) -> impl Item + Copy {
         move |out: &mut Vec<u8>| match Libcall::from_id(id) {
             Some(helper) => put!(out, helper.name()),
             None => {
-                if !self.is_used(id) {
-                    self.is_used[id].store(true, Ordering::Relaxed);
-                }
+                self.mark_used(id);
                 out.extend_from_slice(&self.bytes[self.spellings[id]]);
             }
         }

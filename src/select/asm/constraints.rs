@@ -1,13 +1,12 @@
 //! What GCC's constraints mean on ARM: which constants and which registers an operand may have.
 
-use crate::assemble::register_named;
 use crate::ir::{Constraint, Direction, Type};
 use crate::machine::{Class, ModifiedImm, PReg, RegKind, RegSet, Role};
 use crate::target::{Features, Target};
 
 /// The register that a constraint names.
 pub fn fixed_register(constraint: &Constraint) -> Option<PReg> {
-    register_named(constraint.name.as_deref()?)
+    PReg::named(constraint.name.as_deref()?)
 }
 
 /// Whether `number` suits one of the constraint's letters for constants.

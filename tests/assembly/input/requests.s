@@ -71,5 +71,3 @@ cycles:
 .LF2_end:
 	.size	cycles, .LF2_end-.LF2_start
 	.fnend
-	.section	.comment,"MS",%progbits,1
-	.ascii	"rustc version 1.95.0\000"

@@ -290,6 +290,22 @@ pub const ALL: &[Shape] = &[
          »ret i32 %x{n}"#,
     ),
     Shape {
+        name: "constants of assembly",
+        body: "ret i32 0",
+        rest: r#"«module asm ".equ constant{i}, {i}; .macro macro{i}; nop; .endm"
+         »«define void @h{i}() {
+           call void asm sideeffect "macro{r}; .pushsection .table; .word constant{r}; .popsection", ""()
+           ret void
+         }
+         »"#,
+    },
+    Shape {
+        name: "distances in assembly",
+        body: "ret i32 0",
+        rest: r#"«module asm "1: b 2f; .org 1b + 8; 2: add r0, r0, #(3f - 1b); 3: .uleb128 (3b - 1b) * 8; .p2align 2"
+         »"#,
+    },
+    Shape {
         name: "addresses of globals",
         body: "«store volatile ptr @v{r}, ptr @v{i}
          »ret i32 0",
