@@ -193,6 +193,16 @@ impl<T> Pool<T> {
         &mut self.0[at]
     }
 
+    /// Adds a copy of `run`.
+    pub fn duplicate(&mut self, run: Run<T>) -> Run<T>
+    where
+        T: Clone,
+    {
+        let start = self.0.len();
+        self.0.extend_from_within(run.range());
+        self.since(start)
+    }
+
     /// All that was pushed since the pool's length was `start`.
     #[inline]
     pub fn since(&self, start: usize) -> Run<T> {

@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::ir::{Block, Cfg, Function, Incoming, Inst, Odds, SourceLoc, Type, Value};
-use crate::opt::Variables;
+use crate::opt::{Unwritten, Variables};
 use crate::table::Table;
 
 /// How likely a branch is to go to a cold block.
@@ -49,7 +49,7 @@ pub(super) fn unfinished(block: Block) -> Error {
 impl Draft {
     pub fn clear(&mut self) {
         self.blocks.clear();
-        self.variables.clear();
+        self.variables.clear(Unwritten::Zero);
         self.phis.clear();
         self.entries.clear();
         self.positions.clear();

@@ -19,14 +19,13 @@ pub fn bisect(
     output: &Path,
     test: &str,
 ) -> Outcome<String> {
-    options.frame_sizes = true;
     let mut compile = |limit| {
         options.inspection.limit = Some(limit);
         let mut output = Output::new(output);
         let report = compile_to(ir, name, &options, &mut output)?;
         output.commit().map(|()| report)
     };
-    let functions = compile(usize::MAX)?.frames;
+    let functions = compile(usize::MAX)?.functions;
     if passes(test)? {
         return Err(
             Error::invalid("--bisect: the test passes, so there is no fault to find").into()
@@ -48,7 +47,7 @@ pub fn bisect(
     }
     compile(bad)?;
     let (position, pass) = compile::step_at(good);
-    let function = printable(&functions[position].function);
+    let function = printable(&functions[position]);
     Ok(format!(
         "the fault appears in function `{function}`, with pass `{pass}`\n\
          the program is right with --step-limit={good}, and wrong with --step-limit={bad}\n"

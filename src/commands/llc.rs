@@ -243,6 +243,7 @@ impl Job {
                 self.options.threads =
                     count.parse().map_err(|_| flag.bad_value(&count, "a number"))?;
             }
+            "optimize" => self.options.optimize = flag.switch()?,
             "function-sections" => self.options.function_sections = flag.switch()?,
             "data-sections" => self.options.data_sections = flag.switch()?,
             "unique-section-names" => self.options.sections.repeats_names = !flag.switch()?,
@@ -309,6 +310,7 @@ impl Job {
             "print-after-all" => inspection.print_after_all = flag.switch()?,
             "filter-print-funcs" => inspection.print_functions.extend(flag.list()?),
             "disable-pass" => inspection.disabled_passes.extend(flag.list()?),
+            "only-pass" => inspection.only_passes.get_or_insert_default().extend(flag.list()?),
             "explain" => inspection.explain = Some(flag.text()?),
             "bisect" => self.bisection = Some(flag.text()?),
             "step-limit" => {

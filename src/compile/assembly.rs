@@ -4,9 +4,10 @@
 //! far as its stream. One assembler then goes through them in module order, and the result does not
 //! depend on who compiled which function, or when.
 
-use super::inspect::Step;
+use super::context::Context;
+use super::options::{Options, Warning};
 use super::passes::PASSES;
-use super::{Context, Options, Warning};
+use super::steps::Step;
 use crate::assemble::{Assembler, Settings};
 use crate::error::{Result, printable};
 use crate::ir::{self, Module, SymbolId};
@@ -33,13 +34,13 @@ pub struct Assembled {
 
 /// `postponed` is in module order. `observe` is called with a function's position after each step.
 pub fn assemble(
-    source: &Source<'_>,
+    (source, module): (&Source<'_>, &Module),
     options: &Options,
     names: Option<&Names>,
     postponed: Vec<Postponed>,
     mut observe: impl FnMut(usize, &Context, &ir::Function),
 ) -> Result<Assembled> {
-    let (module, mut part) = (source.module(), Part::default());
+    let mut part = Part::default();
     if postponed.is_empty() && module.assembly.is_empty() {
         return Ok(Assembled { part, warnings: Vec::new() });
     }

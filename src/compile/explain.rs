@@ -2,16 +2,23 @@
 
 use std::fmt::Write;
 
-use super::{Context, inspect};
+use super::context::Context;
+use super::inspect;
+use super::passes::Phase;
 use crate::error::printable;
 use crate::ir::{Function, Inst, Module, SourceLoc};
 
 /// `{function}` and `{columns}` are to be filled in.
 const PAGE: &str = include_str!("explain.html");
 
-/// Compiles a copy of a function that has just been read. A pass that changes nothing gets a
+/// Runs one phase on a copy of a function. A pass that changes nothing gets a
 /// folded column, and one that fails gets its error.
-pub fn page(module: &Module, context: &mut Context, mut function: Function) -> String {
+pub fn columns(
+    module: &Module,
+    context: &mut Context,
+    phase: Phase,
+    mut function: Function,
+) -> String {
     let (mut columns, mut previous) = (String::new(), String::new());
     let observe = |context: &Context, function: &mut Function| {
         // With itself for a source position, each value shows in the instructions that come of it.
@@ -29,12 +36,19 @@ pub fn page(module: &Module, context: &mut Context, mut function: Function) -> S
         );
         previous = text;
     };
-    if let Err(error) = context.guarded(|context| context.run_passes(&mut function, observe)) {
+    if let Err(error) = context.guarded(|context| context.run_phase(phase, &mut function, observe))
+    {
         let error = escaped(&error.to_string());
         _ = writeln!(columns, "<details open><summary>error</summary><pre>{error}</pre></details>");
     }
+    columns
+}
+
+pub fn page(function: &str, mut columns: Vec<(Phase, String)>) -> String {
+    columns.sort_by_key(|&(phase, _)| phase);
+    let columns: String = columns.into_iter().map(|(_, text)| text).collect();
     let (before, after) = PAGE.split_once("{columns}").expect("the page has a place for them");
-    let name = escaped(&printable(module.name(function.symbol)));
+    let name = escaped(&printable(function.as_bytes()));
     [&before.replace("{function}", &name), &columns, after].concat()
 }
 

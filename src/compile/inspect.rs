@@ -3,121 +3,66 @@
 use std::fmt::Write;
 use std::time::{Duration, Instant};
 
+use super::context::Context;
+use super::options::{Inspection, Options};
 use super::passes::{PASSES, Stage};
-use super::{Context, Inspection};
+use super::steps::{Step, Steps};
 use crate::error::{Error, Result, printable};
 use crate::ir::{self, Module};
 use crate::machine::Op;
+use crate::target::OptLevel;
 
-/// A pass, or one of the steps around the table.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Step {
-    /// Reading all but the function bodies.
-    Header,
-    #[default]
-    Read,
-    Pass(usize),
-    Verify,
-    Encode,
-    Write,
+/// The steps of these names, which must all be `allowed`. `purpose` completes "a pass to ...".
+fn named(names: &[String], purpose: &str, allowed: fn(Step) -> bool) -> Result<Steps> {
+    let choices = || Step::all().filter(|&step| allowed(step));
+    if let Some(name) = names.iter().find(|&name| choices().all(|step| step.name() != name)) {
+        let (name, choices) = (printable(name.as_bytes()), distinct_names(choices()).join(", "));
+        return Err(Error::invalid(format!("`{name}` is no pass to {purpose}; try {choices}")));
+    }
+    Ok(choices().filter(|step| names.iter().any(|name| name == step.name())).collect())
 }
 
-impl Step {
-    fn all() -> impl Iterator<Item = Self> {
-        let passes = (0..PASSES.len()).map(Self::Pass);
-        [Self::Header, Self::Read].into_iter().chain(passes).chain([
-            Self::Verify,
-            Self::Encode,
-            Self::Write,
-        ])
-    }
-
-    fn index(self) -> usize {
-        match self {
-            Self::Header => 0,
-            Self::Read => 1,
-            Self::Verify => 2,
-            Self::Encode => 3,
-            Self::Write => 4,
-            Self::Pass(at) => 5 + at,
+/// A pass may stand in the table several times.
+fn distinct_names(steps: impl Iterator<Item = Step>) -> Vec<&'static str> {
+    let mut names = Vec::new();
+    for name in steps.map(Step::name) {
+        if !names.contains(&name) {
+            names.push(name);
         }
     }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Header => "header",
-            Self::Read => "read",
-            Self::Pass(at) => PASSES[at].name,
-            Self::Verify => "verify",
-            Self::Encode => "encode",
-            Self::Write => "write",
-        }
-    }
-
-    /// What there is to show after it, if anything.
-    pub fn leaves(self) -> Option<Stage> {
-        match self {
-            Self::Read => Some(Stage::Ir),
-            Self::Pass(at) => Some(PASSES[at].leaves),
-            _ => None,
-        }
-    }
-}
-
-/// What [`Inspection::limit`] counts: each pass, and then encoding.
-pub const STEPS_PER_FUNCTION: usize = PASSES.len() + 1;
-
-/// The function's position and the pass's name, for the step that follows `count` others.
-pub fn step_at(count: usize) -> (usize, &'static str) {
-    let pass = PASSES.get(count % STEPS_PER_FUNCTION);
-    (count / STEPS_PER_FUNCTION, pass.map_or(Step::Encode.name(), |pass| pass.name))
-}
-
-/// A set of steps.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Steps(u64);
-
-impl Steps {
-    /// The steps of these names, which must all be `allowed`. `purpose` completes "a pass to ...".
-    fn named(names: &[String], purpose: &str, allowed: fn(Step) -> bool) -> Result<Self> {
-        let choices = || Step::all().filter(|&step| allowed(step));
-        if let Some(name) = names.iter().find(|&name| choices().all(|step| step.name() != name)) {
-            let choices: Vec<_> = choices().map(Step::name).collect();
-            let (name, choices) = (printable(name.as_bytes()), choices.join(", "));
-            return Err(Error::invalid(format!("`{name}` is no pass to {purpose}; try {choices}")));
-        }
-        let named = choices().filter(|step| names.iter().any(|name| name == step.name()));
-        Ok(Self(named.fold(0, |set, step| set | 1 << step.index())))
-    }
-
-    #[inline]
-    pub fn has(self, step: Step) -> bool {
-        self.0 >> step.index() & 1 != 0
-    }
+    names
 }
 
 /// An [`Inspection`] whose names have been looked up.
 pub struct Plan<'a> {
     pub asked: &'a Inspection,
     pub disabled: Steps,
+    /// The level of the steps past [`Inspection::limit`].
+    pub other_level: OptLevel,
     printed: Steps,
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(asked: &'a Inspection) -> Result<Self> {
+    pub fn new(options: &'a Options) -> Result<Self> {
+        let asked = &options.inspection;
         let is_optional = |step| matches!(step, Step::Pass(at) if PASSES[at].is_optional());
-        let disabled = Steps::named(&asked.disabled_passes, "disable", is_optional)?;
-        let printed = Steps::named(&asked.print_after, "print after", |it| it.leaves().is_some())?;
+        let unwanted = named(&asked.disabled_passes, "disable", is_optional)?;
+        let chosen = asked.only_passes.as_ref().map(|names| named(names, "choose", is_optional));
+        let chosen = chosen.transpose()?.unwrap_or(Steps::ALL);
+        let is_disabled =
+            |&step: &Step| is_optional(step) && (unwanted.has(step) || !chosen.has(step));
+        let printed = named(&asked.print_after, "print after", |it| it.leaves().is_some())?;
         Ok(Self {
             asked,
-            disabled,
-            printed: if asked.print_after_all { Steps(!0) } else { printed },
+            disabled: Step::all().filter(is_disabled).collect(),
+            other_level: if options.level == OptLevel::O0 { OptLevel::O2 } else { OptLevel::O0 },
+            printed: if asked.print_after_all { Steps::ALL } else { printed },
         })
     }
 
     /// Whether an [`Observer`] has anything to do.
     pub fn observes(&self) -> bool {
-        self.asked.time_passes || self.asked.stats || self.printed.0 != 0
+        self.asked.time_passes || self.asked.stats || self.printed != Steps::default()
     }
 }
 
@@ -148,15 +93,18 @@ impl Observer {
         self.times[step.index()] += std::mem::replace(clock, Instant::now()).elapsed();
     }
 
-    /// Takes note of the function at `position`, as the context's last step has left it.
-    pub fn look(
+    /// Takes note of the function at `position`, as the context's last step has left it. That step
+    /// began at `clock`.
+    pub fn observe(
         &mut self,
         plan: &Plan,
         module: &Module,
         position: usize,
         context: &Context,
         function: &ir::Function,
+        clock: &mut Instant,
     ) {
+        self.charge(context.step, clock);
         if plan.asked.stats {
             self.count(context, function);
         }
@@ -168,6 +116,7 @@ impl Observer {
             let (name, step) = (printable(name), context.step.name());
             self.printed.push((position, format!("; *** {name} after {step} ***\n{text}\n")));
         }
+        *clock = Instant::now();
     }
 
     fn count(&mut self, context: &Context, function: &ir::Function) {
@@ -208,8 +157,12 @@ impl Observer {
         if asked.time_passes {
             let total = self.times.iter().sum::<Duration>().as_secs_f64();
             _ = writeln!(log, "{:>10} {:>6}  pass (summed over threads)", "ms", "%");
-            let times = Step::all().filter_map(|it| Some((it.name(), self.times.get(it.index())?)));
-            let times = times.map(|(name, time)| (name, time.as_secs_f64()));
+            let time_of = |name| -> Duration {
+                let steps = Step::all().filter(|step| step.name() == name);
+                steps.filter_map(|step| self.times.get(step.index())).sum()
+            };
+            let names = distinct_names(Step::all()).into_iter();
+            let times = names.map(|name| (name, time_of(name).as_secs_f64()));
             for (name, time) in times.filter(|it| it.1 > 0.0).chain([("total", total)]) {
                 _ = writeln!(log, "{:10.3} {:6.1}  {name}", time * 1e3, 100.0 * time / total);
             }

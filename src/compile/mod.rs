@@ -1,8 +1,9 @@
 //! The pipeline: the table of passes, the workers that run it, and the join.
 //!
-//! A function goes through every pass in `passes` and is encoded before the next one is read, so a
-//! worker holds one body at a time, in buffers that stay warm. `workers` shares the functions among
-//! threads, and hands the results to `output` in module order.
+//! Without `--optimize`, a function goes through its passes and is encoded before the next one is
+//! read, so a `worker` holds one body at a time, in buffers that stay warm. With it, `optimizer` takes
+//! the whole module first. Either way `generator` shares the functions among threads, and hands the
+//! results to `output` in module order.
 
 // Only a module that is read from LLVM IR has workers, listings and assembly text.
 #![cfg_attr(not(feature = "llvm"), allow(dead_code, unused_imports))]
@@ -12,15 +13,21 @@ mod assembly;
 mod context;
 mod diagnostics;
 mod explain;
+#[cfg(feature = "llvm")]
+mod generator;
 mod inspect;
+#[cfg(feature = "llvm")]
+mod optimizer;
 mod options;
 mod passes;
+mod pipeline;
+mod steps;
 #[cfg(feature = "llvm")]
-mod workers;
+mod worker;
 
 pub use context::Context;
-pub use inspect::{STEPS_PER_FUNCTION, step_at};
 pub use options::*;
+pub use passes::{STEPS_PER_FUNCTION, step_at};
 
 use std::io::Write;
 use std::time::Instant;
@@ -44,19 +51,20 @@ pub fn compile_llvm(
     let read_options = llvm::ReadOptions {
         target: options.target.clone(),
         level: options.level,
+        optimize: options.optimize,
         relocation: options.relocation,
         frame_pointer: options.frame_pointer,
         loop_align: options.loop_align,
         skips_fast_paths: options.inspection.skips_fast_paths,
         traps_unreachable: options.traps_unreachable,
     };
-    workers::compile(&read(input, &read_options)?, options, clock, out, report)
+    generator::compile(&read(input, &read_options)?, options, clock, out, report)
 }
 
 #[cfg(feature = "llvm")]
 fn read<'a>(input: &'a [u8], options: &llvm::ReadOptions) -> Result<llvm::Source<'a>> {
     std::panic::catch_unwind(|| llvm::read(input, options))
-        .unwrap_or_else(|panic| Err(context::panicked(inspect::Step::Header, panic)))
+        .unwrap_or_else(|panic| Err(pipeline::panicked(steps::Step::Header, panic)))
 }
 
 #[cfg(feature = "llvm")]
@@ -72,10 +80,13 @@ impl Context {
         let (mut part, mut reader) = <(crate::output::Part, llvm::Context)>::default();
         let mut assembler = Assembler::new(source.module(), Default::default())?;
         for (index, body) in source.bodies().iter().enumerate() {
-            self.step = inspect::Step::Read;
+            if source.module().symbols[body.symbol].definition != ir::Definition::Function {
+                continue;
+            }
+            self.step = steps::Step::Read;
             let compiled = self.guarded(|context| {
                 source.translate(index, &mut reader, function)?;
-                context.run_passes(function, |_, _| {})?;
+                context.run_back_end(function)?;
                 if awaits_assembler(&context.machine) {
                     assembler.function(function, &mut context.machine)?;
                 }

@@ -15,6 +15,8 @@ pub enum FileType {
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub level: OptLevel,
+    /// The input has not been through an optimiser, so it goes through armlet's.
+    pub optimize: bool,
     pub file_type: FileType,
     /// 0 means one for each core.
     pub threads: usize,
@@ -53,6 +55,8 @@ pub struct Inspection {
     pub print_functions: Vec<String>,
     /// Optional passes to leave out.
     pub disabled_passes: Vec<String>,
+    /// If given, all other optional passes are left out.
+    pub only_passes: Option<Vec<String>>,
     /// Only this many steps run at the level that was asked for, and the rest at the other one.
     /// See [`super::step_at`].
     pub limit: Option<usize>,
@@ -87,6 +91,8 @@ pub struct Report {
     pub frames: Vec<FrameSize>,
     /// In module order.
     pub warnings: Vec<Warning>,
+    /// With [`Inspection::limit`], the name of each function that the input defines.
+    pub functions: Vec<Vec<u8>>,
     /// Listings, times and counts, for standard error.
     pub log: String,
     /// An HTML page that shows one function after each pass.

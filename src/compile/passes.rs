@@ -2,59 +2,122 @@
 //!
 //! From `cfg` on, a pass on ir leaves the context's `cfg` up to date.
 
-use super::context::{CAN_VERIFY, Context};
-use crate::error::Result;
-use crate::ir::{Function, Origin};
-use crate::{assemble, finish, legalize, opt, regalloc, select};
+use std::ops::Range;
 
+use super::context::Context;
+use super::steps::Step;
+use crate::error::Result;
+use crate::ir::{self, Cfg, Cleanups, Function, Origin};
+use crate::opt::{self, calls, copies, dce, dse, gvn, if_conversion, inline, jump_threading};
+use crate::opt::{load_pre, loops, lower, shape, simplify_cfg, sroa, tail_calls};
+use crate::{assemble, finish, legalize, regalloc, select};
+
+use Phase::{Check, Early, Generate, Inline, Late};
 use Stage::{Ir, Machine};
-use When::{Always, Doubtful, Folding, Optimizing, Raw, Read};
+use When::{Always, AtAnyLevel, Built, Deferring, Doubtful, Folding, Optimizing, Read, Stale};
 
 #[rustfmt::skip]
 #[expect(clippy::unit_arg, reason = "`done` keeps each pass on one line")]
 pub const PASSES: &[Pass] = &[
-    pass("cfg",            Read,       Ir,      |c, f| done(c.cfg.compute(f))),
-    pass("dominance",      Doubtful,   Ir,      |c, f| c.dominance.run(f, &c.cfg)),
-    pass("fold",           Folding,    Ir,      |c, f| done(opt::fold(&mut c.opt.fold, f, &mut c.cfg))),
+    step("cfg",            Check,    Read,       Ir,      |c, f| done(c.cfg.compute(f))),
+    step("dominance",      Check,    Doubtful,   Ir,      |c, f| c.dominance.run(f, &c.cfg)),
 
-    // What a simple front end builds has not been through an optimiser.
-    pass("simplify",       Raw,        Ir,      |c, f| done(opt::fold(&mut c.opt.fold, f, &mut c.cfg))),
-    pass("promote",        Raw,        Ir,      promote),
-    pass("subexpressions", Raw,        Ir,      |c, f| done(opt::share_subexpressions(&mut c.opt.subexpressions, f, &c.cfg))),
-    pass("invariants",     Raw,        Ir,      |c, f| done(opt::hoist_invariants(&mut c.opt.invariants, f, &c.cfg))),
-    pass("dead-code",      Raw,        Ir,      |c, f| done(opt::remove_dead_code(&mut c.opt.dead_code, f, &c.cfg))),
+    // `--optimize` simplifies each function, so that its size and its calls can be judged.
+    pass("prune",          Early,    Always,     gvn::prune),
+    sroa(Early), gvn(Early), sroa(Early), gvn(Early), simplify_cfg(Early), dce(Early),
+    pass("jump-threading", Early,    Optimizing, jump_threading::thread_jumps),
+    simplify_cfg(Early), dce(Early),
 
-    pass("protector",      Always,     Ir,      |c, f| done(legalize::protect_stack(f, &mut c.cfg))),
-    pass("legalize",       Always,     Ir,      legalize),
+    // Then it inlines, callees first.
+    pass("inline",         Inline,   AtAnyLevel, inline::inline_calls),
+    pass("calls",          Inline,   Optimizing, calls::simplify_calls),
+    simplify_cfg(Inline), sroa(Inline), gvn(Inline), dce(Inline), sroa(Inline), gvn(Inline), simplify_cfg(Inline), dce(Inline),
 
-    pass("stack-coloring", Optimizing, Ir,      |c, f| done(opt::color_stack(&mut c.opt.stack_coloring, f, &c.cfg))),
-    pass("branches",       Optimizing, Ir,      |c, f| done(opt::shape_branches(&mut c.opt.branches, &mut c.opt.uses, f, &mut c.cfg))),
-    pass("far-fields",     Optimizing, Ir,      |c, f| done(opt::rebase_far_fields(f, &c.cfg))),
-    pass("addresses",      Optimizing, Ir,      |c, f| done(opt::tidy_addresses(&mut c.opt.addresses, &mut c.opt.uses, f, &c.cfg))),
-    pass("induction",      Optimizing, Ir,      |c, f| done(opt::reduce_induction(&mut c.opt.induction, &mut c.opt.uses, f, &c.cfg))),
-    pass("sink",           Optimizing, Ir,      |c, f| done(opt::sink(&mut c.opt.sink, &mut c.opt.uses, f, &c.cfg))),
-    pass("increments",     Optimizing, Ir,      |c, f| done(opt::sink_increments(f, &c.cfg))),
+    // The functions that are still used get the rest.
+    pass("calls",          Late,     Optimizing, calls::simplify_calls),
+    pass("lower",          Late,     Deferring,  lower::lower_intrinsics),
+    pass("fold",           Late,     Folding,    gvn::fold),
+    gvn(Late), sroa(Late), simplify_cfg(Late), dce(Late),
+    pass("merge-phis",     Late,     Optimizing, simplify_cfg::merge_phis),
+    pass("jump-threading", Late,     Optimizing, jump_threading::thread_jumps),
+    simplify_cfg(Late),
+    pass("if-conversion",  Late,     Optimizing, if_conversion::convert_branches),
+    simplify_cfg(Late),
+    pass("rotate",         Late,     Optimizing, loops::rotate_loops),
+    simplify_cfg(Late), gvn(Late), simplify_cfg(Late), dce(Late),
+    pass("unroll",         Late,     Optimizing, loops::unroll_loops),
+    simplify_cfg(Late), gvn(Late), sroa(Late), gvn(Late),
+    pass("licm",           Late,     Optimizing, loops::hoist_invariants),
+    pass("exit-tests",     Late,     Optimizing, loops::simplify_exit_tests),
+    dce(Late),
+    pass("idioms",         Late,     Optimizing, loops::replace_idioms),
+    pass("load-pre",       Late,     Optimizing, load_pre::remove_partial_loads),
+    pass("copies",         Late,     Optimizing, copies::forward_copies),
+    pass("jump-threading", Late,     Optimizing, jump_threading::thread_jumps),
+    gvn(Late),
+    pass("dse",            Late,     Optimizing, dse::remove_dead_stores),
+    pass("square-roots",   Late,     Optimizing, calls::inline_square_roots),
+    dce(Late), simplify_cfg(Late),
+    pass("merge-phis",     Late,     Optimizing, simplify_cfg::merge_phis),
+    pass("tail-calls",     Late,     Optimizing, tail_calls::mark_tail_calls),
 
-    pass("instrument",     Always,     Ir,      |_, f| done(crate::ir::instrument(f))),
-    pass("select",         Always,     Machine, |c, f| select::select(&mut c.select, f, &c.cfg, &mut c.machine)),
-    pass("allocate",       Always,     Machine, |c, _| regalloc::allocate(&mut c.regalloc, &mut c.machine, CAN_VERIFY && c.verifies)),
+    pass("lower",          Generate, Deferring,  lower::lower_intrinsics),
+    pass("fold",           Generate, Folding,    gvn::fold),
 
-    pass("jumps",          Optimizing, Machine, |c, _| done(finish::simplify_flow(&mut c.finish, &mut c.machine))),
-    pass("frame",          Always,     Machine, |c, _| finish::build_frame(&mut c.finish, &mut c.machine)),
-    pass("redundancy",     Optimizing, Machine, |c, _| done(finish::remove_redundancy(&mut c.finish, &mut c.machine))),
-    pass("tails",          Optimizing, Machine, |c, _| done(finish::merge_tails(&mut c.finish, &mut c.machine))),
-    pass("predicate",      Optimizing, Machine, |c, _| done(finish::predicate(&mut c.finish, &mut c.machine))),
-    pass("combine",        Optimizing, Machine, |c, _| done(finish::combine(&mut c.finish, &mut c.machine))),
-    pass("layout",         Optimizing, Machine, |c, _| done(finish::lay_out(&mut c.finish, &mut c.machine))),
-    pass("linearize",      Always,     Machine, |c, _| done(finish::linearize(&mut c.finish, &mut c.machine))),
-    pass("assemble",       Always,     Machine, assemble_inline),
+    // A built function gets the few passes that a simple front end's output needs most.
+    pass("prune",          Generate, Built,      gvn::prune),
+    pass("sroa",           Generate, Built,      sroa::replace_slots),
+    pass("gvn",            Generate, Built,      gvn::number_values),
+    pass("licm",           Generate, Built,      loops::hoist_invariants),
+    pass("dce",            Generate, Built,      dce::remove_dead_code),
+
+    step("protector",      Generate, Always,     Ir,      |c, f| done(legalize::protect_stack(f, &mut c.cfg))),
+    step("legalize",       Generate, Always,     Ir,      legalize),
+
+    pass("stack-coloring", Generate, Optimizing, shape::stack_coloring::color_stack),
+    pass("branches",       Generate, Optimizing, shape::branches::shape_branches),
+    pass("far-fields",     Generate, Optimizing, shape::far_fields::rebase_far_fields),
+    pass("addresses",      Generate, Optimizing, shape::addresses::tidy_addresses),
+    pass("induction",      Generate, Optimizing, shape::induction::reduce_induction),
+    pass("sink",           Generate, Optimizing, shape::sink::sink),
+    pass("increments",     Generate, Optimizing, shape::increments::sink_increments),
+    step("instrument",     Generate, Always,     Ir,      |_, f| done(ir::instrument(f))),
+
+    step("select",         Generate, Always,     Machine, |c, f| select::select(&mut c.select, f, &c.cfg, &mut c.machine)),
+    step("allocate",       Generate, Always,     Machine, allocate),
+
+    step("jumps",          Generate, Optimizing, Machine, |c, _| done(finish::simplify_flow(&mut c.finish, &mut c.machine))),
+    step("frame",          Generate, Always,     Machine, |c, _| finish::build_frame(&mut c.finish, &mut c.machine)),
+    step("redundancy",     Generate, Optimizing, Machine, |c, _| done(finish::remove_redundancy(&mut c.finish, &mut c.machine))),
+    step("tails",          Generate, Optimizing, Machine, |c, _| done(finish::merge_tails(&mut c.finish, &mut c.machine))),
+    step("predicate",      Generate, Optimizing, Machine, |c, _| done(finish::predicate(&mut c.finish, &mut c.machine))),
+    step("combine",        Generate, Optimizing, Machine, |c, _| done(finish::combine(&mut c.finish, &mut c.machine))),
+    step("layout",         Generate, Optimizing, Machine, |c, _| done(finish::lay_out(&mut c.finish, &mut c.machine))),
+    step("linearize",      Generate, Always,     Machine, |c, _| done(finish::linearize(&mut c.finish, &mut c.machine))),
+    step("assemble",       Generate, Always,     Machine, assemble_inline),
 ];
 
-fn promote(context: &mut Context, function: &mut Function) -> Result<()> {
-    if opt::promote_slots(&mut context.opt.promote, function, &context.cfg) {
-        opt::fold(&mut context.opt.fold, function, &mut context.cfg);
-    }
-    Ok(())
+// The clean-ups stand between many passes. Each runs only if something has changed since it last did.
+
+const fn sroa(phase: Phase) -> Pass {
+    pass("sroa", phase, Stale(Cleanups::SROA), sroa::replace_slots)
+}
+
+const fn gvn(phase: Phase) -> Pass {
+    pass("gvn", phase, Stale(Cleanups::GVN), gvn::number_values)
+}
+
+const fn simplify_cfg(phase: Phase) -> Pass {
+    pass("simplify-cfg", phase, Stale(Cleanups::SIMPLIFY_CFG), simplify_cfg::simplify_cfg)
+}
+
+const fn dce(phase: Phase) -> Pass {
+    pass("dce", phase, Stale(Cleanups::DCE), dce::remove_dead_code)
+}
+
+fn allocate(context: &mut Context, _: &mut Function) -> Result<()> {
+    let is_checked = context.is_verifying();
+    regalloc::allocate(&mut context.regalloc, &mut context.machine, is_checked)
 }
 
 fn legalize(context: &mut Context, function: &mut Function) -> Result<()> {
@@ -73,12 +136,30 @@ fn assemble_inline(context: &mut Context, function: &mut Function) -> Result<()>
 
 pub struct Pass {
     pub name: &'static str,
+    phase: Phase,
     pub when: When,
-    pub leaves: Stage,
+    leaves: Stage,
     pub run: Run,
 }
 
-type Run = fn(&mut Context, &mut Function) -> Result<()>;
+#[derive(Clone, Copy)]
+pub enum Run {
+    /// A pass of `opt`.
+    Transform(Transform),
+    Step(fn(&mut Context, &mut Function) -> Result<()>),
+}
+
+type Transform = fn(&mut opt::Context, &mut Function, &mut Cfg) -> bool;
+
+/// Consecutive rows of the table. Only `--optimize` runs the three in the middle.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Phase {
+    Check,
+    Early,
+    Inline,
+    Late,
+    Generate,
+}
 
 /// Which functions a pass runs on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,12 +169,18 @@ pub enum When {
     Read,
     /// Those that might use a value where its definition does not reach.
     Doubtful,
+    /// Those with intrinsics that have waited for inlining.
+    Deferring,
     /// Those with a branch whose dead side must not be compiled.
     Folding,
-    /// Those that are optimised. The pass is optional.
+    /// All. From here on, a pass is optional.
+    AtAnyLevel,
+    /// Those that are optimised.
     Optimizing,
-    /// Those that are optimised, and that no optimiser has seen yet. The pass is optional.
-    Raw,
+    /// Those that are optimised, and have changed since this clean-up last ran.
+    Stale(Cleanups),
+    /// Those that are optimised, and come from the builder.
+    Built,
 }
 
 /// The form that a function has after a pass.
@@ -103,32 +190,101 @@ pub enum Stage {
     Machine,
 }
 
+impl Phase {
+    #[inline]
+    pub fn rows(self) -> Range<usize> {
+        /// The first row of each phase, and the end of the table.
+        const STARTS: [usize; Generate as usize + 2] = {
+            let (mut starts, mut at) = ([PASSES.len(); Generate as usize + 2], PASSES.len());
+            while at > 0 {
+                at -= 1;
+                starts[PASSES[at].phase as usize] = at;
+            }
+            starts
+        };
+        STARTS[self as usize]..STARTS[self as usize + 1]
+    }
+}
+
 impl Pass {
     #[inline]
     pub fn applies_to(&self, function: &Function) -> bool {
+        let attributes = &function.attributes;
         match self.when {
-            When::Always => true,
-            When::Read => function.attributes.origin == Origin::Llvm,
-            When::Doubtful => !function.is_dominance_known,
-            When::Folding => function.has_compile_time_tests,
-            When::Optimizing => function.attributes.optimizes(),
-            When::Raw => {
-                function.attributes.optimizes() && function.attributes.origin == Origin::Builder
-            }
+            Always | AtAnyLevel => true,
+            Read => attributes.origin == Origin::Llvm,
+            Doubtful => !function.is_dominance_known,
+            Deferring => function.has_deferred_intrinsics,
+            Folding => function.has_compile_time_tests,
+            Optimizing => attributes.optimizes(),
+            Stale(cleanup) => attributes.optimizes() && !function.cleanups_done.has(cleanup),
+            Built => attributes.optimizes() && attributes.origin == Origin::Builder,
         }
     }
 
     /// Whether the code is right without it.
     pub fn is_optional(&self) -> bool {
-        matches!(self.when, When::Optimizing | When::Raw)
+        matches!(self.when, AtAnyLevel | Optimizing | Stale(_) | Built) && self.name != "prune"
     }
 }
 
-const fn pass(name: &'static str, when: When, leaves: Stage, run: Run) -> Pass {
-    Pass { name, when, leaves, run }
+impl Step {
+    pub fn all() -> impl Iterator<Item = Self> {
+        let passes = (0..PASSES.len()).map(Self::Pass);
+        let last = [Self::Verify, Self::Encode, Self::Write];
+        [Self::Header, Self::Read, Self::Resume].into_iter().chain(passes).chain(last)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Header => "header",
+            Self::Read => "read",
+            Self::Resume => "resume",
+            Self::Pass(at) => PASSES[at].name,
+            Self::Verify => "verify",
+            Self::Encode => "encode",
+            Self::Write => "write",
+        }
+    }
+
+    /// What there is to show after it, if anything.
+    pub fn leaves(self) -> Option<Stage> {
+        match self {
+            Self::Read => Some(Ir),
+            Self::Pass(at) => Some(PASSES[at].leaves),
+            _ => None,
+        }
+    }
 }
 
-/// The result of a pass that cannot fail.
+/// What `Inspection::limit` counts: each pass, and then encoding.
+pub const STEPS_PER_FUNCTION: usize = PASSES.len() + 1;
+
+/// The function's position and the pass's name, for the step that follows `count` others.
+pub fn step_at(count: usize) -> (usize, &'static str) {
+    let pass = PASSES.get(count % STEPS_PER_FUNCTION);
+    (count / STEPS_PER_FUNCTION, pass.map_or(Step::Encode.name(), |pass| pass.name))
+}
+
+/// A build without the readers leaves out the passes that no built function gets.
+const fn pass(name: &'static str, phase: Phase, when: When, run: Transform) -> Pass {
+    let is_for_built = matches!(phase, Generate) && matches!(when, Built | Optimizing);
+    const NOTHING: Transform = |_, _, _| false;
+    let run = if is_for_built || cfg!(feature = "llvm") { run } else { NOTHING };
+    Pass { name, phase, when, leaves: Ir, run: Run::Transform(run) }
+}
+
+const fn step(
+    name: &'static str,
+    phase: Phase,
+    when: When,
+    leaves: Stage,
+    run: fn(&mut Context, &mut Function) -> Result<()>,
+) -> Pass {
+    Pass { name, phase, when, leaves, run: Run::Step(run) }
+}
+
+/// The result of a step that cannot fail.
 fn done<T>(_: T) -> Result<()> {
     Ok(())
 }

@@ -21,6 +21,17 @@ impl InlineAsm {
         constraints.sort_by_key(|constraint| constraint.direction == Direction::Clobber);
         Self { template, constraints, has_side_effects }
     }
+
+    /// Whether it may be dropped when its results are unused.
+    pub fn is_removable(&self) -> bool {
+        let has_effect = |it: &Constraint| match it.direction {
+            Direction::Input => false,
+            Direction::Output => it.is_indirect,
+            Direction::Clobber => it.name.as_deref() == Some("memory"),
+            Direction::Label => true,
+        };
+        !self.has_side_effects && !self.constraints.iter().any(has_effect)
+    }
 }
 
 /// What one constraint describes.

@@ -6,7 +6,7 @@
 //! | To change | Call | And then |
 //! |---|---|---|
 //! | instructions | `insert`, `place`, `add_phi`, `move_to`, `unschedule`, `replace`, `remove` | `commit` |
-//! | edges | `set_terminator`, `redirect`, `split_block`, `split_edge`, `merge_blocks` | `commit_edges` |
+//! | edges | `set_terminator`, `redirect`, `split_block`, `split_predecessors`, `merge_blocks` | `commit_edges` |
 //!
 //! Until `commit`, each block lists what it did before, so every [`Point`] stays valid. An operand
 //! may still name a value that was replaced: `resolve` gives the replacement. Until `commit_edges`,
@@ -272,7 +272,7 @@ impl Function {
         self.blocks.add(body)
     }
 
-    /// Says that a phi with no entry for `heir` takes the value that it took from `source`.
+    /// Says that each phi with an entry for `source` takes the same value from `heir`.
     pub fn inherit_edges(&mut self, heir: Block, source: Block) {
         let source = self.former_source(source);
         let sources = &mut self.pending.former_sources;
@@ -289,11 +289,30 @@ impl Function {
         }
     }
 
-    /// Puts a new, empty block on the edge from `from` to `to`, which must be no landing pad.
-    pub fn split_edge(&mut self, from: Block, to: Block) -> Block {
-        let middle = self.add_exit(Inst::Jump(to), self.loc(self.terminator(from)));
-        self.inherit_edges(middle, from);
-        self.redirect(from, to, middle);
+    /// Puts a new block between `block` and some of its predecessors, with phis for what they pass.
+    /// `moved` is sorted, and each phi of `block` has an entry for each of them. With one predecessor,
+    /// this splits an edge.
+    pub fn split_predecessors(&mut self, block: Block, moved: &[Block]) -> Block {
+        let middle = self.add_block();
+        self.reopen(middle);
+        self.current_loc = self.loc(self.terminator(moved[0]));
+        for point in self.points(block) {
+            let phi = self.at(point);
+            let Inst::Phi(old) = self[phi] else { break };
+            let is_moved = |entry: &Incoming| moved.binary_search(&entry.from).is_ok();
+            self.incoming[old].sort_by_key(is_moved);
+            let staying = self.incoming[old].partition_point(|entry| !is_moved(entry));
+            let (at, end) = (old.range().start + staying, old.range().end);
+            let mut value = self.incoming[at].value;
+            if self.incoming[Run::new(at..end)].iter().any(|entry| entry.value != value) {
+                let entries = self.incoming.duplicate(Run::new(at..end));
+                value = self.push(Inst::Phi(entries), self.ty(phi));
+            }
+            self.incoming[at] = Incoming { from: middle, value };
+            self[phi] = Inst::Phi(Run::new(old.range().start..at + 1));
+        }
+        self.push(Inst::Jump(block), Type::VOID);
+        moved.iter().for_each(|&from| self.redirect(from, block, middle));
         middle
     }
 
@@ -330,7 +349,7 @@ impl Function {
             let value = self.schedule[at];
             if let Inst::Phi(incoming) = self[value] {
                 let entry_for = |block| self.incoming[incoming].iter().find(|it| it.from == block);
-                let entry = entry_for(first).or(entry_for(source));
+                let entry = entry_for(source).or(entry_for(first));
                 self.replace(value, entry.expect("a phi covers its predecessors").value);
             } else {
                 self.schedule.push(value);
@@ -349,6 +368,16 @@ impl Function {
     pub fn commit_edges(&mut self, cfg: &mut Cfg) {
         self.commit();
         cfg.compute(self);
+        self.prune(cfg);
+    }
+
+    /// Fits the phis to the edges of `cfg`, and empties the blocks that cannot be reached.
+    pub fn prune(&mut self, cfg: &Cfg) {
+        for block in self.blocks.ids().filter(|&block| !cfg.is_reachable(block)) {
+            let end = self.blocks[block].range().end;
+            self.blocks[block] = Run::new(end - 1..end);
+            self.set_terminator(block, Inst::Unreachable);
+        }
         self.pending.entries.resize(self.blocks.len(), Value::NONE);
         for &block in cfg.order.iter() {
             for point in self.points(block) {
@@ -365,13 +394,15 @@ impl Function {
         for entry in &self.incoming[old] {
             self.pending.entries[entry.from] = entry.value;
         }
-        let has_entry = |from: &Block| self.pending.entries[*from] != Value::NONE;
+        let has_entry = |&from: &Block| {
+            self.former_source(from) == from && self.pending.entries[from] != Value::NONE
+        };
         let mut new = old;
         if old.len() != predecessors.len() || !predecessors.iter().all(has_entry) {
             let start = self.incoming.len();
             for &from in predecessors {
-                let value = match self.pending.entries[from] {
-                    Value::NONE => self.pending.entries[self.former_source(from)],
+                let value = match self.pending.entries[self.former_source(from)] {
+                    Value::NONE => self.pending.entries[from],
                     value => value,
                 };
                 assert!(value != Value::NONE, "a new edge has no value for a phi");

@@ -8,10 +8,10 @@ use std::ops::{Index, IndexMut, Range};
 use super::edit::Pending;
 use super::inst::visit_operands;
 use super::{
-    Align, AsmId, Call, CallId, Case, Clause, Incoming, InlineAsm, Inst, Shape, Signature,
-    SymbolId, SymbolRef, Type,
+    AliasClass, Align, AsmId, Call, CallId, Case, Clause, Incoming, InlineAsm, Inlining, Inst,
+    Libcall, Shape, Signature, SymbolId, SymbolRef, Type,
 };
-use crate::table::{Id, Pool, Run, Table, id};
+use crate::table::{Id, Pool, Run, Table, bit_set, id};
 use crate::target::{OptLevel, Relocation, Target};
 
 id!(
@@ -46,6 +46,12 @@ pub struct SlotData {
     pub size: u32,
     pub align: Align,
     pub class: SlotClass,
+}
+
+impl SlotData {
+    pub fn new(size: u32, align: Align) -> Self {
+        Self { size, align, class: SlotClass::Other }
+    }
 }
 
 /// What a slot holds, as the stack protector sees it. In a protected frame each class lies above
@@ -152,6 +158,15 @@ pub struct Attributes {
     /// What cannot be reached traps if it is.
     pub traps_unreachable: bool,
     pub origin: Origin,
+    pub inlining: Inlining,
+    pub is_cold: bool,
+    pub no_tail_calls: bool,
+    /// No loop may become a call of the C library.
+    pub no_builtins: bool,
+    /// An object may lie at address 0.
+    pub null_is_valid: bool,
+    /// It may read or change the floating-point environment.
+    pub strict_float: bool,
 }
 
 impl Attributes {
@@ -165,6 +180,45 @@ impl Attributes {
     pub fn optimizes(&self) -> bool {
         self.level != OptLevel::O0
     }
+}
+
+/// What a function's callers promise of a pointer that they pass.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ParamFacts {
+    /// C's `restrict`: memory that is written during the call is reached through it alone, or not at all.
+    pub no_alias: bool,
+    /// The function does not write through it.
+    pub read_only: bool,
+    pub non_null: bool,
+    /// How many bytes can be read through it.
+    pub dereferenceable: u32,
+}
+
+/// A position in the code of an inlined function.
+#[derive(Clone, Copy, Debug)]
+#[expect(dead_code)]
+pub struct InlinedLoc {
+    pub function: SymbolId,
+    /// One of that function's own positions.
+    pub loc: SourceLoc,
+    /// Where the call was, in the present function. That may be an inlined position too.
+    pub call: SourceLoc,
+}
+
+/// A [`SourceLoc`] from here on is one of a function's inlined positions.
+const FIRST_INLINED_LOC: u32 = 1 << 31;
+
+bit_set! {
+    /// The passes that tidy up after others.
+    Cleanups(u8);
+    SROA = 0,
+    GVN = 1,
+    SIMPLIFY_CFG = 2,
+    DCE = 3,
+}
+
+impl Cleanups {
+    pub const ALL: Self = Self::SROA.with(Self::GVN).with(Self::SIMPLIFY_CFG).with(Self::DCE);
 }
 
 #[derive(Clone, Debug)]
@@ -183,10 +237,18 @@ pub struct Function {
     pub labels: Vec<(u32, Block)>,
     /// The exception types whose selector the code tests: that of each is 1 more than its position.
     pub type_ids: Vec<Option<SymbolRef>>,
+    /// It may hold intrinsics that are lowered after inlining.
+    pub has_deferred_intrinsics: bool,
     /// Some branch may depend on `is.constant` or `objectsize`, and its dead side must not be compiled.
     pub has_compile_time_tests: bool,
     /// Its producer has seen that each definition dominates its uses.
     pub is_dominance_known: bool,
+    /// Those that have run since it last changed.
+    pub cleanups_done: Cleanups,
+    /// How many large functions have been inlined into one another to make it.
+    pub inlined_depth: u8,
+    /// For each of `params`. Only the optimiser has them read.
+    pub param_facts: Vec<ParamFacts>,
     /// Given to the instructions that are pushed from now on.
     pub current_loc: SourceLoc,
 
@@ -205,6 +267,9 @@ pub struct Function {
     pub clauses: Pool<Clause>,
     /// Only as long as the last value that has a position.
     locs: Table<Value, SourceLoc>,
+    inlined_locs: Vec<InlinedLoc>,
+    /// Only as long as the last access that has a class.
+    alias_classes: Table<Value, AliasClass>,
     open: Block,
     pub(super) pending: Pending,
 }
@@ -220,6 +285,7 @@ impl Default for Function {
             results: Vec::new(),
             labels: Vec::new(),
             type_ids: Vec::new(),
+            has_deferred_intrinsics: false,
             has_compile_time_tests: false,
             is_dominance_known: false,
             current_loc: SourceLoc::NONE,
@@ -237,6 +303,11 @@ impl Default for Function {
             words: Pool::default(),
             clauses: Pool::default(),
             locs: Table::default(),
+            inlined_locs: Vec::new(),
+            alias_classes: Table::default(),
+            cleanups_done: Cleanups::NONE,
+            inlined_depth: 0,
+            param_facts: Vec::new(),
             open: Block::NONE,
             pending: Pending::default(),
         }
@@ -254,6 +325,7 @@ impl Function {
         self.results.clear();
         self.labels.clear();
         self.type_ids.clear();
+        self.has_deferred_intrinsics = false;
         self.has_compile_time_tests = false;
         self.is_dominance_known = false;
         self.current_loc = SourceLoc::NONE;
@@ -271,8 +343,81 @@ impl Function {
         self.words.clear();
         self.clauses.clear();
         self.locs.clear();
+        self.inlined_locs.clear();
+        self.alias_classes.clear();
+        self.cleanups_done = Cleanups::NONE;
+        self.inlined_depth = 0;
+        self.param_facts.clear();
         self.open = Block::NONE;
         self.pending.clear();
+    }
+
+    /// Starts a function that has all that `model` has but its signature, labels and instructions.
+    pub(super) fn reset_like(&mut self, model: &Self) {
+        self.reset(model.symbol, model.attributes);
+        self.results.clone_from(&model.results);
+        self.type_ids.clone_from(&model.type_ids);
+        self.slots.extend_from_slice(&model.slots);
+        self.param_facts.clone_from(&model.param_facts);
+        self.inlined_locs.clone_from(&model.inlined_locs);
+        self.annotations.clone_from(&model.annotations);
+        self.has_deferred_intrinsics = model.has_deferred_intrinsics;
+        self.has_compile_time_tests = model.has_compile_time_tests;
+        self.is_dominance_known = true;
+        self.cleanups_done = model.cleanups_done;
+        self.inlined_depth = model.inlined_depth;
+    }
+
+    #[inline]
+    pub fn param_facts(&self, number: u32) -> ParamFacts {
+        self.param_facts.get(number as usize).copied().unwrap_or_default()
+    }
+
+    /// Gives up the memory of a slot that nothing uses any more.
+    pub fn free_slot(&mut self, slot: Slot) {
+        self.slots[slot] = SlotData::new(0, Align::BYTE);
+    }
+
+    #[inline]
+    pub fn alias_class(&self, access: Value) -> AliasClass {
+        self.alias_classes.get(access.index()).copied().unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn set_alias_class(&mut self, access: Value, class: AliasClass) {
+        if class != self.alias_class(access) {
+            let len = self.alias_classes.len().max(access.index() + 1);
+            self.alias_classes.resize(len, AliasClass::ANY);
+            self.alias_classes[access] = class;
+        }
+    }
+
+    /// What `loc` stands for, if it is a position in an inlined function.
+    pub fn inlined_loc(&self, loc: SourceLoc) -> Option<InlinedLoc> {
+        self.inlined_locs.get(loc.0.checked_sub(FIRST_INLINED_LOC)? as usize).copied()
+    }
+
+    /// Gives each inlined instruction the position of the outermost call that it came from.
+    pub fn forget_inlining(&mut self) {
+        for value in self.locs.ids() {
+            while let Some(inlined) = self.inlined_loc(self.locs[value]) {
+                self.locs[value] = inlined.call;
+            }
+        }
+    }
+
+    pub(super) fn add_inlined_loc(&mut self, inlined: InlinedLoc) -> SourceLoc {
+        self.inlined_locs.push(inlined);
+        SourceLoc(FIRST_INLINED_LOC + self.inlined_locs.len() as u32 - 1)
+    }
+
+    /// A call of a run-time helper that takes words and gives nothing.
+    pub fn helper_call(&mut self, helper: Libcall, words: &[Value], call: Call) -> Inst {
+        let params = self.shapes.add(words.iter().map(|_| Shape::SCALAR));
+        let signature = Signature { params, ..Signature::default() };
+        let callee = self.make(Inst::Address { symbol: helper.symbol(), offset: 0 }, Type::PTR);
+        let args = self.lists.add([callee].into_iter().chain(words.iter().copied()));
+        Inst::Call { call: self.calls.add(Call { signature, ..call }), args }
     }
 
     #[inline]
@@ -398,7 +543,12 @@ impl Function {
     #[inline]
     pub fn for_each_operand(&self, value: Value, mut visit: impl FnMut(Value)) {
         let mut visit = |operand: &Value| visit(*operand);
-        visit_operands!(&self.insts[value], self, visit, &);
+        visit_operands!(
+            &self.insts[value],
+            visit,
+            list => self.lists[*list].iter().for_each(visit),
+            entries => self.incoming[*entries].iter().for_each(|entry| visit(&entry.value))
+        );
     }
 
     #[inline]
@@ -410,7 +560,12 @@ impl Function {
         let mut inst = self.insts[value];
         let insts = &self.insts;
         let mut visit = |operand: &mut Value| *operand = map(insts, *operand);
-        visit_operands!(&mut inst, self, visit, &mut);
+        visit_operands!(
+            &mut inst,
+            visit,
+            list => self.lists[*list].iter_mut().for_each(visit),
+            entries => self.incoming[*entries].iter_mut().for_each(|entry| visit(&mut entry.value))
+        );
         self.insts[value] = inst;
     }
 

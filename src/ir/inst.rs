@@ -270,6 +270,75 @@ pub enum Inst {
 
 const _: () = assert!(size_of::<Inst>() == 16);
 
+/// Visits the operands that an instruction holds itself, and hands over a list or a phi's entries.
+macro_rules! visit_operands {
+    ($inst:expr, $visit:ident, $list:ident => $on_list:expr, $entries:ident => $on_entries:expr) => {{
+        use $crate::ir::Inst::*;
+        match $inst {
+            Unary { a, .. }
+            | Cast { a, .. }
+            | Load { address: a, .. }
+            | Alloca { size: a, .. }
+            | Branch { cond: a, .. }
+            | Switch { value: a, .. }
+            | IndirectJump { address: a, .. } => $visit(a),
+            Binary { a, b, .. }
+            | Overflow { a, b, .. }
+            | Compare { a, b, .. }
+            | FloatCompare { a, b, .. }
+            | ExtractLane { vector: a, lane: b }
+            | Store { address: a, value: b, .. }
+            | Atomic { address: a, value: b, .. } => {
+                $visit(a);
+                $visit(b);
+            }
+            Ternary { a, b, c, .. }
+            | Select { cond: a, yes: b, no: c, .. }
+            | InsertLane { vector: a, element: b, lane: c }
+            | Shuffle { a, b, mask: c }
+            | CopyMemory { to: a, from: b, len: c, .. }
+            | FillMemory { to: a, byte: b, len: c, .. }
+            | CompareExchange { address: a, expected: b, new: c, .. } => {
+                $visit(a);
+                $visit(b);
+                $visit(c);
+            }
+            Neon { operands, .. } => {
+                for operand in operands {
+                    if *operand != $crate::ir::Value::NONE {
+                        $visit(operand);
+                    }
+                }
+            }
+            Call { args: $list, .. }
+            | Intrinsic { args: $list, .. }
+            | Asm { args: $list, .. }
+            | Return($list) => $on_list,
+            Phi($entries) => $on_entries,
+            Undef
+            | Const(_)
+            | WideConst(_)
+            | ConstVector(_)
+            | Address { .. }
+            | BlockAddress(_)
+            | SlotAddress { .. }
+            | Param(_)
+            | Extra { .. }
+            | Alias(_)
+            | ThreadLocal(_)
+            | Fence(_)
+            | Lifetime { .. }
+            | LandingPad(_)
+            | Jump(_)
+            | Invoke { .. }
+            | AsmJump { .. }
+            | Pinned
+            | Unreachable => {}
+        }
+    }};
+}
+pub(super) use visit_operands;
+
 impl Inst {
     pub fn binary(op: BinaryOp, a: Value, b: Value) -> Self {
         Self::Binary { op, flags: Flags::NONE, a, b }
@@ -285,6 +354,45 @@ impl Inst {
 
     pub fn select(cond: Value, yes: Value, no: Value) -> Self {
         Self::Select { flags: Flags::NONE, cond, yes, no }
+    }
+
+    pub fn branch(cond: Value, yes: Block, no: Block) -> Self {
+        Self::Branch { odds: Odds::UNKNOWN, cond, yes, no }
+    }
+
+    #[inline]
+    pub fn flags_mut(&mut self) -> Option<&mut Flags> {
+        use Inst::*;
+        match self {
+            Unary { flags, .. } | Binary { flags, .. } | Ternary { flags, .. } => Some(flags),
+            Cast { flags, .. } | FloatCompare { flags, .. } | Select { flags, .. } => Some(flags),
+            _ => None,
+        }
+    }
+
+    /// Its operands, if it keeps them in the function's lists.
+    #[inline]
+    pub fn listed_operands(&self) -> Option<Run<Value>> {
+        use Inst::*;
+        match *self {
+            Call { args, .. } | Intrinsic { args, .. } | Asm { args, .. } | Return(args) => {
+                Some(args)
+            }
+            _ => None,
+        }
+    }
+
+    /// Changes the operands that it holds itself: all but a list and a phi's entries.
+    #[inline(always)]
+    pub fn map_own_operands(&mut self, mut map: impl FnMut(Value) -> Value) {
+        let mut visit = |operand: &mut Value| *operand = map(*operand);
+        visit_operands!(self, visit, _list => {}, _entries => {});
+    }
+
+    /// Whether it is a number, or a vector of them.
+    #[inline]
+    pub fn is_literal(&self) -> bool {
+        matches!(self, Self::Const(_) | Self::WideConst(_) | Self::ConstVector(_))
     }
 
     #[inline]
@@ -366,62 +474,3 @@ impl Inst {
         )
     }
 }
-
-/// Visits an instruction's operands, by shared or mutable reference as `$borrow` says.
-macro_rules! visit_operands {
-    ($inst:expr, $function:ident, $visit:ident, $($borrow:tt)+) => {{
-        use $crate::ir::Inst::*;
-        match $inst {
-            Unary { a, .. }
-            | Cast { a, .. }
-            | Load { address: a, .. }
-            | Alloca { size: a, .. }
-            | Branch { cond: a, .. }
-            | Switch { value: a, .. }
-            | IndirectJump { address: a, .. } => $visit(a),
-            Binary { a, b, .. }
-            | Overflow { a, b, .. }
-            | Compare { a, b, .. }
-            | FloatCompare { a, b, .. }
-            | ExtractLane { vector: a, lane: b }
-            | Store { address: a, value: b, .. }
-            | Atomic { address: a, value: b, .. } => {
-                $visit(a);
-                $visit(b);
-            }
-            Ternary { a, b, c, .. }
-            | Select { cond: a, yes: b, no: c, .. }
-            | InsertLane { vector: a, element: b, lane: c }
-            | Shuffle { a, b, mask: c }
-            | CopyMemory { to: a, from: b, len: c, .. }
-            | FillMemory { to: a, byte: b, len: c, .. }
-            | CompareExchange { address: a, expected: b, new: c, .. } => {
-                $visit(a);
-                $visit(b);
-                $visit(c);
-            }
-            Neon { operands, .. } => {
-                for operand in operands {
-                    if *operand != $crate::ir::Value::NONE {
-                        $visit(operand);
-                    }
-                }
-            }
-            Call { args, .. } | Intrinsic { args, .. } | Asm { args, .. } | Return(args) => {
-                for arg in $($borrow)+ $function.lists[*args] {
-                    $visit(arg);
-                }
-            }
-            Phi(incoming) => {
-                for entry in $($borrow)+ $function.incoming[*incoming] {
-                    $visit($($borrow)+ entry.value);
-                }
-            }
-            Undef | Const(_) | WideConst(_) | ConstVector(_) | Address { .. } | BlockAddress(_)
-            | SlotAddress { .. } | Param(_) | Extra { .. } | Alias(_) | ThreadLocal(_) | Fence(_)
-            | Lifetime { .. } | LandingPad(_) | Jump(_) | Invoke { .. } | AsmJump { .. }
-            | Pinned | Unreachable => {}
-        }
-    }};
-}
-pub(super) use visit_operands;

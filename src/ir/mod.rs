@@ -11,10 +11,12 @@
 //! register that holds a narrow integer are unspecified.
 
 mod acle;
+mod alias;
 mod annotations;
 mod asm;
 mod call;
 mod cfg;
+mod copy;
 mod edit;
 mod function;
 mod inst;
@@ -24,15 +26,18 @@ mod module;
 mod neon;
 mod ops;
 mod print;
+mod query;
 mod traps;
 mod types;
 mod verify;
 
 pub use acle::*;
+pub use alias::*;
 pub use annotations::*;
 pub use asm::*;
 pub use call::*;
 pub use cfg::*;
+pub use copy::Copier;
 pub use edit::Point;
 pub use function::*;
 pub use inst::*;

@@ -64,6 +64,22 @@ pub enum Linkage {
     Common,
 }
 
+impl Linkage {
+    pub fn is_local(self) -> bool {
+        matches!(self, Self::Internal | Self::Private)
+    }
+}
+
+/// How far the definition in this module tells what the symbol will be in the program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exactness {
+    Exact,
+    /// The linker may take another definition, but one that means the same.
+    Equivalent,
+    /// It may take any other.
+    Replaceable,
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Visibility {
     #[default]
@@ -98,6 +114,16 @@ pub enum Piece {
         addend: i32,
         size: u8,
     },
+}
+
+impl Piece {
+    pub fn size(self) -> u32 {
+        match self {
+            Self::Bytes(bytes) => bytes.len() as u32,
+            Self::Zeros(count) => count,
+            Self::Address { size, .. } | Self::Difference { size, .. } => size.into(),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -141,6 +167,9 @@ pub struct Symbol {
     pub unnamed_address: bool,
     /// It is in `llvm.used`, so the linker must keep it.
     pub retained: bool,
+    pub exactness: Exactness,
+    /// It need not be defined if nothing in the module names it.
+    pub is_discardable: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -188,6 +217,13 @@ pub struct Module {
 impl Module {
     pub fn name(&self, id: SymbolId) -> &[u8] {
         &self.bytes[self.symbols[id].name]
+    }
+
+    /// Leaves a symbol that nothing names out of the object.
+    pub fn drop_definition(&mut self, id: SymbolId) {
+        let symbol = &mut self.symbols[id];
+        (symbol.definition, symbol.linkage) = (Definition::Elsewhere, Linkage::External);
+        (symbol.section, symbol.comdat, symbol.visibility) = (None, None, Visibility::Default);
     }
 
     pub fn reference(&self, id: SymbolId) -> SymbolRef {

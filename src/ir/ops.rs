@@ -153,6 +153,12 @@ impl IntCond {
         [Eq, Ne, Ult, Ule, Ugt, Uge, Slt, Sle, Sgt, Sge][self as usize]
     }
 
+    /// The same order, of unsigned numbers.
+    pub fn unsigned(self) -> Self {
+        use IntCond::*;
+        [Eq, Ne, Ugt, Uge, Ult, Ule, Ugt, Uge, Ult, Ule][self as usize]
+    }
+
     pub fn is_equality(self) -> bool {
         matches!(self, Self::Eq | Self::Ne)
     }
@@ -212,6 +218,8 @@ bit_set! {
     IN_BOUNDS = 5,
     /// The operand of a bit count is not zero.
     NONZERO = 6,
+    /// The first operand is a pointer, and the sum may be used only to reach the same object.
+    DERIVED = 7,
     NO_NANS = 8,
     NO_INFINITIES = 9,
     NO_SIGNED_ZEROS = 10,
@@ -299,6 +307,21 @@ pub enum Intrinsic {
     Reduce(BinaryOp),
     List(super::ListOp),
     Arm(super::ArmOp),
+    /// `(value)`: whether the compiler knows it. This and the next three are lowered after inlining.
+    IsConstant,
+    /// `(address)`: the bytes from there to the end of the object. If those are unknown, 0 for the
+    /// `minimum`, and otherwise all ones. A `dynamic` answer need not be a constant.
+    ObjectSize {
+        minimum: bool,
+        dynamic: bool,
+    },
+    /// `(type information, or null)`: the selector that landing pads give for it.
+    TypeId,
+    /// `(exception, selector)`: goes on unwinding. `Unreachable` follows. C++'s personality keeps a
+    /// list of the cleanups under way (EHABI 8.4.2), and must be told that one has ended.
+    Resume {
+        ends_cleanup: bool,
+    },
     /// `(list)`
     VaStart,
     /// The frame pointer of the nth caller.
@@ -335,4 +358,35 @@ pub enum Intrinsic {
     SaveRegisters,
     /// `(adjustment, handler)`: takes the frame down, adds to the stack pointer, and jumps.
     ReturnToHandler,
+}
+
+impl Intrinsic {
+    /// Whether what it becomes depends on the function that it ends up in.
+    pub fn is_deferred(self) -> bool {
+        matches!(
+            self,
+            Self::IsConstant | Self::ObjectSize { .. } | Self::TypeId | Self::Resume { .. }
+        )
+    }
+
+    /// Whether it does nothing but compute its results from its operands.
+    pub fn is_pure(self) -> bool {
+        match self {
+            Self::List(op) => !matches!(op, super::ListOp::Load(..) | super::ListOp::Store(..)),
+            Self::Math(_) | Self::Reduce(_) => true,
+            Self::IsConstant | Self::ObjectSize { .. } | Self::TypeId => true,
+            _ => false,
+        }
+    }
+
+    /// Whether it would mean something else if its function were inlined.
+    pub fn depends_on_frame(self) -> bool {
+        use Intrinsic::*;
+        matches!(self, VaStart | SetJump | CallFrameAddress | SaveRegisters | ReturnToHandler)
+    }
+
+    /// Whether it gives away an address in the frame.
+    pub fn reveals_frame(self) -> bool {
+        self.depends_on_frame() || matches!(self, Self::FrameAddress(_) | Self::StackSave)
+    }
 }

@@ -15,13 +15,14 @@ use super::{
 };
 use crate::table::Run;
 
-const FLAG_NAMES: [(Flags, &str); 14] = [
+const FLAG_NAMES: [(Flags, &str); 15] = [
     (Flags::NO_SIGNED_WRAP, "nsw"),
     (Flags::NO_UNSIGNED_WRAP, "nuw"),
     (Flags::EXACT, "exact"),
     (Flags::DISJOINT, "disjoint"),
     (Flags::NON_NEGATIVE, "nneg"),
     (Flags::IN_BOUNDS, "inbounds"),
+    (Flags::DERIVED, "derived"),
     (Flags::NONZERO, "nonzero"),
     (Flags::NO_NANS, "nnan"),
     (Flags::NO_INFINITIES, "ninf"),
@@ -238,7 +239,7 @@ impl Display for Function {
             write!(out, " -> {}", list(self.results.iter().map(name)))?;
         }
         writeln!(out, " {{")?;
-        for slot in self.slots.ids() {
+        for slot in self.slots.ids().filter(|&slot| self.slots[slot].size > 0) {
             let data = self.slots[slot];
             writeln!(out, "    {slot:?}: {} bytes, align {}", data.size, data.align.bytes())?;
         }

@@ -92,6 +92,12 @@ impl Type {
         self.0.wrapping_sub(1) < BITS_MASK
     }
 
+    /// Whether this is a scalar integer that a `u64` can hold.
+    #[inline]
+    pub(crate) const fn is_machine_int(self) -> bool {
+        self.0.wrapping_sub(1) < 64
+    }
+
     /// Whether this is a scalar float.
     #[inline]
     pub(crate) const fn is_float(self) -> bool {

@@ -72,6 +72,8 @@ fn trap_function(header: &Header, module: &mut Module) -> Result<Option<SymbolId
             comdat: None,
             unnamed_address: false,
             retained: false,
+            exactness: crate::ir::Exactness::Replaceable,
+            is_discardable: false,
         })
     })))
 }

@@ -136,7 +136,11 @@ impl Passing {
             Keyword::AlignStack => self.stack_align = Align::from_bytes(number),
             Keyword::Captures => self.promises |= Promises::NO_CAPTURE.when(number == 0),
             Keyword::Dereferenceable => self.dereferenceable = number.min(u32::MAX.into()) as u32,
-            Keyword::Trait(_) | Keyword::Memory | Keyword::ByValue | Keyword::ElementType => {}
+            Keyword::Trait(_)
+            | Keyword::Memory
+            | Keyword::AllocationSize
+            | Keyword::ByValue
+            | Keyword::ElementType => {}
         }
     }
 
@@ -185,6 +189,8 @@ pub struct Group {
     pub buffer_size: Option<u32>,
     /// The library functions that `no-builtin-NAME` names.
     pub no_builtins: Vec<Vec<u8>>,
+    /// The parameter that is the size of what it allocates, and another that multiplies that.
+    pub allocation_size: Option<(u8, Option<u8>)>,
     /// What a profiler wants called in the function as it is written, and in what inlining leaves.
     pub early_hooks: Hooks,
     pub late_hooks: Hooks,
@@ -215,12 +221,19 @@ impl Group {
             frame_limit: self.frame_limit.or(other.frame_limit),
             trap_function: or_default(self.trap_function, &other.trap_function),
             sections: or_default(self.sections, &other.sections),
+            allocation_size: self.allocation_size.or(other.allocation_size),
             no_builtins: [&self.no_builtins[..], &other.no_builtins].concat(),
         }
     }
 
     /// Takes in a keyword, with its argument as bitcode has it: a number, or 0.
     pub fn add(&mut self, keyword: Keyword, number: u64) {
+        if keyword == Keyword::AllocationSize {
+            let (size, count) = (u8::try_from(number >> 32).ok(), u8::try_from(number as u32).ok());
+            let has_count = number as u32 != u32::MAX;
+            self.allocation_size =
+                size.filter(|_| has_count == count.is_some()).map(|size| (size, count));
+        }
         self.traits |= match keyword {
             Keyword::Trait(traits) | Keyword::Either(traits, _) => traits,
             Keyword::AlignStack => Traits::REALIGNS_STACK,

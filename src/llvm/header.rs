@@ -98,6 +98,8 @@ impl Global {
 
 #[derive(Debug)]
 pub struct Header {
+    /// Whether the bodies are to be read with all that the optimiser can use.
+    pub is_for_optimizer: bool,
     pub triple: String,
     pub source_name: Vec<u8>,
     pub assembly: Vec<u8>,
@@ -129,6 +131,7 @@ impl Default for Header {
         let (triple, source_name, assembly, flags, names, types) = Default::default();
         let (globals, comdats, constants, passings, labels) = Default::default();
         Self {
+            is_for_optimizer: false,
             triple,
             source_name,
             assembly,
@@ -150,6 +153,12 @@ impl Default for Header {
 }
 
 impl Header {
+    /// Whether the body of `global`, if it has one, is read.
+    pub fn wants_body(&self, global: &Global) -> bool {
+        let is_function = matches!(global.kind, GlobalKind::Function { is_defined: true, .. });
+        is_function && (global.is_emitted() || self.is_for_optimizer)
+    }
+
     /// Whether a call of `callee` is how LLVM before version 19 says where a variable lives.
     pub fn declares_variable(&self, callee: Operand) -> bool {
         self.global(callee).is_some_and(|global| self.names[global.name] == *b"llvm.dbg.declare")

@@ -50,6 +50,8 @@ pub struct ModuleFlags {
     /// The stack protector's secret lies `guard_offset` bytes from the thread pointer.
     pub has_thread_guard: bool,
     pub guard_offset: i32,
+    /// `-fsemantic-interposition`: an exported definition may be replaced when the program is loaded.
+    pub has_interposition: bool,
 }
 
 impl ModuleFlags {
@@ -62,6 +64,7 @@ impl ModuleFlags {
         };
         match (flag, text) {
             (Flag::Pic, _) => self.is_pic = number != 0,
+            (Flag::Interposition, _) => self.has_interposition = number != 0,
             (Flag::Pie, _) => self.is_pie = number != 0,
             (Flag::DwarfVersion, _) => self.dwarf_version = number as u16,
             (Flag::DebugVersion, _) => self.debug_version = number,
@@ -133,7 +136,7 @@ impl Attachment {
 
     /// Whether, on a global, it goes into [`Annotations`].
     pub fn annotates(self) -> bool {
-        !matches!(self, Self::Debug | Self::Profile)
+        !matches!(self, Self::Debug | Self::Profile | Self::AliasClass)
     }
 
     pub fn annotate(

@@ -19,6 +19,7 @@ mod limits;
 mod metadata;
 mod symbols;
 mod targets;
+mod tbaa;
 mod text;
 mod translate;
 mod types;
@@ -39,6 +40,8 @@ use crate::target::{OptLevel, Relocation, TargetSpec};
 pub struct ReadOptions {
     pub target: TargetSpec,
     pub level: OptLevel,
+    /// Keeps what only the optimiser needs.
+    pub optimize: bool,
     /// If absent, the module's `PIC Level` and `PIE Level` decide.
     pub relocation: Option<Relocation>,
     /// For the functions that do not say.
@@ -49,7 +52,7 @@ pub struct ReadOptions {
     pub traps_unreachable: Option<bool>,
 }
 
-/// A function that the module defines.
+/// A function that the module defines, or has the body of only for inlining.
 #[derive(Clone, Copy, Debug)]
 pub struct Body {
     pub symbol: SymbolId,
@@ -83,9 +86,13 @@ pub struct Context {
     text: text::Buffers,
 }
 
-#[cfg(feature = "dwarf")]
 impl Context {
+    pub fn take_debug_info(&mut self) -> debug::FunctionInfo {
+        std::mem::take(&mut self.state.debug)
+    }
+
     /// That of the body that was translated last.
+    #[cfg(feature = "dwarf")]
     pub fn debug_info(&self) -> &debug::FunctionInfo {
         &self.state.debug
     }
@@ -95,6 +102,7 @@ impl Context {
 pub fn read<'a>(input: &'a [u8], options: &ReadOptions) -> Result<Source<'a>> {
     static SERIAL: AtomicUsize = AtomicUsize::new(1);
     let (mut header, mut bodies) = (Header::default(), Vec::new());
+    header.is_for_optimizer = options.optimize;
     let reader = if bitcode::is_bitcode(input) {
         Reader::Bitcode(Box::new(Bitcode::read(input, &mut header, &mut bodies)?))
     } else if let Some(error) = foreign::binary(input) {
@@ -116,6 +124,10 @@ impl Source<'_> {
     #[cfg(feature = "dwarf")]
     pub fn debug_info(&self) -> Option<&debug::ModuleInfo> {
         self.header.debug.as_ref()
+    }
+
+    pub fn has_debug_info(&self) -> bool {
+        self.header.debug.is_some()
     }
 
     /// In module order.

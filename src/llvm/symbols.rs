@@ -14,7 +14,7 @@ use super::types::Ty;
 use super::{ReadOptions, annotate, emulated_tls, targets};
 use crate::error::{Error, Result, printable};
 use crate::ir::{self, Align, Attributes, Comdat, Data, Definition, Module, Place, Reach};
-use crate::ir::{Piece, Structor, Symbol, SymbolId, TlsModel, Visibility};
+use crate::ir::{Exactness, Piece, Structor, Symbol, SymbolId, TlsModel, Visibility};
 use crate::table::Run;
 use crate::target::Relocation;
 
@@ -81,6 +81,15 @@ pub fn reach(global: &Global, relocation: Relocation) -> Reach {
     }
 }
 
+fn exactness(global: &Global, has_interposition: bool) -> Exactness {
+    match global.linkage {
+        Linkage::Weak { is_odr: true, .. } | Linkage::AvailableExternally => Exactness::Equivalent,
+        Linkage::Weak { .. } | Linkage::Common => Exactness::Replaceable,
+        Linkage::External if has_interposition && !global.is_dso_local => Exactness::Replaceable,
+        _ => Exactness::Exact,
+    }
+}
+
 struct Symbols<'a> {
     header: &'a Header,
     evaluator: Evaluator<'a>,
@@ -135,6 +144,13 @@ impl Symbols<'_> {
                 comdat,
                 unnamed_address: global.unnamed_address,
                 retained: false,
+                exactness: exactness(global, header.flags.has_interposition),
+                is_discardable: matches!(
+                    global.linkage,
+                    Linkage::Internal
+                        | Linkage::Private
+                        | Linkage::Weak { is_discardable: true, .. }
+                ),
             });
         }
         if has_exact_names { self.check_distinct() } else { Ok(()) }
@@ -260,14 +276,16 @@ impl Symbols<'_> {
         match name {
             b"llvm.global_ctors" => self.module.constructors = self.structors(entries)?,
             b"llvm.global_dtors" => self.module.destructors = self.structors(entries)?,
-            b"llvm.used" => {
+            b"llvm.used" | b"llvm.compiler.used" => {
                 for &entry in entries {
                     if let Some(symbol) = self.evaluator.symbol(entry)? {
-                        self.module.symbols[symbol].retained = true;
+                        let symbol = &mut self.module.symbols[symbol];
+                        symbol.retained |= name == b"llvm.used";
+                        symbol.is_discardable = false;
                     }
                 }
             }
-            b"llvm.compiler.used" | b"llvm.global.annotations" => {}
+            b"llvm.global.annotations" => {}
             _ => {
                 let name = printable(name);
                 return Err(Error::unsupported(format_args!("appending linkage for `{name}`")));

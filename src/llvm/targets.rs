@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::ReadOptions;
 use super::attributes::{Group, Traits};
-use super::header::{GlobalKind, Header};
+use super::header::Header;
 use crate::error::Result;
 use crate::ir::{Attributes, Goal, Module, StackProtection};
 use crate::target::{OptLevel, Target};
@@ -22,8 +22,7 @@ pub fn settle(
     let (mut targets, mut cpus) = (Vec::new(), Vec::new());
     for global in header.globals.iter() {
         let id = global.attributes.group;
-        let is_body = matches!(global.kind, GlobalKind::Function { .. }) && global.is_emitted();
-        if !is_body || groups[id.0 as usize].is_some() {
+        if !header.wants_body(global) || groups[id.0 as usize].is_some() {
             continue;
         }
         let group @ Group { cpu, features, traits, .. } = &header.groups[id];
@@ -82,6 +81,13 @@ fn meaning(group: &Group, options: &ReadOptions) -> Attributes {
         loop_align: options.loop_align,
         skips_fast_paths: options.skips_fast_paths,
         saves_float_state: has(Traits::SAVES_FLOAT_STATE),
+        inlining: super::translate::inlining(group.traits),
+        is_cold: has(Traits::COLD),
+        no_tail_calls: has(Traits::NO_TAIL_CALLS),
+        no_builtins: has(Traits::NO_BUILTINS)
+            || group.no_builtins.iter().any(|name| name.starts_with(b"mem")),
+        null_is_valid: has(Traits::NULL_IS_VALID),
+        strict_float: has(Traits::STRICT_FLOAT),
         ..Attributes::default()
     }
 }

@@ -309,6 +309,8 @@ impl Module {
             comdat: None,
             unnamed_address: false,
             retained: false,
+            exactness: ir::Exactness::Exact,
+            is_discardable: false,
         });
         let is_reserved_function = signature.is_some() && name.starts_with("__");
         self.declarations.push(Declaration {

@@ -4,12 +4,14 @@
 //! too; a NaN result is left to run time, because its bits differ from host to host.
 
 use crate::ir::{
-    BinaryOp, CastOp, FloatCond, Function, Inst, IntCond, OverflowOp, Type, UnaryOp, Value,
+    BinaryOp, Block, Case, CastOp, FloatCond, Function, Inst, IntCond, OverflowOp, Type, UnaryOp,
+    Value,
 };
+use crate::table::Run;
 
 /// A scalar integer constant.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Int {
+pub struct Int {
     /// Zero-extended. In a type wider than this field, its top bit is clear.
     pub bits: u128,
     width: u32,
@@ -20,6 +22,23 @@ impl Int {
     fn new(bits: u128, width: u32) -> Option<Self> {
         let bits = bits & u128::MAX >> 128_u32.saturating_sub(width);
         (width <= 128 || bits >> 127 == 0).then_some(Self { bits, width })
+    }
+
+    /// The low bits of `bits`, as a number of a type of up to 64 bits.
+    pub fn small(bits: u64, ty: Type) -> Self {
+        Self { bits: (bits & ty.mask()).into(), width: ty.bits() }
+    }
+
+    pub fn ty(self) -> Type {
+        Type::int(self.width)
+    }
+
+    pub fn distance(self, other: Self, is_signed: bool) -> u128 {
+        if is_signed {
+            self.signed().abs_diff(other.signed())
+        } else {
+            self.bits.abs_diff(other.bits)
+        }
     }
 
     #[inline]
@@ -50,10 +69,6 @@ impl Int {
     fn signed(self) -> i128 {
         let unused = 128_u32.saturating_sub(self.width);
         (self.bits << unused) as i128 >> unused
-    }
-
-    pub fn is_all_ones(self) -> bool {
-        self.signed() == -1
     }
 
     pub fn unary(self, op: UnaryOp) -> Option<Self> {
@@ -143,8 +158,39 @@ impl Int {
     }
 }
 
+impl From<bool> for Int {
+    fn from(holds: bool) -> Self {
+        Self { bits: holds.into(), width: 1 }
+    }
+}
+
+/// What an operation on integers gives, if `operand` knows all that it needs.
+#[inline]
+pub fn integer_operation(
+    inst: Inst,
+    ty: Type,
+    operand: impl Fn(Value) -> Option<Int>,
+) -> Option<Int> {
+    match inst {
+        Inst::Unary { op, a, .. } => operand(a)?.unary(op),
+        Inst::Binary { op, a, b, .. } => operand(a)?.binary(op, operand(b)?),
+        Inst::Cast { op, a, .. } => operand(a)?.resize(op, ty),
+        Inst::Compare { cond, a, b } => Some(operand(a)?.compare(cond, operand(b)?).into()),
+        Inst::Select { cond, yes, no, .. } => {
+            operand(if operand(cond)?.bits != 0 { yes } else { no })
+        }
+        _ => None,
+    }
+}
+
+/// Where a switch on `key` goes.
+pub fn switch_target(function: &Function, cases: Run<Case>, key: Int) -> Block {
+    let (default, keyed) = (&function.cases[cases][0], &function.cases[cases][1..]);
+    keyed.iter().find(|case| Int::of(function, case.key) == Some(key)).unwrap_or(default).to
+}
+
 /// An `f32` or `f64` constant. Widening the former loses nothing.
-fn float(function: &Function, value: Value) -> Option<f64> {
+pub fn float(function: &Function, value: Value) -> Option<f64> {
     let bits = function.as_constant(value)?;
     match function.ty(value) {
         Type::F32 => Some(f32::from_bits(bits as u32).into()),
@@ -165,7 +211,7 @@ fn float_bits(number: f64, ty: Type) -> Option<u64> {
 /// The bits that an operation on floats gives, if its operands are constants.
 ///
 /// An `f64` is so much more precise than an `f32` that rounding twice changes no result here.
-pub(super) fn float_operation(function: &Function, inst: Inst, ty: Type) -> Option<u64> {
+pub fn float_operation(function: &Function, inst: Inst, ty: Type) -> Option<u64> {
     let float = |value| float(function, value);
     let number = match inst {
         Inst::Unary { op: UnaryOp::FNeg, a, .. } => -float(a)?,
@@ -185,6 +231,17 @@ pub(super) fn float_operation(function: &Function, inst: Inst, ty: Type) -> Opti
             return Some((cond as u8 & outcome as u8 != 0).into());
         }
         Inst::Cast { op, a, .. } => match op {
+            CastOp::FloatToSigned | CastOp::FloatToUnsigned if ty.is_machine_int() => {
+                // A number that does not fit is left to the processor, which saturates.
+                let whole = float(a).filter(|number| number.is_finite())? as i128;
+                let bits = whole as u64 & ty.mask();
+                let back = if op == CastOp::FloatToSigned {
+                    ty.signed(bits).into()
+                } else {
+                    i128::from(bits)
+                };
+                return (back == whole).then_some(bits);
+            }
             CastOp::FloatTrunc | CastOp::FloatExt => float(a)?,
             // Only a number that an `f64` holds exactly is rounded just once.
             CastOp::SignedToFloat => i32::try_from(Int::of(function, a)?.signed()).ok()?.into(),

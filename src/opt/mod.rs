@@ -1,51 +1,67 @@
 //! The passes that improve a function in ir, a file each.
 //!
-//! LLVM's output has been through an optimiser already, so the classic ones are for built functions.
-//! The rest shape any optimised function for the machine.
+//! LLVM's output has usually been through an optimiser already, and gets only the passes in `shape`,
+//! which fit it to the machine. The others are for `--optimize` and for built functions.
+//!
+//! A pass takes the shared [`Context`], the function and its graph, and leaves the graph up to date.
+//! It returns whether it has given the clean-up passes, such as `gvn`, something new to work on.
 
-mod addresses;
-mod branches;
-mod dead_code;
+// Only LLVM IR comes as a module, and so only that goes through all of the passes.
+#![cfg_attr(not(feature = "llvm"), allow(dead_code))]
+
+mod analysis;
+pub mod call_graph;
+pub mod calls;
+pub mod copies;
+mod cost;
+pub mod dce;
+pub mod dse;
+mod duplicate;
 mod evaluate;
-mod far_fields;
-mod fold;
-mod increments;
-mod induction;
-mod invariants;
-mod promote;
-mod simplify;
-mod sink;
-mod stack_coloring;
-mod subexpressions;
-mod uses;
-mod variables;
+pub mod gvn;
+pub mod if_conversion;
+pub mod infer;
+pub mod inline;
+pub mod jump_threading;
+mod library;
+pub mod load_pre;
+pub mod loops;
+pub mod lower;
+pub mod program;
+pub mod references;
+pub mod shape;
+pub mod simplify_cfg;
+pub mod sroa;
+mod ssa;
+mod summary;
+pub mod tail_calls;
 
-pub use addresses::tidy_addresses;
-pub use branches::shape_branches;
-pub use dead_code::remove_dead_code;
-pub use far_fields::rebase_far_fields;
-pub use fold::fold;
-pub use increments::sink_increments;
-pub use induction::reduce_induction;
-pub use invariants::hoist_invariants;
-pub use promote::promote_slots;
-pub use sink::sink;
-pub use stack_coloring::color_stack;
-pub use subexpressions::share_subexpressions;
-pub use variables::{Variable, Variables};
+pub use ssa::{Unwritten, Variable, Variables};
 
-/// The buffers of every pass.
+use std::sync::Arc;
+
+/// What passes share, and the buffers of each.
 #[derive(Default)]
 pub struct Context {
-    pub addresses: addresses::Context,
-    pub branches: branches::Context,
-    pub uses: uses::Uses,
-    pub induction: induction::Context,
-    pub stack_coloring: stack_coloring::Context,
-    pub sink: sink::Context,
-    pub dead_code: dead_code::Context,
-    pub fold: fold::Context,
-    pub invariants: invariants::Context,
-    pub promote: promote::Context,
-    pub subexpressions: subexpressions::Context,
+    pub program: Arc<program::Program>,
+    aliases: analysis::alias::Aliases,
+    uses: analysis::uses::Uses,
+    duplicator: duplicate::Duplicator,
+
+    addresses: shape::addresses::Scratch,
+    branches: shape::branches::Scratch,
+    dce: dce::Scratch,
+    dse: dse::Scratch,
+    gvn: gvn::Scratch,
+    if_conversion: if_conversion::Scratch,
+    induction: shape::induction::Scratch,
+    inline: inline::Scratch,
+    jump_threading: jump_threading::Scratch,
+    load_pre: load_pre::Scratch,
+    loops: loops::Scratch,
+    simplify_cfg: simplify_cfg::Scratch,
+    sink: shape::sink::Scratch,
+    sroa: sroa::Scratch,
+    stack_coloring: shape::stack_coloring::Scratch,
+    tail_calls: tail_calls::Scratch,
 }

@@ -96,6 +96,15 @@ impl Target {
         self.endian == Endian::Big
     }
 
+    pub(crate) fn allows_unaligned(&self) -> bool {
+        !self.has(Features::STRICT_ALIGN)
+    }
+
+    /// Whether code that was written for `guest` may be inlined into a function for this target.
+    pub(crate) fn can_host(&self, guest: &Self) -> bool {
+        self.has(guest.features) && self.is_thumb() == guest.is_thumb()
+    }
+
     pub(crate) fn has_division(&self) -> bool {
         self.has(if self.is_thumb() { Features::DIV_T32 } else { Features::DIV_A32 })
     }

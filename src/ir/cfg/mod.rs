@@ -128,6 +128,12 @@ impl Cfg {
         self.nodes[a].dominated.contains(self.nodes[b].dominated)
     }
 
+    /// Whether `block` is the header of a loop.
+    #[inline]
+    pub fn is_header(&self, block: Block) -> bool {
+        block != Block::ENTRY && self.loops[self.nodes[block].in_loop].header == block
+    }
+
     #[inline]
     pub fn loop_contains(&self, outer: Loop, block: Block) -> bool {
         self.loops[outer].blocks.range().contains(&(self.nodes[block].rank as usize))

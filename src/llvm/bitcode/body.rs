@@ -1,13 +1,16 @@
 //! The block of one function: its constants, its instructions, and what is attached to them.
 
+use foldhash::HashMap;
+
 use super::codes::{block, inst};
 use super::metadata::{Metadata, Scope};
 use super::stream::{Block, Item, Record, corrupt};
 use super::{Bitcode, check_label, constants};
 use crate::error::Result;
-use crate::ir;
+use crate::ir::{self, AliasClass};
 use crate::llvm::constant::{Form, Operand};
 use crate::llvm::metadata::{Node, pc_sections_on_an_instruction};
+use crate::llvm::tbaa;
 use crate::llvm::translate::{Entry, Label, Translator};
 use crate::llvm::vocabulary::Attachment;
 
@@ -28,6 +31,10 @@ pub(super) struct Lists {
     /// The blocks of this function whose address it takes itself.
     exposed: Vec<u32>,
     metadata: Metadata,
+    /// The loads and stores that could use an alias class, each after its instruction's number.
+    accesses: Vec<(u32, ir::Value)>,
+    /// The class of each `!tbaa` tag that has been met: among the module's metadata, and the function's.
+    classes: [HashMap<u64, AliasClass>; 2],
 }
 
 /// The reading of one body.
@@ -63,6 +70,10 @@ impl Bitcode<'_> {
         lists.terminators.clear();
         lists.exposed.clear();
         lists.metadata.clear();
+        if translator.header.is_for_optimizer {
+            lists.accesses.clear();
+            lists.classes[1].clear();
+        }
         let next = translator.operand_count() as u32;
         let mut reader = Reader {
             file: self,
@@ -235,12 +246,62 @@ impl<'r> Reader<'r, '_> {
                     (&[instruction], Attachment::Profile) => {
                         self.weigh(instruction as u32, node)?
                     }
+                    (&[instruction], Attachment::AliasClass) => {
+                        self.classify(instruction as u32, node)?
+                    }
                     ([_], Attachment::PcSections) => return Err(pc_sections_on_an_instruction()),
                     _ => {}
                 }
             }
         }
         Ok(())
+    }
+
+    /// Follows a load or a store, before it is counted.
+    #[inline(always)]
+    pub fn note_access(&mut self) {
+        if self.translator.header.is_for_optimizer {
+            let access = self.translator.last_access();
+            self.lists.accesses.extend(access.map(|access| (self.instructions, access)));
+        }
+    }
+
+    /// Gives an access the alias class of the tag `node`.
+    fn classify(&mut self, instruction: u32, node: u64) -> Result<()> {
+        let Ok(at) = self.lists.accesses.binary_search_by_key(&instruction, |it| it.0) else {
+            return Ok(());
+        };
+        let owner = usize::from(node >= self.file.metadata.count());
+        let class = match self.lists.classes[owner].get(&node) {
+            Some(&class) => class,
+            None => {
+                let class = self.class_of(node)?;
+                self.lists.classes[owner].insert(node, class);
+                class
+            }
+        };
+        self.translator.function.set_alias_class(self.lists.accesses[at].1, class);
+        Ok(())
+    }
+
+    fn class_of(&mut self, tag: u64) -> Result<AliasClass> {
+        self.scope(tag)?;
+        let scope = Scope {
+            bytes: self.file.bytes,
+            module: &self.file.metadata,
+            function: &self.lists.metadata,
+        };
+        let operand = |number: u64| {
+            let integer = || Some(self.translator.peek(Operand(scope.value(number)?))?.1);
+            match scope.string(number) {
+                Some(name) => tbaa::Operand::Name(tbaa::hash(name)),
+                None => integer().map_or(tbaa::Operand::Node(number), tbaa::Operand::Number),
+            }
+        };
+        let operands = |node| -> Vec<_> {
+            scope.node(node).unwrap_or_default().into_iter().map(operand).collect()
+        };
+        Ok(tbaa::class_of(&operands(tag), operands).unwrap_or_default())
     }
 
     /// Gives a terminator the branch weights in `node`.

@@ -113,7 +113,9 @@ impl Reader<'_, '_> {
                     else {
                         break;
                     };
-                    self.translator.load(file.types.get(ty)?, address, access)?
+                    let loaded = self.translator.load(file.types.get(ty)?, address, access)?;
+                    self.note_access();
+                    loaded
                 }
                 Layout::Store => {
                     let (address, value) =
@@ -124,6 +126,7 @@ impl Reader<'_, '_> {
                         break;
                     };
                     self.translator.store(value, address, access)?;
+                    self.note_access();
                     self.instructions += 1;
                     position += window.used();
                     continue;

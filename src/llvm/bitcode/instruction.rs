@@ -5,6 +5,7 @@ use super::codes::{self, Fields, fast_math, inst, signed, unknown};
 use super::stream::corrupt;
 use crate::error::{Error, Result};
 use crate::ir::{Access, Flags, FloatCond, Ordering, Tail, Type, Value};
+use crate::llvm::attributes::Traits;
 use crate::llvm::attributes::convention;
 use crate::llvm::constant::Operand;
 use crate::llvm::translate::{Argument, CallSite, Entry, Label};
@@ -13,6 +14,7 @@ use crate::llvm::types::Ty;
 /// The bits beside the convention, in a call's record.
 const TAIL: u64 = 1 << 0;
 const MUST_TAIL: u64 = 1 << 14;
+const NO_TAIL: u64 = 1 << 16;
 const HAS_FAST_MATH: u64 = 1 << 17;
 
 #[inline(always)]
@@ -84,13 +86,17 @@ impl Reader<'_, '_> {
             inst::LOAD => {
                 let (address, ty) = (self.typed_operand(fields)?, self.ty(fields)?);
                 let access = access(fields.take()?, fields.take()?, Ordering::NotAtomic)?;
-                self.translator.load(ty, address, access)?
+                let loaded = self.translator.load(ty, address, access)?;
+                self.note_access();
+                loaded
             }
             inst::STORE => {
                 let (address, value) = (self.typed_operand(fields)?, self.typed_operand(fields)?);
                 let access = access(fields.take()?, fields.take()?, Ordering::NotAtomic)?;
+                self.translator.store(value, address, access)?;
+                self.note_access();
                 self.instructions += 1;
-                return self.translator.store(value, address, access);
+                return Ok(());
             }
             inst::GEP => {
                 let (flags, ty) =
@@ -221,6 +227,7 @@ impl Reader<'_, '_> {
         self.call_site(fields, attributes, bits >> 1 & 0x3ff, |site| CallSite {
             tail,
             flags,
+            traits: site.traits | Traits::NO_TAIL_CALLS.when(bits & NO_TAIL != 0),
             ..site
         })
     }

@@ -128,7 +128,7 @@ impl<'a> Bitcode<'a> {
         let mut blocks = std::mem::take(&mut self.blocks).into_iter();
         for symbol in defined {
             let block = blocks.next().ok_or_else(|| corrupt("a function has no body"))?;
-            if header.globals[symbol].is_emitted() {
+            if header.wants_body(&header.globals[symbol]) {
                 bodies.push(Body { symbol, size: ((block.end - block.start) / 8) as usize });
                 self.blocks.push(block);
             }

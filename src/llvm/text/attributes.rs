@@ -71,6 +71,12 @@ impl<S: Store> Parser<'_, '_, S> {
                 }
                 captures.into()
             }
+            Some(Keyword::AllocationSize) => {
+                self.lexer.expect(b'(')?;
+                let size = self.lexer.number()?;
+                let count = if self.lexer.eat(b',') { self.lexer.number()? } else { u64::MAX };
+                size << 32 | count & u64::from(u32::MAX)
+            }
             Some(Keyword::Memory) => self.memory_effects()?,
             _ => return self.lexer.skip_arguments().map(|()| 0),
         };

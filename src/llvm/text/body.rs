@@ -283,6 +283,14 @@ impl<'a> Reader<'a, '_, '_> {
                 let weights = self.file.weights_at(lexer.start + "!prof".len());
                 translator.weigh(translator.function.open_block(), &weights);
             }
+            if lexer.text == b"tbaa"
+                && translator.header.is_for_optimizer
+                && let Some(access) =
+                    translator.last_access().filter(|&access| access >= first_value)
+            {
+                let class = self.file.alias_class_at(lexer.start + "!tbaa".len());
+                translator.function.set_alias_class(access, class);
+            }
             if lexer.text == b"pcsections" {
                 return Err(lexer.error(crate::llvm::metadata::pc_sections_on_an_instruction()));
             }

@@ -182,7 +182,12 @@ impl Reader<'_, '_, '_> {
                     b"musttail" => Tail::Required,
                     _ => Tail::Never,
                 };
-                self.call(tail, false)?
+                let made_before = self.parser.store.function.calls.len();
+                let outcome = self.call(tail, false)?;
+                if let Some(call) = self.parser.store.function.calls.get_mut(made_before) {
+                    call.no_tail = opcode == b"notail";
+                }
+                outcome
             }
             b"select" => {
                 let (flags, (_, cond)) = (self.flags().common(FAST_MATH), self.typed()?);

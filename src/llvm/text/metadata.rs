@@ -6,7 +6,9 @@ use super::Text;
 use super::lexer::{Kind, Lexer, decimal, unescape};
 use super::parser::{Parser, Store};
 use crate::error::Result;
+use crate::ir::AliasClass;
 use crate::llvm::metadata::{MAX_INNER_OPERANDS, Node};
+use crate::llvm::tbaa;
 
 /// An operand of a plain node.
 #[derive(Debug, PartialEq, Eq)]
@@ -93,6 +95,24 @@ impl<'a> Text<'a> {
             Some(Element::String(text)) => text,
             _ => Cow::default(),
         }
+    }
+
+    /// The class of the `!tbaa` tag at `position`.
+    pub(super) fn alias_class_at(&self, position: usize) -> AliasClass {
+        let operand = |element| match element {
+            Element::String(name) => tbaa::Operand::Name(tbaa::hash(&name)),
+            Element::Integer(number) => tbaa::Operand::Number(number),
+            Element::Node(number) => tbaa::Operand::Node(self.names.nodes.get(&number).copied()),
+            Element::Other => tbaa::Operand::Node(None),
+        };
+        let operands = |node: Option<usize>| -> Vec<_> {
+            node.map(|position| self.node_at(position))
+                .unwrap_or_default()
+                .into_iter()
+                .map(operand)
+                .collect()
+        };
+        tbaa::class_of(&operands(Some(position)), operands).unwrap_or_default()
     }
 
     /// The weights in the `!prof` node at `position`.

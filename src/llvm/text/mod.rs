@@ -99,7 +99,7 @@ impl<'a> Text<'a> {
                 }
             })?;
             if let Some((heading, body)) =
-                heading.zip(item.body.clone()).filter(|_| global.is_emitted())
+                heading.zip(item.body.clone()).filter(|_| header.wants_body(&global))
             {
                 bodies.push(Body { symbol: SymbolId(index as u32), size: body.len() });
                 text.bodies.push((heading, body));

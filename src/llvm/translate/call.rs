@@ -138,7 +138,11 @@ impl Translator<'_> {
             no_return: traits.has(Traits::NO_RETURN),
             no_unwind: traits.has(Traits::NO_UNWIND),
             cold: traits.has(Traits::COLD),
+            ..Call::default()
         });
+        if header.is_for_optimizer {
+            self.add_promises(site, declared, signature.params);
+        }
         let args = self.function.lists.add(self.state.scratch.iter().copied());
         match site.result {
             Ty::Void => {
@@ -168,11 +172,5 @@ impl Translator<'_> {
         let callee = self.address(callee, 0);
         let args = self.function.lists.add([callee].into_iter().chain(words.iter().copied()));
         self.push(Inst::Call { call, args }, Type::VOID);
-    }
-
-    /// Ends the block with a call of a helper that does not return.
-    pub(super) fn call_for_ever(&mut self, helper: Libcall, words: &[Value]) {
-        self.call_helper(helper, words, Call { no_return: true, cold: true, ..Call::default() });
-        self.unreachable();
     }
 }

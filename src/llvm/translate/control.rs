@@ -6,7 +6,7 @@
 use super::values::aggregate_mismatch;
 use super::{Entry, Translator, require};
 use crate::error::{Error, Result};
-use crate::ir::{Block, Case, Clause, Inst, Libcall, Odds, Type, Value};
+use crate::ir::{Block, Case, Clause, Inst, IntCond, Intrinsic, Odds, Type, Value};
 use crate::llvm::constant::{Form, Operand};
 use crate::llvm::types::Ty;
 use crate::table::{Id, id};
@@ -71,12 +71,24 @@ impl Translator<'_> {
     #[inline(always)]
     pub fn branch(&mut self, cond: Operand, yes: Label, no: Label) -> Result<()> {
         let cond = self.typed(cond, Type::I1)?;
-        let odds = match self.expectation {
-            Some((expected, probability)) if expected == cond => Odds::new(probability),
-            _ => Odds::UNKNOWN,
-        };
+        let odds = self.expectation.map_or(Odds::UNKNOWN, |it| self.expected_odds(cond, it));
         self.terminate(Inst::Branch { odds, cond, yes: yes.unlinked(), no: no.unlinked() });
         Ok(())
+    }
+
+    /// The odds of `cond`, if it is `expected` or a test of that against zero.
+    fn expected_odds(&self, cond: Value, (expected, probability): (Value, f32)) -> Odds {
+        match self.function[cond] {
+            _ if cond == expected => Odds::new(probability),
+            Inst::Compare { cond, a, b } if a == expected && self.function[b] == Inst::Const(0) => {
+                match cond {
+                    IntCond::Ne => Odds::new(probability),
+                    IntCond::Eq => Odds::new(1.0 - probability),
+                    _ => Odds::UNKNOWN,
+                }
+            }
+            _ => Odds::UNKNOWN,
+        }
     }
 
     /// Gives the branch or switch that ends `block` the weights of a `!prof`, if they suit it.
@@ -219,19 +231,16 @@ impl Translator<'_> {
     }
 
     pub fn resume(&mut self, exception: Operand) -> Result<()> {
-        // C++'s personality keeps a list of the cleanups under way (EHABI 8.4.2), which this call pops.
-        let is_cxx = self.require_personality()? == b"__gxx_personality_v0";
+        let ends_cleanup = self.require_personality()? == b"__gxx_personality_v0";
         let parts = self.parts(exception, self.type_of(exception)?)?;
-        let Some(&object) =
-            self.state.parts[parts].first().filter(|&&part| self.ty(part) == Type::PTR)
-        else {
+        let &[object, selector] = &self.state.parts[parts] else {
             return Err(aggregate_mismatch());
         };
-        if is_cxx {
-            self.call_for_ever(Libcall::CxaEndCleanup, &[]);
-        } else {
-            self.call_for_ever(Libcall::UnwindResume, &[object]);
+        if [self.ty(object), self.ty(selector)] != [Type::PTR, Type::I32] {
+            return Err(aggregate_mismatch());
         }
+        self.push_deferred(Intrinsic::Resume { ends_cleanup }, &[object, selector], Type::VOID);
+        self.unreachable();
         Ok(())
     }
 

@@ -73,10 +73,16 @@ impl Translator<'_> {
             (Builtin::Constant(number), _, Some(ty)) => self.number(ty, number.into()),
             (Builtin::CycleCounter, [], _) => self.cycle_counter(),
             (Builtin::Expect, &[a, expected, ref rest @ ..], _) => self.expect(a, expected, rest),
-            (Builtin::ObjectSize, &[address, minimum, ..], Some(ty)) if ty.is_int() => {
+            (Builtin::ObjectSize, &[address, minimum, ref rest @ ..], Some(to))
+                if to.is_int() && ty == Type::PTR =>
+            {
                 self.function.has_compile_time_tests = true;
-                let unknown = if self.is_set(minimum) { 0 } else { u64::MAX };
-                self.number(ty, self.object_size(address).unwrap_or(unknown))
+                let dynamic = rest.get(1).is_some_and(|&dynamic| self.is_set(dynamic));
+                let op = Intrinsic::ObjectSize { minimum: self.is_set(minimum), dynamic };
+                match self.variable_size(address) {
+                    Some(size) => self.number(to, size),
+                    None => return Ok(Some(self.push_deferred(op, &[address], to))),
+                }
             }
             (Builtin::Unary(op), &[a, ref rest @ ..], _) if suits(op, ty) => {
                 let counts_zeros = matches!(op, UnaryOp::LeadingZeros | UnaryOp::TrailingZeros);
@@ -117,13 +123,11 @@ impl Translator<'_> {
             }
             (Builtin::TypeId, [_], _) => {
                 let caught = self.symbol_or_null(self.state.arguments[0].operand)?;
-                let types = &mut self.function.type_ids;
-                let position =
-                    types.iter().position(|&known| known == caught).unwrap_or(types.len());
-                if position == types.len() {
-                    types.push(caught);
-                }
-                self.word(position as u32 + 1)
+                let info = match caught {
+                    Some(symbol) => self.address(symbol, 0),
+                    None => self.word(0),
+                };
+                return Ok(Some(self.push_deferred(Intrinsic::TypeId, &[info], Type::I32)));
             }
             _ => return self.lower_effect(builtin, site, args),
         };
@@ -269,6 +273,11 @@ impl Translator<'_> {
         if ty == Type::VOID { Entry::Nothing } else { value.into() }
     }
 
+    pub(super) fn push_deferred(&mut self, op: Intrinsic, args: &[Value], ty: Type) -> Entry {
+        self.function.has_deferred_intrinsics = true;
+        self.push_intrinsic(op, args, ty)
+    }
+
     pub(super) fn push_asm(
         &mut self,
         template: String,
@@ -308,11 +317,17 @@ impl Translator<'_> {
         let is_constant = self.peek(operand).is_some()
             || self.unmade(operand).is_some_and(|(constant, _)| constant.form.is_literal());
         self.function.has_compile_time_tests = true;
-        Some(self.number(result.as_single()?, is_constant.into()).into())
+        let ty = result.as_single().filter(|ty| ty.is_int())?;
+        Some(match self.entry(operand) {
+            Entry::Value(value) if !is_constant => {
+                self.push_deferred(Intrinsic::IsConstant, &[value], ty)
+            }
+            _ => self.number(ty, is_constant.into()).into(),
+        })
     }
 
     /// The bytes from `address` to the end of its variable, if that is plain to see.
-    fn object_size(&self, address: Value) -> Option<u64> {
+    fn variable_size(&self, address: Value) -> Option<u64> {
         let (size, offset) = match self.function[address] {
             Inst::SlotAddress { slot, offset } => (self.function.slots[slot].size, offset),
             Inst::Address { symbol, offset } => {

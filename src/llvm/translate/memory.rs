@@ -123,6 +123,7 @@ impl Translator<'_> {
         let (&base, indices) = operands.split_first().ok_or_else(aggregate_mismatch)?;
         let address = self.value(base)?;
         require(self.ty(address).lane() == Type::PTR, "getelementptr", self.ty(address))?;
+        let flags = flags | Flags::DERIVED;
         // Most are the address of a field, or a step by a constant.
         let (step, field) = match *indices {
             [index] => (self.peek_word(index), Some(0)),
@@ -167,7 +168,11 @@ impl Translator<'_> {
                         bits
                     }
                 }
-                _ => self.variable_step(&mut address, index, element, flags.when(offset == 0))?,
+                _ => {
+                    // With the constant steps left until last, the sum may be outside the object.
+                    let flags = flags.without(Flags::IN_BOUNDS.when(offset != 0));
+                    self.variable_step(&mut address, index, element, flags)?
+                }
             };
             let step;
             (ty, step) = match element {

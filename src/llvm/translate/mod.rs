@@ -24,12 +24,14 @@ mod lanes;
 mod memory;
 mod neon;
 mod phi;
+mod promises;
 
 mod results;
 mod values;
 
 pub use call::{Argument, CallSite};
 pub use control::Label;
+pub use promises::inlining;
 pub use values::Entry;
 
 use super::attributes::Traits;
@@ -161,11 +163,15 @@ impl<'a> Translator<'a> {
         let passing = self.header.passing(declared, self.function.shapes.len());
         let shape = self.shape(ty, passing)?;
         self.function.shapes.push(shape);
-        self.build(ty, |this, ty, _| {
+        let entry = self.build(ty, |this, ty, _| {
             let param = this.function.make(Inst::Param(this.function.params.len() as u32), ty);
             this.function.params.push(param);
             param
-        })
+        });
+        if self.header.is_for_optimizer {
+            self.add_param_facts(passing);
+        }
+        entry
     }
 
     /// Completes the signature.

@@ -75,6 +75,7 @@ pub enum Keyword {
     Extend(Extension),
     Align,
     AlignStack,
+    AllocationSize,
     ByValue,
     Captures,
     Dereferenceable,
@@ -136,7 +137,7 @@ classes! {
     b"norecurse" => Hint,
     b"inaccessiblememonly" => Honoured(Trait(T::ONLY_INACCESSIBLE)),
     b"inaccessiblemem_or_argmemonly" => Honoured(Trait(T::NO_OTHER_ACCESS)),
-    b"allocsize" => Hint,
+    b"allocsize" => Honoured(Keyword::AllocationSize),
     b"writeonly" => Honoured(Either(T::NO_READS, P::NO_READS)),
     b"speculatable" => Hint,
     b"strictfp" => Honoured(Trait(T::STRICT_FLOAT)),
@@ -273,6 +274,7 @@ classes! {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Flag {
+    Interposition,
     Abi,
     DebugVersion,
     DwarfVersion,
@@ -300,9 +302,10 @@ classes! {
     b"stack-protector-guard-symbol" => Honoured(Flag::GuardSymbol),
     b"target-abi" => Honoured(Flag::Abi),
     b"wchar_size" => Honoured(Flag::WideCharSize),
+    b"SemanticInterposition" => Honoured(Flag::Interposition),
     // Each function, call or symbol says the same for itself.
     b"cfi-normalize-integers" | b"direct-access-external-data" | b"frame-pointer" | b"kcfi"
-        | b"kcfi-hash" | b"probe-stack" | b"SemanticInterposition" | b"stack-probe-size"
+        | b"kcfi-hash" | b"probe-stack" | b"stack-probe-size"
         | b"uwtable" => Hint,
     // For LLVM's optimiser, for link-time optimisation, and for the linker's order of sections.
     b"CFI Canonical Jump Tables" | b"CG Profile" | b"Cross-DSO CFI" | b"CSProfileSummary"
@@ -347,6 +350,7 @@ classes! {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Attachment {
+    AliasClass,
     Associated,
     Debug,
     Exclude,
@@ -372,7 +376,8 @@ classes! {
     b"absolute_symbol" | b"alias.scope" | b"align" | b"callback" | b"callees" | b"captures"
         | b"dereferenceable" | b"dereferenceable_or_null" | b"fpmath" | b"invariant.group"
         | b"invariant.load" | b"mmra" | b"noalias" | b"noalias.addrspace" | b"nofree" | b"nonnull"
-        | b"noundef" | b"range" | b"tbaa" | b"tbaa.struct" => Hint,
+        | b"noundef" | b"range" | b"tbaa.struct" => Hint,
+        b"tbaa" => Honoured(Attachment::AliasClass),
     // Advice about loops, branches and caches.
     b"irr_loop" | b"llvm.access.group" | b"llvm.loop" | b"llvm.mem.parallel_loop_access"
         | b"make.implicit" | b"nontemporal" | b"unpredictable" => Hint,

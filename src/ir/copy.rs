@@ -1,0 +1,239 @@
+//! Copies the body of one function into another: to inline it, or to leave behind what edits have
+//! made garbage.
+
+use foldhash::HashMap;
+
+use super::{Block, Call, Case, Cfg, Function, Incoming, InlinedLoc, Inst, Signature, Slot};
+use super::{SourceLoc, Value};
+use crate::table::Table;
+
+/// What each value, block and slot of the source has become.
+#[derive(Default)]
+pub struct Copier {
+    values: Table<Value, Value>,
+    blocks: Table<Block, Block>,
+    slots: Table<Slot, Slot>,
+    phis: Vec<Value>,
+    /// The position of the call that is being inlined. `None` keeps positions as they are.
+    call_loc: Option<SourceLoc>,
+    locs: HashMap<SourceLoc, SourceLoc>,
+}
+
+impl Copier {
+    /// Makes `copy` the same function as `source`, with its values and blocks numbered in order.
+    /// Slots keep their numbers, and those that nothing uses lose their size.
+    pub fn compact(&mut self, source: &Function, cfg: &Cfg, copy: &mut Function) {
+        copy.reset_like(source);
+        self.start(source, None);
+        copy.signature = copy_signature(source, copy, source.signature);
+        for &param in &source.params {
+            self.values[param] = copy.make(source[param], source.ty(param));
+            copy.params.push(self.values[param]);
+        }
+        self.copy_blocks(source, &cfg.order, copy);
+        for &(number, block) in &source.labels {
+            if self.blocks[block] == Block::NONE {
+                self.blocks[block] = copy.add_exit(Inst::Unreachable, SourceLoc::NONE);
+            }
+            copy.labels.push((number, self.blocks[block]));
+        }
+        copy.labels.sort_unstable_by_key(|&(number, block)| (block, number));
+        for slot in source.slots.ids().filter(|&slot| self.slots[slot] == Slot::NONE) {
+            // A debugger may show a variable that unoptimised code never uses.
+            if source.attributes.optimizes() {
+                copy.free_slot(slot);
+            }
+        }
+    }
+
+    /// Adds the blocks of a compact `callee` to `caller`, with `arguments` for its parameters.
+    /// The new blocks and slots come last, the copy of the entry block first.
+    pub fn inline(
+        &mut self,
+        callee: &Function,
+        arguments: &[Value],
+        call_loc: SourceLoc,
+        caller: &mut Function,
+    ) {
+        self.start(callee, Some(call_loc));
+        for (&param, &argument) in callee.params.iter().zip(arguments) {
+            self.values[param] = argument;
+        }
+        let blocks: Vec<Block> = callee.blocks.ids().collect();
+        self.copy_blocks(callee, &blocks, caller);
+    }
+
+    fn start(&mut self, source: &Function, call_loc: Option<SourceLoc>) {
+        self.values.reset(source.insts.len(), Value::NONE);
+        self.blocks.reset(source.blocks.len(), Block::NONE);
+        self.slots.reset(source.slots.len(), Slot::NONE);
+        self.call_loc = call_loc;
+        if !self.locs.is_empty() {
+            self.locs = HashMap::default();
+        }
+    }
+
+    /// Each of `blocks` comes after its dominators.
+    fn copy_blocks(&mut self, source: &Function, blocks: &[Block], copy: &mut Function) {
+        for &block in blocks {
+            self.blocks[block] = copy.add_block();
+        }
+        for &block in blocks {
+            copy.reopen(self.blocks[block]);
+            for &value in source.body(block) {
+                self.copy_instruction(source, value, copy);
+            }
+        }
+        // Only a phi can use what is defined after it.
+        while let Some(phi) = self.phis.pop() {
+            let Inst::Phi(incoming) = source[phi] else { continue };
+            let start = copy.incoming.len();
+            for entry in &source.incoming[incoming] {
+                let from = self.blocks[entry.from];
+                if from != Block::NONE {
+                    let value = self.operand(source, entry.value, copy);
+                    copy.incoming.push(Incoming { from, value });
+                }
+            }
+            copy.insts[self.values[phi]] = Inst::Phi(copy.incoming.since(start));
+        }
+    }
+
+    #[inline]
+    fn copy_instruction(&mut self, source: &Function, value: Value, copy: &mut Function) {
+        let mut inst = source[value];
+        match &mut inst {
+            Inst::Phi(_) => self.phis.push(value),
+            Inst::Call { args, .. }
+            | Inst::Intrinsic { args, .. }
+            | Inst::Asm { args, .. }
+            | Inst::Return(args) => {
+                // A constant vector takes room in the same pool, so those come first.
+                source.lists[*args].iter().for_each(|&arg| _ = self.operand(source, arg, copy));
+                *args = copy.lists.add(source.lists[*args].iter().map(|&arg| self.values[arg]));
+            }
+            inst => inst.map_own_operands(|operand| self.operand(source, operand, copy)),
+        }
+        self.copy_details(source, &mut inst, copy);
+
+        let new = copy.make(inst, source.ty(value));
+        copy.append(new);
+        self.values[value] = new;
+        for n in 1..source.result_count(value) {
+            let extra = value.nth(n);
+            self.values[extra] = copy.make(Inst::Extra { of: new }, source.ty(extra));
+        }
+        copy.set_alias_class(new, source.alias_class(value));
+        let loc = self.loc(source, source.loc(value), copy);
+        if loc != SourceLoc::NONE {
+            copy.set_loc(new, loc);
+        }
+    }
+
+    /// Copies all that `inst` refers to but its operands.
+    #[inline]
+    fn copy_details(&mut self, source: &Function, inst: &mut Inst, copy: &mut Function) {
+        match inst {
+            Inst::Call { call, .. } => {
+                let original = source.calls[*call];
+                let signature = copy_signature(source, copy, original.signature);
+                *call = copy.calls.add(Call { signature, ..original });
+            }
+            Inst::Asm { asm, .. } => *asm = copy.asms.add(source.asms[*asm].clone()),
+            Inst::Lifetime { slot, .. } => *slot = self.slot(source, *slot, copy),
+            Inst::LandingPad(clauses) => {
+                *clauses = copy.clauses.add(source.clauses[*clauses].iter().cloned());
+            }
+            Inst::Jump(to) => *to = self.blocks[*to],
+            Inst::Branch { yes: a, no: b, .. } | Inst::Invoke { normal: a, pad: b } => {
+                (*a, *b) = (self.blocks[*a], self.blocks[*b]);
+            }
+            Inst::Switch { cases, .. }
+            | Inst::IndirectJump { targets: cases, .. }
+            | Inst::AsmJump { targets: cases } => {
+                let start = copy.cases.len();
+                for &case in &source.cases[*cases] {
+                    let key = match case.key {
+                        Value::NONE => Value::NONE,
+                        key => self.operand(source, key, copy),
+                    };
+                    copy.cases.push(Case { key, to: self.blocks[case.to], ..case });
+                }
+                *cases = copy.cases.since(start);
+            }
+            _ => {}
+        }
+    }
+
+    #[inline]
+    fn operand(&mut self, source: &Function, value: Value, copy: &mut Function) -> Value {
+        match self.values[value] {
+            Value::NONE => self.copy_constant(source, value, copy),
+            copied => copied,
+        }
+    }
+
+    fn copy_constant(&mut self, source: &Function, value: Value, copy: &mut Function) -> Value {
+        let mut inst = source[value];
+        assert!(inst.is_constant(), "a definition does not dominate its use");
+        match &mut inst {
+            Inst::WideConst(words) => *words = copy.words.add(source.words[*words].iter().copied()),
+            Inst::ConstVector(lanes) => {
+                let old = &source.lists[*lanes];
+                old.iter().for_each(|&lane| _ = self.operand(source, lane, copy));
+                *lanes = copy.lists.add(old.iter().map(|&lane| self.values[lane]));
+            }
+            Inst::SlotAddress { slot, .. } => *slot = self.slot(source, *slot, copy),
+            _ => {}
+        }
+        self.values[value] = copy.make(inst, source.ty(value));
+        self.values[value]
+    }
+
+    fn slot(&mut self, source: &Function, slot: Slot, copy: &mut Function) -> Slot {
+        if self.slots[slot] == Slot::NONE {
+            let is_inlined = self.call_loc.is_some();
+            self.slots[slot] = if is_inlined { copy.slots.add(source.slots[slot]) } else { slot };
+        }
+        self.slots[slot]
+    }
+
+    #[inline]
+    fn loc(&mut self, source: &Function, loc: SourceLoc, copy: &mut Function) -> SourceLoc {
+        match self.call_loc {
+            None => loc,
+            Some(call) if call == SourceLoc::NONE || loc == SourceLoc::NONE => call,
+            Some(call) => self.inlined_loc(source, loc, call, copy),
+        }
+    }
+
+    /// Copies the chain of inlined calls around `loc`, and puts `call` around that.
+    fn inlined_loc(
+        &mut self,
+        source: &Function,
+        loc: SourceLoc,
+        mut call: SourceLoc,
+        copy: &mut Function,
+    ) -> SourceLoc {
+        let mut uncopied = Vec::new();
+        for link in std::iter::successors(Some(loc), |&loc| Some(source.inlined_loc(loc)?.call)) {
+            if let Some(&copied) = self.locs.get(&link) {
+                call = copied;
+                break;
+            }
+            uncopied.push(link);
+        }
+        for &link in uncopied.iter().rev() {
+            let own = InlinedLoc { function: source.symbol, loc: link, call };
+            let origin = source.inlined_loc(link).unwrap_or(own);
+            call = copy.add_inlined_loc(InlinedLoc { call, ..origin });
+            self.locs.insert(link, call);
+        }
+        call
+    }
+}
+
+fn copy_signature(source: &Function, copy: &mut Function, signature: Signature) -> Signature {
+    let params = copy.shapes.add(source.shapes[signature.params].iter().copied());
+    Signature { params, ..signature }
+}
