@@ -13,6 +13,8 @@
 mod known;
 mod rules;
 mod table;
+#[cfg(test)]
+mod tests;
 
 use self::rules::Rewriter;
 use super::Context;
