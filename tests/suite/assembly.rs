@@ -10,14 +10,13 @@
 //! | `; keep: .eabi_attribute` | directives to compare, of those that are otherwise left out |
 //! | `; error: TEXT` | what the message must contain |
 
-use std::fs;
 use std::path::Path;
 
 use libtest_mimic::Trial;
 use testbed::{Result, Run, ensure};
 
 use crate::header::Header;
-use crate::{armlet, cases, expect_error, trial};
+use crate::{armlet, cases, compare_or_bless, expect_error, trial};
 
 /// Directives that are the same in nearly every file.
 const BOILERPLATE: &[&str] =
@@ -59,18 +58,7 @@ fn compare(source: &Path, header: &Header, flags: &str, suffix: &str) -> Result<
     let listing: String = listing.split_inclusive('\n').filter(is_compared).collect();
     let listing = format!("{}\n", listing.trim_matches('\n'));
 
-    let expectation = source.with_extension(&format!("{suffix}.s")[1..]);
-    if std::env::var_os("BLESS").is_some_and(|value| value != "0") {
-        return Ok(fs::write(expectation, listing)?);
-    }
-    let expected = fs::read_to_string(&expectation).unwrap_or_default();
-    ensure!(
-        listing == expected,
-        "{} differs (BLESS=1 accepts the change):\n{}",
-        expectation.display(),
-        similar::TextDiff::from_lines(&expected, &listing).unified_diff()
-    );
-    Ok(())
+    compare_or_bless(&source.with_extension(&format!("{suffix}.s")[1..]), &listing)
 }
 
 fn is_refused(source: &Path, scratch: &Path) -> Result<()> {

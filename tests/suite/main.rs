@@ -16,6 +16,7 @@ mod input;
 mod layering;
 mod library;
 mod objects;
+mod passes;
 mod programs;
 mod random;
 mod scalar;
@@ -50,6 +51,7 @@ fn main() -> Result<ExitCode> {
     trials.extend(assembler::trials()?);
     trials.extend(debugging::trials());
     trials.extend(assembly::trials()?);
+    trials.extend(passes::trials()?);
     trials.extend(programs::trials()?);
     trials.extend(boards::trials());
     trials.extend(builds::trials());
@@ -104,6 +106,21 @@ fn expect_error(command: &mut Command, expected: &str) -> Result<()> {
         output.status.code() == Some(1) && message.contains(expected),
         "{command:?}\nshould have said `{expected}` and given status 1, but gave {}:\n{message}",
         output.status
+    );
+    Ok(())
+}
+
+/// Compares `found` with the file `expectation`, or rewrites that if `BLESS=1` is set.
+fn compare_or_bless(expectation: &Path, found: &str) -> Result<()> {
+    if std::env::var_os("BLESS").is_some_and(|value| value != "0") {
+        return Ok(std::fs::write(expectation, found)?);
+    }
+    let expected = std::fs::read_to_string(expectation).unwrap_or_default();
+    testbed::ensure!(
+        found == expected,
+        "{} differs (BLESS=1 accepts the change):\n{}",
+        expectation.display(),
+        similar::TextDiff::from_lines(expected.as_str(), found).unified_diff()
     );
     Ok(())
 }
