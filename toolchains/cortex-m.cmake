@@ -1,4 +1,4 @@
-# CMake toolchain file for Cortex-M3 and up, with armlet generating the code:
+# CMake toolchain file for any Cortex-M, with armlet generating the code:
 #
 #     cmake -G Ninja --toolchain cortex-m.cmake -DARMLET_CPU=cortex-m4 -DARMLET_FPU=fpv4-sp-d16 -B build
 #
@@ -17,7 +17,9 @@ if(ARMLET_FPU)
 else()
   set(machine "-mthumb -mcpu=${ARMLET_CPU} -mfloat-abi=soft")
 endif()
-separate_arguments(machine_words UNIX_COMMAND "${machine}")
+# GCC only picks the libraries, which go by the architecture, and it may not know the newest cores.
+string(REGEX REPLACE "-mcpu=cortex-m(52|55|85)[^ ]*" "-march=armv8.1-m.main" gcc_machine "${machine}")
+separate_arguments(machine_words UNIX_COMMAND "${gcc_machine}")
 
 set(CMAKE_C_COMPILER armlet-cc)
 set(CMAKE_CXX_COMPILER armlet-cxx)
@@ -44,6 +46,6 @@ foreach(language C CXX ASM)
   # newlib is built with short enums.
   set(CMAKE_${language}_FLAGS_INIT "${machine} -fshort-enums")
 endforeach()
-set(link "${machine} -Wl,-z,noexecstack <LINK_FLAGS> <OBJECTS> -o <TARGET> <LINK_LIBRARIES>")
+set(link "${gcc_machine} -Wl,-z,noexecstack <LINK_FLAGS> <OBJECTS> -o <TARGET> <LINK_LIBRARIES>")
 set(CMAKE_C_LINK_EXECUTABLE "\"${ARMLET_GCC}\" ${link}")
 set(CMAKE_CXX_LINK_EXECUTABLE "\"${ARMLET_GXX}\" ${link}")

@@ -29,9 +29,7 @@ struct Builds {
 }
 
 pub fn run(options: flags::Builds) -> Result<()> {
-    let armlet = Compiler::armlet(options.armlet.as_deref())?.program;
-    let mut path = armlet.with_file_name("").into_os_string();
-    path.extend([":".into(), std::env::var_os("PATH").unwrap_or_default()]);
+    let path = Compiler::armlet(options.armlet.as_deref())?.search_path();
     let generators =
         [Generator::Armlet].into_iter().chain(options.compare.then_some(Generator::Llvm)).collect();
     let builds = Builds { path, generators };

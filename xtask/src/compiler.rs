@@ -1,5 +1,6 @@
 //! A code generator with llc's command line.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -51,6 +52,13 @@ impl Compiler {
         };
         Ok(Self { name: "armlet".into(), program, flags: vec![], is_reference: false }
             .with("--threads=1"))
+    }
+
+    /// The PATH, with the commands beside this compiler first.
+    pub fn search_path(&self) -> OsString {
+        let mut path = self.program.with_file_name("").into_os_string();
+        path.extend([":".into(), std::env::var_os("PATH").unwrap_or_default()]);
+        path
     }
 
     /// The same, for `target`. llc reads that from the module, and clang does not.

@@ -98,6 +98,14 @@ xflags::xflags! {
             optional --armlet path: PathBuf
         }
 
+        /// Build FreeRTOS with CMSIS's headers by armlet-cc, and run it on QEMU's Cortex-M boards.
+        cmd firmware {
+            /// Some of m0, m4 and m33.
+            repeated cores: String
+            /// The binary to use, in place of a fresh release build.
+            optional --armlet path: PathBuf
+        }
+
         /// Try every option of clang, to find any that armlet-cc would drop without a word.
         cmd options {}
 

@@ -4,6 +4,7 @@ mod bench;
 mod builds;
 mod compiler;
 mod differential;
+mod firmware;
 mod flags;
 mod footprint;
 mod fuzz;
@@ -41,6 +42,7 @@ fn run() -> Result<()> {
         Task::Bench(options) => bench::run(options),
         Task::Builds(options) => builds::run(options),
         Task::Differential(options) => differential::run(options),
+        Task::Firmware(options) => firmware::run(options),
         Task::Fuzz(options) => fuzz::run(options),
         Task::Growth(options) => growth::run(options),
         Task::Linux(options) => linux::run(options),
