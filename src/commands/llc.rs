@@ -164,7 +164,7 @@ impl Flag<'_> {
     }
 
     fn list(&mut self) -> Result<Vec<String>> {
-        Ok(self.text()?.split(',').map(String::from).collect())
+        Ok(self.text()?.split_terminator(',').map(String::from).collect())
     }
 
     fn switch(&self) -> Result<bool> {
@@ -251,6 +251,13 @@ impl Job {
             // The EABI has only `.init_array`, so this changes nothing in llc either.
             "use-ctors" => _ = flag.switch()?,
             "stack-size-section" => self.options.sections.lists_stack_sizes = flag.switch()?,
+            "compress-debug-sections" => {
+                self.options.sections.compresses_debug_info = match flag.text()?.as_str() {
+                    "none" => false,
+                    "zlib" => true,
+                    other => return Err(flag.bad_value(other, "zlib or none")),
+                }
+            }
             "trap-unreachable" => self.options.traps_unreachable = Some(flag.switch()?),
             "emulated-tls" => target.emulates_tls = Some(flag.switch()?),
             "relocation-model" => self.options.relocation = Some(relocation_model(&mut flag)?),

@@ -16,8 +16,6 @@ pub enum Optimizer {
 }
 
 impl Optimizer {
-    pub const IS_OURS_THE_DEFAULT: bool = false;
-
     /// Takes the option out of `words`. The last one counts.
     pub fn take_from(words: &mut Vec<OsString>) -> Result<Self> {
         let mut choice = Self::ByLevel;

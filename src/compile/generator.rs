@@ -225,14 +225,15 @@ impl Job<'_> {
         let Context { machine, cfg, .. } = context;
         let warn = |warning| done.warnings.push((position, warning));
         diagnostics::check(module, function, cfg, machine, warn)?;
+        let kept = self.optimized.and_then(|optimized| optimized.debug[function.symbol].as_deref());
+        let debug = kept.unwrap_or(reader.debug_info());
         if self.options.frame_sizes {
             let bytes = context.machine.frame_steps.iter().map(|step| step.bytes()).sum();
             let is_dynamic = context.machine.needs.moves_sp;
+            let place = self.source.debug_info().and_then(|module| debug.place(module));
             let function = name.to_vec();
-            done.frames.push((position, FrameSize { function, bytes, is_dynamic }));
+            done.frames.push((position, FrameSize { function, place, bytes, is_dynamic }));
         }
-        let kept = self.optimized.and_then(|optimized| optimized.debug[function.symbol].as_deref());
-        let debug = kept.unwrap_or(reader.debug_info());
         if awaits_assembler(&context.machine) {
             let (function, machine) =
                 (std::mem::take(function), std::mem::take(&mut context.machine));

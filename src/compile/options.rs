@@ -70,6 +70,8 @@ pub struct Inspection {
 #[derive(Clone, Debug)]
 pub struct FrameSize {
     pub function: Vec<u8>,
+    /// Its file and line, if the module's debug metadata gives them.
+    pub place: Option<(Vec<u8>, u32)>,
     pub bytes: u32,
     /// It claims more as it runs.
     pub is_dynamic: bool,

@@ -49,6 +49,8 @@ pub struct SectionOptions {
     pub avoids_bss: bool,
     /// `.stack_sizes` lists the size of each function's frame.
     pub lists_stack_sizes: bool,
+    /// An object's debug sections are compressed with zlib.
+    pub compresses_debug_info: bool,
 }
 
 type AnnotationMap = foldhash::HashMap<SymbolId, Annotations>;

@@ -204,7 +204,7 @@ fn frames_are_reported(folder: &Path) -> Result<()> {
     let table = shell(folder, "armlet-cc -O2 -fstack-usage -c frame.c -o f.o; cat f.su")?.text()?;
     let rows: Vec<Vec<&str>> = table.lines().map(|line| line.split('\t').collect()).collect();
     ensure!(
-        rows[0][0] == "frame.c:big" && (4000..4040).contains(&rows[0][1].parse::<u32>()?),
+        rows[0][0] == "frame.c:2:big" && (4000..4040).contains(&rows[0][1].parse::<u32>()?),
         "{table}"
     );
     ensure!(rows[0][2] == "static" && rows[1][2] == "dynamic", "{table}");

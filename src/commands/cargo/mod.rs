@@ -107,11 +107,8 @@ fn choose_targets(cargo: &mut Command, options: &[OsString], config: &Config) ->
 
 /// Has cargo run armlet for rustc and rustdoc, which then runs what the user has configured.
 fn stand_in_front(cargo: &mut Command, optimizer: Optimizer, config: &Config) -> Result<()> {
-    let is_ours = match optimizer {
-        Optimizer::ByLevel => Optimizer::IS_OURS_THE_DEFAULT,
-        chosen => chosen == Optimizer::Armlet,
-    };
-    let optimizer = if is_ours { "armlet" } else { "llvm" };
+    // Level 3 is only cargo's default for a release, and not a request for the last percent.
+    let optimizer = if optimizer == Optimizer::Llvm { "llvm" } else { "armlet" };
     let links = cache::prepare(optimizer)?;
     for (variable, key, link, kept_in, default) in [
         ("RUSTC_WRAPPER", "build.rustc-wrapper", RUSTC_NAME, WRAPPER_VARIABLE, ""),

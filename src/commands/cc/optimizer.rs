@@ -21,9 +21,7 @@ impl Optimizer {
         match self {
             Self::Armlet => level != "0",
             // Who asks for `-O3` wants the best code, whatever it takes.
-            Self::ByLevel => {
-                Self::IS_OURS_THE_DEFAULT && matches!(level, "" | "1" | "2" | "g" | "s" | "z")
-            }
+            Self::ByLevel => matches!(level, "" | "1" | "2" | "g" | "s" | "z"),
             Self::Llvm => false,
         }
     }

@@ -43,7 +43,11 @@ fn is_error(step: &Step, group: &str) -> Option<bool> {
 pub fn write_stack_usage(report: &Report, path: &Path) -> Outcome {
     let mut table = String::new();
     for frame in &report.frames {
-        let (source, function) = (printable(&report.source_name), printable(&frame.function));
+        let source = match &frame.place {
+            Some((file, line)) => format!("{}:{line}", String::from_utf8_lossy(file)),
+            None => String::from_utf8_lossy(&report.source_name).into_owned(),
+        };
+        let function = printable(&frame.function);
         let kind = if frame.is_dynamic { "dynamic" } else { "static" };
         let _ = writeln!(table, "{source}:{function}\t{}\t{kind}", frame.bytes);
     }

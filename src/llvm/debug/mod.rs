@@ -82,6 +82,14 @@ impl Default for FunctionInfo {
 }
 
 impl FunctionInfo {
+    /// The file and line at which the function is defined.
+    pub fn place(&self, module: &ModuleInfo) -> Option<(Vec<u8>, u32)> {
+        let graph = Graph::of_function(module, self);
+        let subprogram = graph.get(self.subprogram)?;
+        let file = subprogram.node(Field::File)?.string(Field::Name);
+        Some((file.to_vec(), subprogram.number(Field::Line) as u32))
+    }
+
     pub fn clear(&mut self) {
         self.nodes.clear();
         self.subprogram = NodeId::NONE;

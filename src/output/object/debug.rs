@@ -1,8 +1,10 @@
 //! The debug sections of an object.
 
+use miniz_oxide::deflate::{CompressionLevel, compress_to_vec_zlib};
 use object::elf;
 
 use super::Object;
+use super::contents::Contents;
 use super::symbols::Sym;
 use crate::llvm::debug::ModuleInfo;
 use crate::output::dwarf::{DebugSection, Dwarf, Link};
@@ -54,6 +56,27 @@ impl Object<'_> {
                 }
             }
             self.contents[section].append(blob.bytes);
+            if unit.options.compresses_debug_info {
+                self.compress(section);
+            }
+        }
+    }
+
+    /// Puts a compression header and a zlib stream in place of the contents, if they are shorter.
+    /// Relocations keep their offsets into the original (gABI, "Section Compression").
+    fn compress(&mut self, section: Section) {
+        let (endian, contents) = (self.endian(), &mut self.contents[section]);
+        let mut original = Vec::new();
+        contents.write(&mut original);
+        let header = [elf::ELFCOMPRESS_ZLIB.0, original.len() as u32, contents.align.max(1)];
+        let mut compressed = header.map(|field| words::word(endian, field)).concat();
+        compressed.extend(compress_to_vec_zlib(&original, CompressionLevel::BestSpeed as u8));
+        if compressed.len() < original.len() {
+            let relocations = std::mem::take(&mut contents.relocations);
+            *contents = Contents::default();
+            (contents.align, contents.relocations) = (4, relocations);
+            contents.append(compressed);
+            self.sections.headers[section].flags |= elf::SHF_COMPRESSED.0 as u32;
         }
     }
 }
