@@ -278,10 +278,8 @@ impl<'a> State<'a> {
             return Err("an IT block can hold only instructions");
         }
         let cpu = self.choices.over(self.piece.base);
-        if to_thumb && !(cpu | self.piece.also).has(Features::V6T2)
-            || !to_thumb && cpu.has(Features::M_PROFILE)
-        {
-            return Err("the target lacks this instruction set, or has only Thumb-1");
+        if !to_thumb && cpu.has(Features::M_PROFILE) {
+            return Err("the target lacks this instruction set");
         }
         self.piece.base = self.piece.base.without(Features::THUMB) | Features::THUMB.when(to_thumb);
         let cursor = cursor!(self, statement);

@@ -29,7 +29,7 @@ const USAGE: Features = Features::THUMB
     .with(Features::HARD_THREAD_POINTER);
 
 /// The oldest core that instructions are described for.
-const OLDEST: &str = "armv5te-none-eabi";
+const OLDEST: &str = "armv4t-none-eabi";
 
 /// What `.arch`, `.cpu`, `.fpu` and `.arch_extension` have said so far. They hold from one piece of
 /// assembly to the next, over the target of whichever function that is in.
@@ -94,10 +94,11 @@ fn features_of(triple: &str, cpu: &str, edits: &str) -> Option<Features> {
 }
 
 fn architecture(name: &str) -> Option<Features> {
-    let is_older =
-        matches!(name, "armv4" | "armv4t" | "armv5" | "armv5t" | "xscale" | "iwmmxt" | "iwmmxt2");
-    let triple =
-        if is_older { OLDEST.to_owned() } else { format!("{}-none-eabi", name.replace('-', "")) };
+    let triple = match name {
+        "armv4" => OLDEST.to_owned(),
+        "xscale" | "iwmmxt" | "iwmmxt2" => "armv5te-none-eabi".to_owned(),
+        _ => format!("{}-none-eabi", name.replace('-', "")),
+    };
     match name {
         // What the three profiles have in common.
         "armv7" => features_of(&triple, "", "-neon,-vfp2sp"),

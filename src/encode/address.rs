@@ -40,7 +40,7 @@ impl Emitter<'_> {
         let execute_only = self.cpu.has(Features::EXECUTE_ONLY);
         // The addend of a `movw` has 16 bits, and the distance to the `add` takes some of that.
         let is_near = offset.unsigned_abs() < 0x7f00;
-        let can_move = self.cpu.has(Features::V6T2)
+        let can_move = self.cpu.has(Features::MOVW)
             && operator == Operator::Plain
             && !matches!(term, Term::Block(_));
         if execute_only && !can_move {
@@ -49,6 +49,7 @@ impl Emitter<'_> {
             ));
         }
         let prefers_pool = relative
+            || self.cpu.is_thumb1()
             || self.cpu.has(Features::NO_MOVT)
             || self.function.attributes.goal == Goal::MinimumSize;
         let moves = execute_only || can_move && is_near && !prefers_pool;

@@ -315,7 +315,21 @@ impl<'a> Emitter<'a> {
                 _ => self.align = self.align.max(4),
             }
         }
+        if self.cpu.is_thumb1() && least == 2 {
+            most = self.largest_thumb1_form(inst.op);
+        }
         self.add_fragment(Kind::Relative { inst, to, addend }, least, most);
+    }
+
+    /// Without the long `b`, a far branch is a `bl`, and only a function that has saved `lr` may have one.
+    fn largest_thumb1_form(&self, op: Op) -> u32 {
+        let goes_far = self.cpu.has(Features::MOVW) || self.function.needs.far_branches;
+        let jump = if goes_far { 4 } else { 2 };
+        match op {
+            Op::B => jump,
+            Op::BranchIf => 2 + jump,
+            _ => 2,
+        }
     }
 
     /// Data, or a `movw` or `movt`, that holds an expression.

@@ -98,8 +98,8 @@ pub(super) enum Spelling {
     /// As the end of the fragment.
     Skip,
     Value(Expression),
-    /// As the halfwords to a label from the start of the table.
-    Entry(Label),
+    /// As the halfwords to a label from the start of the table, and an addend.
+    Entry(Label, i32),
 }
 
 /// One instruction or datum of a fragment.
@@ -136,10 +136,59 @@ fn reaches(from: u32, to: u32, width: u32) -> bool {
     to.wrapping_sub(from + 4).wrapping_add(1 << width) >> (width + 1) == 0
 }
 
-/// The size of a branch with a condition of its own. The largest skips an unconditional one.
+/// The size of a branch with a condition of its own. Where no form reaches, it skips an unconditional one.
 #[inline]
-fn branch_if_size(from: u32, to: u32) -> u32 {
-    2 + 2 * u32::from(!reaches(from, to, 8)) + 2 * u32::from(!reaches(from, to, 20))
+fn branch_if_size(from: u32, to: u32, cpu: Features) -> u32 {
+    let is_in_middle_reach =
+        || if cpu.is_thumb1() { reaches(from + 2, to, 11) } else { reaches(from, to, 20) };
+    if reaches(from, to, 8) {
+        2
+    } else if is_in_middle_reach() {
+        4
+    } else {
+        6
+    }
+}
+
+/// The 32-bit branch with no condition.
+fn long_jump(cpu: Features) -> Inst {
+    numbered(if cpu.has(Features::MOVW) { Op::B } else { Op::Bl }, 0)
+}
+
+/// The three forms of a Thumb-1 jump table. Each adds to `pc`, by way of the index register.
+///
+/// ```text
+/// add   r0, pc           lsls  r0, r0, #1       lsls  r0, r0, #2
+/// ldrb  r0, [r0, #4]     add   r0, pc           add   pc, r0
+/// lsls  r0, r0, #1       ldrh  r0, [r0, #4]     nop
+/// add   pc, r0           lsls  r0, r0, #1       b.w or bl, for each entry
+/// bytes                  add   pc, r0
+///                        halfwords
+/// ```
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Thumb1Table {
+    Bytes,
+    Halfwords,
+    Branches,
+}
+
+impl Thumb1Table {
+    /// The bytes before the entries.
+    pub fn code_size(self) -> u32 {
+        [8, 10, 6][self as usize]
+    }
+
+    pub fn size(self, count: usize) -> u32 {
+        self.code_size() + ((count as u32) << self as u32).next_multiple_of(2)
+    }
+
+    /// A table has more than two entries, so each form has a size of its own.
+    pub fn of_size(size: u32, count: usize) -> Self {
+        [Self::Bytes, Self::Halfwords]
+            .into_iter()
+            .find(|form| form.size(count) == size)
+            .unwrap_or(Self::Branches)
+    }
 }
 
 /// A 32-bit `adr` or load of what lies `offset` bytes past `pc`, once that is rounded down to a word.
@@ -166,7 +215,24 @@ fn numbered(op: Op, number: u32) -> Inst {
 impl Fragment {
     /// Whether it has a part that is spelled [`Spelling::Skip`].
     pub fn skips(&self) -> bool {
-        matches!((self.kind, self.size), (Kind::Relative { .. }, 6) | (Kind::OnZero { .. }, 8))
+        let branch_size = match self.kind {
+            Kind::Relative { inst, .. } if inst.op == Op::BranchIf => self.size,
+            Kind::OnZero { .. } => self.size - 2,
+            _ => return false,
+        };
+        branch_size == 6 || branch_size == 4 && self.cpu.is_thumb1()
+    }
+
+    /// Where a jump table's data starts, if it has any.
+    pub fn data_offset(&self) -> Option<u32> {
+        match self.kind {
+            Kind::Table { .. } if self.size == self.most => None,
+            Kind::Table { entries, .. } if self.cpu.is_thumb1() => {
+                Some(Thumb1Table::of_size(self.size, entries.len()).code_size())
+            }
+            Kind::Table { .. } => Some(4),
+            _ => None,
+        }
     }
 
     /// The size that this T32 fragment needs at `offset`, and never less than it has.
@@ -176,7 +242,7 @@ impl Fragment {
             Kind::Relative { inst, to, addend } => {
                 let to = labels.offset_of(to).wrapping_add_signed(addend);
                 match inst.op {
-                    Op::BranchIf => branch_if_size(offset, to),
+                    Op::BranchIf => branch_if_size(offset, to, self.cpu),
                     Op::B if reaches(offset, to, 11) => 2,
                     Op::Ldr | Op::Adr if to.wrapping_sub((offset + 4) & !3) & !1020 == 0 => 2,
                     _ => 4,
@@ -184,19 +250,22 @@ impl Fragment {
             }
             Kind::OnZero { to, .. } => match labels.offset_of(to) {
                 to if self.size == 2 && to.wrapping_sub(offset + 4) <= 126 => 2,
-                to => 2 + branch_if_size(offset + 2, to),
+                to => 2 + branch_if_size(offset + 2, to, self.cpu),
             },
             Kind::Table { entries, .. } => {
                 let farthest = labels.entries[entries].iter().map(|&to| labels.offset_of(to)).max();
                 match farthest.unwrap_or(0).saturating_sub(offset + 4) / 2 {
                     0..0x100 => self.size,
+                    0x100..0x1_0000 if self.cpu.is_thumb1() => {
+                        Thumb1Table::Halfwords.size(entries.len())
+                    }
                     0x100..0x1_0000 => 4 + 2 * entries.len() as u32,
                     _ => self.most,
                 }
             }
             _ => self.size,
         };
-        needed.max(self.size)
+        needed.clamp(self.size, self.most)
     }
 
     /// Visits what the fragment is made of, when it lies at `offset`. `None` if it cannot be made.
@@ -212,6 +281,11 @@ impl Fragment {
             Kind::Relative { inst, to, addend } if inst.op == Op::BranchIf => {
                 at.branch_if(inst.cond, self.size, to, addend, visit)
             }
+            Kind::Relative { inst, to, addend }
+                if inst.op == Op::B && self.size == 4 && self.cpu.is_thumb1() =>
+            {
+                visit(at.relative(long_jump(self.cpu), false, to, addend)?)
+            }
             Kind::Relative { inst, to, addend } => {
                 visit(at.relative(inst, self.size == 2, to, addend)?)
             }
@@ -225,6 +299,9 @@ impl Fragment {
                     true,
                 ))?;
                 at.after(2).branch_if(cond, self.size - 2, to, 0, visit)
+            }
+            Kind::Table { index, entries } if self.cpu.is_thumb1() => {
+                at.thumb1_table(index, &labels.entries[entries], self.size, visit)
             }
             Kind::Table { index, entries } => {
                 at.table(index, &labels.entries[entries], self.size, visit)
@@ -288,7 +365,7 @@ impl Position<'_> {
         addend: i32,
         visit: &mut impl FnMut(Part) -> Option<()>,
     ) -> Option<()> {
-        if size < 6 {
+        if size == 2 || size == 4 && !self.cpu.is_thumb1() {
             return visit(self.relative(
                 numbered(Op::BranchIf, 0).when(cond),
                 size == 2,
@@ -296,9 +373,10 @@ impl Position<'_> {
                 addend,
             )?);
         }
-        let inst = numbered(Op::BranchIf, 2).when(cond.inverse());
+        let inst = numbered(Op::BranchIf, size - 4).when(cond.inverse());
         visit(Part { inst, narrow: true, spelling: Spelling::Skip })?;
-        visit(self.after(2).relative(numbered(Op::B, 0), false, to, addend)?)
+        let jump = if size == 4 { numbered(Op::B, 0) } else { long_jump(self.cpu) };
+        visit(self.after(2).relative(jump, size == 4, to, addend)?)
     }
 
     fn table(
@@ -329,9 +407,49 @@ impl Position<'_> {
         visit(Part::plain(Inst::new(op, [Reg::NONE, Reg::PC, index], address), false))?;
         for &to in entries {
             let inst = numbered(datum, (self.find(to)? - self.offset - 4) / 2);
-            visit(Part { inst, narrow: false, spelling: Spelling::Entry(to) })?;
+            visit(Part { inst, narrow: false, spelling: Spelling::Entry(to, 0) })?;
         }
         if !halves && count % 2 == 1 {
+            visit(Part::plain(numbered(Op::Byte, 0), false))?;
+        }
+        Some(())
+    }
+
+    fn thumb1_table(
+        self,
+        index: Reg,
+        entries: &[Label],
+        size: u32,
+        visit: &mut impl FnMut(Part) -> Option<()>,
+    ) -> Option<()> {
+        let scale = |amount| {
+            let shift = Detail::Shifted(Shift::new(ShiftKind::Lsl, amount).expect("it is 1 or 2"));
+            Inst::new(Op::Mov, [index, Reg::NONE, index], shift).setting_flags()
+        };
+        let find = Inst::new(Op::Add, [index, index, Reg::PC], Detail::None);
+        let load = |op| Inst::new(op, [index, index], Detail::offset(4, Align::BYTE));
+        let jump = Inst::new(Op::Add, [Reg::PC, Reg::PC, index], Detail::None);
+        let form = Thumb1Table::of_size(size, entries.len());
+        let code: &[Inst] = match form {
+            Thumb1Table::Bytes => &[find, load(Op::Ldrb), scale(1), jump],
+            Thumb1Table::Halfwords => &[scale(1), find, load(Op::Ldrh), scale(1), jump],
+            Thumb1Table::Branches => &[scale(2), jump, Inst::new(Op::Nop, [], Detail::None)],
+        };
+        code.iter().try_for_each(|&inst| visit(Part::plain(inst, true)))?;
+
+        let start = self.after(form.code_size());
+        for (&to, row) in entries.iter().zip(0..) {
+            if form == Thumb1Table::Branches {
+                visit(start.after(4 * row).relative(long_jump(self.cpu), false, to, 0)?)?;
+                continue;
+            }
+            // The jump reads `pc` as one halfword past the start of the entries.
+            let halfwords = (self.find(to)? - start.offset) / 2 - 1;
+            let inst =
+                numbered(if form == Thumb1Table::Bytes { Op::Byte } else { Op::Half }, halfwords);
+            visit(Part { inst, narrow: false, spelling: Spelling::Entry(to, -1) })?;
+        }
+        if form == Thumb1Table::Bytes && entries.len() % 2 == 1 {
             visit(Part::plain(numbered(Op::Byte, 0), false))?;
         }
         Some(())

@@ -2,11 +2,11 @@
 
 use super::code::FixupKind;
 use super::emitter::{Emitter, Line, is_low};
-use super::fragment::{Bits, Kind, TIMES_FOUR};
+use super::fragment::{Bits, Kind, TIMES_FOUR, Thumb1Table};
 use super::pool::LiteralPool;
 use crate::error::Result;
 use crate::machine::{
-    Cond, Detail, Expression, Inst, Label, Marks, ModifiedImm, Op, Reg, TableId, Term,
+    Cond, Detail, Expression, Inst, Label, Marks, ModifiedImm, Op, PReg, Reg, TableId, Term,
 };
 use crate::target::Features;
 
@@ -37,6 +37,29 @@ impl Emitter<'_> {
         Ok(())
     }
 
+    /// What ARMv4T has in place of `blx` to a register.
+    pub(super) fn call_without_blx(&mut self, call: &Inst) -> Result<()> {
+        let mov =
+            |to, from| Inst::new(Op::Mov, [to, Reg::NONE, from], Detail::None).when(call.cond);
+        let mut jump = Inst { op: Op::Bx, ..*call };
+        if self.is_thumb() {
+            // Only `bl` makes a return address with the Thumb bit.
+            let [onward, returned] = [(); 2].map(|()| self.layout.labels.add());
+            self.pc_relative(Inst::new(Op::Bl, [], Detail::None), onward, 0);
+            self.jump(returned);
+            self.place(onward);
+            self.plain(jump)?;
+            self.place(returned);
+            return Ok(());
+        }
+        if call.regs[2] == Reg::LR {
+            jump.regs[2] = PReg::IP.into();
+            self.plain(mov(jump.regs[2], Reg::LR))?;
+        }
+        self.plain(mov(Reg::LR, Reg::PC))?;
+        self.plain(jump)
+    }
+
     /// Writes the first few of `insts` as one, if they are better so, and says how many it took.
     #[inline]
     pub(super) fn fuse(&mut self, pool: &mut LiteralPool, insts: &[Inst]) -> Result<usize> {
@@ -57,7 +80,7 @@ impl Emitter<'_> {
                     ..
                 },
                 ..,
-            ] if self.is_thumb()
+            ] if self.cpu.has(Features::THUMB | Features::MOVW)
                 && marks.has(Marks::FLAGS_DEAD)
                 && is_low(reg)
                 && !self.layout.labels.is_placed(to) =>
@@ -129,9 +152,12 @@ impl Emitter<'_> {
         }
         let entries = self.layout.labels.entries.since(start);
         let count = entries.len() as u32;
-        let most = 8 + 4 * count;
-        let least =
-            if self.cpu.has(Features::EXECUTE_ONLY) { most } else { 4 + count.next_multiple_of(2) };
+        let (least, most) = if self.cpu.is_thumb1() {
+            (Thumb1Table::Bytes.size(entries.len()), Thumb1Table::Branches.size(entries.len()))
+        } else {
+            (4 + count.next_multiple_of(2), 8 + 4 * count)
+        };
+        let least = if self.cpu.has(Features::EXECUTE_ONLY) { most } else { least };
         self.begin(&Inst::new(Op::Tbb, [], Detail::None));
         self.add_fragment(Kind::Table { index, entries }, least, most);
         for stub in (first_stub.0..self.layout.labels.next_id().0).map(Label) {

@@ -2,7 +2,7 @@
 //!
 //! A *provisional* offset counts each fragment before it at its largest, as the emitter does.
 
-use crate::machine::{EdgeId, Function, Label};
+use crate::machine::{Function, Label};
 use crate::table::{Pool, Table};
 
 const UNPLACED: u32 = u32::MAX;
@@ -16,11 +16,6 @@ struct Place {
 }
 
 const NOWHERE: Place = Place { provisional: UNPLACED, fragments_before: 0, partner: Label::NONE };
-
-/// Where one of [`Function::labelled_edges`] leads.
-pub(super) fn label_of_edge(function: &Function, edge: EdgeId) -> Option<Label> {
-    (edge != EdgeId::NONE).then(|| Label(function.edge(edge).to.0))
-}
 
 #[derive(Default)]
 pub(super) struct Labels {
@@ -88,10 +83,7 @@ impl Labels {
     /// The label of a block whose address is taken. If nothing jumps there, the function's start does.
     pub fn labelled_block(&mut self, function: &Function, number: u32) -> Label {
         if self.labelled_blocks.is_empty() {
-            let reached = function.labelled_edges.iter();
-            let labels = reached
-                .filter_map(|&(number, edge)| Some((number, label_of_edge(function, edge)?)));
-            self.labelled_blocks.extend(labels);
+            self.labelled_blocks.extend(function.labels_of_blocks());
             self.labelled_blocks.sort_unstable();
         }
         match self.labelled_blocks.binary_search_by_key(&number, |entry| entry.0) {

@@ -134,13 +134,11 @@ impl Layout {
             }
             copied = provisional + fragment.most as usize;
             let offset = self.fragment_offset(index);
-            match fragment.kind {
-                Kind::Mapping(content) => map(offset, content),
-                Kind::Table { .. } if fragment.size < fragment.most => {
-                    map(offset + 4, Content::Data);
-                    map(offset + fragment.size, Content::T32);
-                }
-                _ => {}
+            if let Kind::Mapping(content) = fragment.kind {
+                map(offset, content);
+            } else if let Some(data) = fragment.data_offset() {
+                map(offset + data, Content::Data);
+                map(offset + fragment.size, Content::T32);
             }
             let mut at = offset as usize;
             fragment

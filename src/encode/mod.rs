@@ -145,12 +145,9 @@ fn run(
     )?;
     context.offsets_are_provisional = true;
 
-    for &(number, edge) in &function.labelled_edges {
-        if let Some(label) = labels::label_of_edge(function, edge) {
-            let thumb = u32::from(function.attributes.target.is_thumb());
-            code.blocks
-                .push(BlockOffset { number, offset: layout.labels.offset_of(label) | thumb });
-        }
+    for (number, label) in function.labels_of_blocks() {
+        let thumb = u32::from(function.attributes.target.is_thumb());
+        code.blocks.push(BlockOffset { number, offset: layout.labels.offset_of(label) | thumb });
     }
     let exports = code.exports.add(function.exports.iter().map(|export| NamedOffset {
         name: code.names.add(function.names[export.name].iter().copied()),

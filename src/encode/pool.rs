@@ -139,9 +139,12 @@ impl LiteralPool {
 
     pub fn load(&mut self, out: &mut Emitter, to: Reg, cond: Cond, literal: Literal) {
         let is_core = to.as_physical().is_some_and(|reg| reg.is_core());
-        let (op, reach) = if is_core { (Op::Ldr, LONG_REACH) } else { (Op::Vldr, SHORT_REACH) };
+        let op = if is_core { Op::Ldr } else { Op::Vldr };
+        let reach = if is_core && !out.cpu.is_thumb1() { LONG_REACH } else { SHORT_REACH };
         let here = out.here();
-        let (index, entry) = self.find_entry(out, literal, reach);
+        // A 16-bit load reaches only forward.
+        let (index, entry) =
+            self.find_entry(out, literal, if out.cpu.is_thumb1() { 0 } else { reach });
         if index >= self.first_pending {
             let limit =
                 |from: u32, reach: u32| (from + reach).saturating_sub(entry.offset + MARGIN);
@@ -186,7 +189,8 @@ impl LiteralPool {
         }
         let stretch =
             &rest[..rest.iter().position(Inst::is_barrier).map_or(rest.len(), |at| at + 1)];
-        let likely_end = out.here() - out.layout.slack + 3 * stretch.len() as u32;
+        let likely_size = if out.cpu.is_thumb1() { 2 } else { 3 };
+        let likely_end = out.here() - out.layout.slack + likely_size * stretch.len() as u32;
         if likely_end >= self.short_deadline
             || out.here().saturating_add(most_bytes(out, stretch)) >= self.deadline
         {
@@ -241,6 +245,7 @@ impl LiteralPool {
 pub(super) fn most_bytes(out: &Emitter, insts: &[Inst]) -> u32 {
     let bytes = |inst: &Inst| match (inst.op, inst.detail) {
         (Op::Label, _) => 0,
+        (Op::LoadLiteral, _) if out.cpu.is_thumb1() && !out.cpu.has(Features::EXECUTE_ONLY) => 2,
         (Op::LoadAddress | Op::LoadLiteral, _) => 12,
         (Op::JumpTable, Detail::Table(table)) => 8 + 8 * out.function.tables[table].len() as u32,
         (Op::Zeros | Op::Align | Op::AlignData, Detail::Number(bytes)) => bytes,
@@ -249,6 +254,7 @@ pub(super) fn most_bytes(out: &Emitter, insts: &[Inst]) -> u32 {
             _ => 0,
         },
         _ if inst.cond != Cond::Always && out.is_thumb() => 6,
+        (op, _) if out.cpu.is_thumb1() && op != Op::B && op.row().can_be_narrow() => 2,
         _ => 4,
     };
     insts.iter().map(bytes).fold(0, u32::saturating_add)

@@ -26,7 +26,7 @@ impl Encoder<'_> {
         self.out.switch_to(self.out.instructions());
         let mut index = 0;
         loop {
-            if self.out.is_in_plain_a32() {
+            if self.out.is_in_plain_a32() && self.out.function.attributes.takes_fast_paths() {
                 index = self.out.fast_a32(self.pool, self.offsets, index);
             }
             let Some(inst) = stream.get(index) else { break };
@@ -65,6 +65,7 @@ impl Encoder<'_> {
         let Self { out, pool, symbol, .. } = self;
         match (inst.op, inst.detail) {
             (Op::Label, Detail::Label(label)) => out.place(label),
+            (Op::Blx, Detail::None) => out.call_without_blx(inst)?,
             (Op::B | Op::Bl | Op::Blx, _) => out.branch(*inst, out.expression(inst)?)?,
             (Op::JumpTable, Detail::Table(table)) => {
                 out.jump_table(pool, inst.regs[1], table, None)?

@@ -8,11 +8,10 @@ use std::io::Write;
 use super::code::Content;
 use super::emitter::Line;
 use super::fragment::{Kind, Part, Spelling};
-use super::labels::label_of_edge;
 use super::layout::Layout;
 use crate::ir::{BlockLabel, Place, SymbolId};
 use crate::machine::{
-    Detail, Export, Expression, Function, Inst, Label, Marks, Op, Operator, Reference, Term,
+    Detail, Export, Expression, Function, Inst, Label, Marks, Op, Operator, Reference, Reg, Term,
 };
 use crate::table::Run;
 use crate::target::Features;
@@ -42,9 +41,8 @@ pub(super) fn write(
     listing: &mut dyn Listing,
     out: &mut Vec<u8>,
 ) {
-    let mut taken: Vec<(Label, u32)> = (function.labelled_edges.iter())
-        .filter_map(|&(number, edge)| Some((label_of_edge(function, edge)?, number)))
-        .collect();
+    let mut taken: Vec<(Label, u32)> =
+        function.labels_of_blocks().map(|(number, label)| (label, number)).collect();
     taken.sort_unstable();
     let thumb = function.attributes.target.is_thumb();
     let mut printer = Printer {
@@ -94,7 +92,7 @@ pub(super) fn write(
                     continue;
                 }
                 fragment.expand(layout.fragment_offset(index), &layout.labels, &mut |part| {
-                    printer.part(part, matches!(fragment.kind, Kind::Table { .. }));
+                    printer.part(part, fragment.data_offset().is_some());
                     Some(())
                 });
                 if fragment.skips() {
@@ -224,7 +222,7 @@ impl Printer<'_> {
         match spelling {
             Spelling::Plain => {
                 self.plain(&inst, wide);
-                if in_table && matches!(inst.op, Op::Tbb | Op::Tbh) {
+                if in_table && (matches!(inst.op, Op::Tbb | Op::Tbh) || inst.regs[0] == Reg::PC) {
                     self.latest.0 += 1;
                     self.define(self.latest);
                 }
@@ -251,13 +249,14 @@ impl Printer<'_> {
                 self.expression(expression);
                 self.put(after);
             }
-            Spelling::Entry(label) => {
+            Spelling::Entry(label, addend) => {
                 self.open(&inst, false);
                 self.put("(");
                 self.label(label);
                 self.put("-");
                 self.label(self.latest);
                 self.put(")/2");
+                self.addend(addend);
             }
         }
         self.put("\n");

@@ -1,8 +1,11 @@
 //! Short sequences of real instructions that several passes need.
 
 use crate::ir::{Align, SourceLoc};
-use crate::machine::{Cond, Detail, Inst, Marks, ModifiedImm, Op, PReg, Reg};
-use crate::target::Target;
+use crate::machine::{Cond, Detail, Inst, Marks, ModifiedImm, Op, PReg, Reg, Shift, ShiftKind};
+use crate::target::{Isa, Target};
+
+/// The most that one Thumb-1 instruction adds to `sp`.
+pub const THUMB1_STACK_STEP: u32 = 508;
 
 /// Appends instructions that all have one condition and source position.
 pub struct Emitter<'a> {
@@ -39,6 +42,9 @@ impl<'a> Emitter<'a> {
         if amount == 0 && to != from {
             return self.mov(to, from);
         }
+        if self.target.is_thumb1() {
+            return self.add_in_thumb1(to, from, amount);
+        }
         let (op, wide) = if amount < 0 { (Op::Sub, Op::Subw) } else { (Op::Add, Op::Addw) };
         let mut rest = amount.unsigned_abs();
         while rest != 0 {
@@ -56,8 +62,37 @@ impl<'a> Emitter<'a> {
         }
     }
 
+    /// Which instructions can make the sum depends on whether the flags are live, which is known later.
+    fn add_in_thumb1(&mut self, to: Reg, from: Reg, amount: i32) {
+        if amount == 0 {
+            return;
+        }
+        if to != Reg::SP {
+            return self.emit(Op::SlotAddress, [to, from], Detail::Number(amount as u32));
+        }
+        let op = if amount < 0 { Op::Sub } else { Op::Add };
+        let mut rest = amount.unsigned_abs();
+        while let Some(step) =
+            ModifiedImm::new(rest.min(THUMB1_STACK_STEP), Isa::T32).filter(|_| rest > 0)
+        {
+            self.emit(op, [to, from], Detail::Imm(step));
+            rest -= step.value();
+        }
+    }
+
+    /// `to = from`, shifted. In Thumb-1 it sets the flags.
+    pub fn shift(&mut self, to: Reg, from: Reg, kind: ShiftKind, amount: u32) {
+        let shift = Shift::new(kind, amount).expect("the shifter takes any amount below 32");
+        self.emit(Op::Mov, [to, Reg::NONE, from], Detail::Shifted(shift));
+        self.mark_last(Marks::CLOBBERS_FLAGS.when(self.target.is_thumb1()));
+    }
+
     /// Rounds `reg`, which is not `sp` in Thumb code, down to a multiple of `align`.
     pub fn align_down(&mut self, reg: Reg, align: Align) {
+        if self.target.is_thumb1() {
+            self.shift(reg, reg, ShiftKind::Lsr, align.log2());
+            return self.shift(reg, reg, ShiftKind::Lsl, align.log2());
+        }
         for byte in 0..4 {
             let mask = (align.bytes() - 1) & 0xff << (8 * byte);
             if let Some(imm) = ModifiedImm::new(mask, self.target.isa()).filter(|_| mask != 0) {

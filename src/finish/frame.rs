@@ -11,10 +11,11 @@
 //! outgoing arguments       <- sp
 //! ```
 
-use super::liveness::UseDef;
 use std::cmp::Reverse;
 
 use super::emitter::bit;
+use super::liveness::UseDef;
+use super::thumb1_frame;
 use crate::error::{Error, Result};
 use crate::ir::{Align, Interrupt, Slot, SlotClass};
 use crate::machine::{FramePointers, FrameStep, Function, Op, PReg, RegSet, SlotKind};
@@ -23,7 +24,6 @@ use crate::target::Features;
 
 /// Offsets are signed 32-bit numbers, with room for the offsets within a slot.
 const MAX_FRAME: u64 = 1 << 30;
-const LOW: u16 = 0x00ff;
 
 #[derive(Default)]
 pub struct Frame {
@@ -67,6 +67,18 @@ impl Frame {
             self.saved |= bit(PReg::LR);
         }
 
+        if target.is_thumb1() {
+            function.needs.far_branches = thumb1_frame::may_branch_far(function);
+            let is_probed = function.attributes.probes_stack && self.pointers.realign.is_some();
+            let checks_stack = self.stack_limit.is_some() || is_probed;
+            self.saved = thumb1_frame::with_work_registers(
+                function,
+                self.saved,
+                used,
+                self.pointers.frame,
+                checks_stack,
+            );
+        }
         let doubles = (self.vfp_to_save(function, written) & allocatable).vfp;
 
         let pretend = function.needs.pretend_bytes;
@@ -76,7 +88,8 @@ impl Frame {
         self.locals = used;
         if is_odd && must_align {
             // One more register in the list costs no instruction.
-            let idle = self.allocatable & RegSet::CALLEE_SAVED.core & !self.saved;
+            let pushable = if target.is_thumb1() { RegSet::LOW.core } else { u16::MAX };
+            let idle = self.allocatable & pushable & RegSet::CALLEE_SAVED.core & !self.saved;
             match used == 0 && self.saved != 0 && idle != 0 {
                 true => self.saved |= idle & idle.wrapping_neg(),
                 false => self.locals += 4,
@@ -114,7 +127,7 @@ impl Frame {
     fn core_to_save(&self, function: &Function, written: RegSet) -> u16 {
         let preserved = match self.interrupt {
             // A fast interrupt has `r8` to `r12` of its own.
-            Some(Interrupt::Fiq) => LOW,
+            Some(Interrupt::Fiq) => RegSet::LOW.core,
             Some(_) => 0x1fff,
             None => RegSet::CALLEE_SAVED.core,
         };
@@ -193,6 +206,17 @@ impl Frame {
             self.pointer_height =
                 offset + 4 * rest.count_ones() + doubles.clone().map(FrameStep::bytes).sum::<u32>();
         }
+        if function.attributes.target.is_thumb1() {
+            let low = rest & !thumb1_frame::HIGH;
+            steps.extend((low != 0).then_some(FrameStep::Push(low)));
+            rest &= !low;
+            // Where the frame pointer leaves too few low registers, the highest goes first.
+            if rest.count_ones() > self.go_betweens().count_ones() {
+                let highest = 1 << rest.ilog2();
+                steps.push(FrameStep::Push(highest));
+                rest &= !highest;
+            }
+        }
         steps.extend((rest != 0).then_some(FrameStep::Push(rest)));
         steps.extend(doubles);
         steps.extend((self.locals > 0).then_some(FrameStep::Claim(self.locals)));
@@ -215,6 +239,11 @@ impl Frame {
                 _ => (PReg::SP, offset),
             };
         }
+    }
+
+    /// The low registers that Thumb-1 saves and restores high ones through.
+    pub fn go_betweens(&self) -> u16 {
+        thumb1_frame::go_betweens(self.saved, self.pointers.frame)
     }
 
     /// Whether `sp` must be found again from the frame pointer on the way out.

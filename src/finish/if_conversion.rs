@@ -25,11 +25,12 @@ pub fn predicate(context: &mut Context, function: &mut Function) {
         return;
     }
     flow.simplify(function);
+    let can_predicate = !function.attributes.target.is_thumb1();
     let mut converter = IfConverter { function, flow, frame };
     for at in 0..converter.function.order.len() {
         let block = converter.function.order[at];
         while converter.flow.entries[block] > 0
-            && (converter.convert(block)
+            && (can_predicate && converter.convert(block)
                 || converter.flow.absorb_successor(converter.function, block))
         {}
     }

@@ -1,10 +1,10 @@
 //! Writes the blocks out in order, with their branches, calls and epilogues.
 
-use super::Context;
 use super::emitter::Emitter;
 use super::frame::Frame;
 use super::liveness::FLAGS;
 use super::prologue::probe_stack;
+use super::{Context, thumb1_stream};
 use crate::ir::{Align, Goal, Loop, SourceLoc};
 use crate::machine::{
     Block, Callee, Cond, Detail, Edge, Function, Inst, Label, Landing, Marks, Op, Reg, SiteId,
@@ -17,6 +17,10 @@ pub fn linearize(context: &mut Context, function: &mut Function) {
     let mut stream = std::mem::take(&mut function.stream);
     context.wrap.list_frameless_blocks(function);
     let loop_tops = loop_tops_to_align(function);
+    let is_thumb1 = function.attributes.target.is_thumb1();
+    if is_thumb1 && function.attributes.optimizes() {
+        thumb1_stream::find_live_flags(&mut context.thumb1, function);
+    }
     for at in 0..function.order.len() {
         let block = function.order[at];
         if loop_tops.binary_search(&block).is_ok() {
@@ -56,6 +60,9 @@ pub fn linearize(context: &mut Context, function: &mut Function) {
         );
         if function.attributes.target.is_thumb() {
             mark_dead_flags(function, block, &mut stream[start..]);
+        }
+        if is_thumb1 {
+            thumb1_stream::expand(&mut context.thumb1, function, &mut stream, start);
         }
     }
     function.stream = stream;

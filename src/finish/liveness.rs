@@ -49,9 +49,7 @@ impl UseDef {
                 let vfp = u64::MAX >> (64 - 2 * u32::from(count)) << (2 * first);
                 use_def.add(RegSet { core: 0, vfp }, list_role());
             }
-            Detail::Table(_) if function.attributes.target.is_thumb() => {
-                use_def.writes |= PReg::IP.units()
-            }
+            Detail::Table(_) => use_def.writes |= function.jump_table_clobbers(),
             _ => {}
         }
         use_def.with_flags(inst)

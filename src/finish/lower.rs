@@ -11,8 +11,8 @@ use super::shrink_wrap::Framing;
 use crate::error::Result;
 use crate::ir::{Align, Goal, SourceLoc};
 use crate::machine::{
-    Block, Cond, ConstantForm, Detail, Function, Indexing, Inst, Marks, ModifiedImm, Op, PReg,
-    Part, Reference, Reg, RegKind, RegSet, SiteKind,
+    Block, Cond, ConstantForm, Detail, Function, Indexing, Inst, Marks, ModifiedImm, Offsets, Op,
+    PReg, Part, Reference, Reg, RegKind, RegSet, SiteKind,
 };
 use crate::table::Run;
 use crate::target::Features;
@@ -26,8 +26,16 @@ pub fn build_frame(context: &mut Context, function: &mut Function) -> Result<()>
     spare.clear();
     let target = function.attributes.target;
     let emitter = Emitter { out: spare, target, cond: Cond::Always, loc: SourceLoc::NONE };
-    let mut lowerer =
-        Lowerer { function, frame, emitter, block: Block::NONE, at: 0, live_after: Vec::new() };
+    let mut lowerer = Lowerer {
+        function,
+        frame,
+        emitter,
+        block: Block::NONE,
+        at: 0,
+        live_after: Vec::new(),
+        is_framed: true,
+        pushed: 0,
+    };
     for at in 0..lowerer.function.order.len() {
         let block = lowerer.function.order[at];
         lowerer.block(block, wrap.blocks[block]);
@@ -71,6 +79,13 @@ fn is_lowered(op: Op) -> bool {
     )
 }
 
+/// Whether the allocator has given a high register to an instruction that Thumb-1 has for low ones alone.
+fn needs_low_register(inst: &Inst) -> bool {
+    use Op::*;
+    matches!(inst.op, Spill | Reload | Ldr | Constant | SlotAddress | LoadAddress)
+        && inst.regs[0].as_physical().is_some_and(PReg::is_high)
+}
+
 struct Lowerer<'a> {
     function: &'a mut Function,
     frame: &'a Frame,
@@ -80,26 +95,36 @@ struct Lowerer<'a> {
     at: usize,
     /// For each instruction of the block, last first. Filled only when a register must be found.
     live_after: Vec<u16>,
+    /// The current block can use the registers that the prologue saves.
+    is_framed: bool,
+    /// The bytes that a borrowed register takes below the frame.
+    pushed: i32,
 }
 
 impl Lowerer<'_> {
     fn block(&mut self, block: Block, framing: Framing) {
         self.block = block;
         self.live_after.clear();
+        self.is_framed = framing != Framing::Unframed;
         let start = self.emitter.out.len();
         if framing == Framing::Builds {
             (self.emitter.cond, self.emitter.loc) = (Cond::Always, SourceLoc::NONE);
             self.frame.prologue(self.function, &mut self.emitter);
         }
         let body = self.function.blocks[block].insts;
+        let is_thumb1 = self.emitter.target.is_thumb1();
         let mut at = 0;
         loop {
-            if self.function.attributes.takes_fast_paths() {
+            if !is_thumb1 && self.function.attributes.takes_fast_paths() {
                 at += self.copy_while_simple(Run::new(body.range().start + at..body.range().end));
             }
             let Some(&inst) = self.function.insts[body].get(at) else { break };
             (self.at, self.emitter.cond, self.emitter.loc) = (at, inst.cond, inst.loc);
-            self.instruction(inst, framing);
+            if is_thumb1 && needs_low_register(&inst) {
+                self.through_low_register(inst, framing);
+            } else {
+                self.instruction(inst, framing);
+            }
             at += 1;
         }
         self.function.blocks[block].insts = Run::new(start..self.emitter.out.len());
@@ -168,9 +193,8 @@ impl Lowerer<'_> {
     /// `base` is a slot or `sp`.
     #[inline]
     fn place(&self, base: Reg) -> (Reg, i32) {
-        base.as_slot()
-            .map(|slot| self.frame.places[slot])
-            .map_or((base, 0), |(reg, offset)| (reg.into(), offset))
+        let (base, offset) = base.as_slot().map_or((PReg::SP, 0), |slot| self.frame.places[slot]);
+        (base.into(), if base == PReg::SP { offset + self.pushed } else { offset })
     }
 
     fn copy(&mut self, to: Reg, from: Reg) {
@@ -195,6 +219,9 @@ impl Lowerer<'_> {
 
     fn constant(&mut self, to: Reg, bits: u32) {
         let emitter = &mut self.emitter;
+        if emitter.target.is_thumb1() {
+            return emitter.emit(Op::Constant, [to], Detail::Number(bits));
+        }
         let mut form = ConstantForm::of(bits, &emitter.target);
         let prefers_pool = self.function.attributes.goal == Goal::MinimumSize
             && !emitter.target.has(Features::EXECUTE_ONLY);
@@ -228,7 +255,7 @@ impl Lowerer<'_> {
                     emitter.emit(Op::Orr, [to, to], Detail::Imm(imm));
                 }
             }
-            ConstantForm::Literal => {
+            ConstantForm::Literal | ConstantForm::ByteThen(..) => {
                 let literal = self.function.references.add(Reference::Literal([bits.into(), 0]));
                 emitter.emit(Op::LoadLiteral, [to], Detail::Reference(literal));
             }
@@ -258,7 +285,13 @@ impl Lowerer<'_> {
 
     fn alloca(&mut self, result: Reg, size: Reg, align: u32) {
         let (emitter, outgoing) = (&mut self.emitter, self.frame.outgoing as i32);
-        emitter.emit(Op::Sub, [result, Reg::SP, size], Detail::None);
+        if emitter.target.is_thumb1() {
+            emitter.mov(result, Reg::SP);
+            emitter.emit(Op::Sub, [result, result, size], Detail::None);
+            emitter.mark_last(Marks::CLOBBERS_FLAGS);
+        } else {
+            emitter.emit(Op::Sub, [result, Reg::SP, size], Detail::None);
+        }
         emitter.add(result, result, outgoing);
         emitter.align_down(result, Align::from_bytes(align.max(8).into()).unwrap_or(Align::DOUBLE));
         emitter.add(result, result, -outgoing);
@@ -279,40 +312,82 @@ impl Lowerer<'_> {
             Detail::Offset { offset: own, .. } => {
                 offset = offset.wrapping_add(*own);
                 *own = offset;
-                inst.op.reaches(offset, Indexing::Offset, &self.emitter.target)
+                self.offsets_from(base, inst.op).contains(offset)
             }
             _ => offset == 0,
         };
         if fits { self.emitter.out.push(inst) } else { self.far_access(inst, offset) }
     }
 
+    #[inline]
+    fn offsets_from(&self, base: Reg, op: Op) -> Offsets {
+        let target = &self.emitter.target;
+        if base == Reg::SP {
+            op.stack_offsets(target)
+        } else {
+            op.offsets(Indexing::Offset, target)
+        }
+    }
+
     #[cold]
     fn far_access(&mut self, mut inst: Inst, mut offset: i32) {
-        let use_def = UseDef::of(&inst, self.function);
-        let usable = (RegSet::CALLER_SAVED.core & !bit(PReg::LR) | self.frame.saved)
-            & self.frame.allocatable;
-        let usable =
-            if self.frame.interrupt.is_some() { usable & self.frame.saved } else { usable };
-        let dead =
-            RegSet::core(usable & !use_def.reads.core & (use_def.writes.core | !self.live_after()));
-        let scratch = dead.first(RegKind::Core);
-        let reg = scratch
-            .or(RegSet::core(0x00ff & !use_def.all().core).first(RegKind::Core))
-            .unwrap_or(PReg::R0);
+        let (reg, is_borrowed) = self.find_scratch(&inst);
         let base = std::mem::replace(&mut inst.regs[1], reg.into());
-        if scratch.is_none() {
-            self.emitter.stack(Op::Push, bit(reg));
-            offset += if base == Reg::SP { 4 } else { 0 };
+        if is_borrowed && base == Reg::SP {
+            offset += 4;
         }
         let mut kept = 0;
         if let Detail::Offset { offset: own, .. } = &mut inst.detail {
-            kept = inst.op.offsets(Indexing::Offset, &self.emitter.target).near_part(offset & !3);
+            let offsets = inst.op.offsets(Indexing::Offset, &self.emitter.target);
+            // What one instruction can add to `sp` in Thumb-1 is what a load can.
+            let beyond = offset - Op::Ldr.stack_offsets(&self.emitter.target).most;
+            let is_just_beyond =
+                self.emitter.target.is_thumb1() && base == Reg::SP && offsets.contains(beyond);
+            kept = if is_just_beyond { beyond } else { offsets.near_part(offset & !3) };
             *own = kept;
         }
         self.emitter.add(reg.into(), base, offset - kept);
         self.emitter.out.push(inst);
-        if scratch.is_none() {
+        if is_borrowed {
             self.emitter.stack(Op::Pop, bit(reg));
+        }
+    }
+
+    /// A register to overwrite just before `inst`, and whether it had to be pushed for that.
+    fn find_scratch(&mut self, inst: &Inst) -> (PReg, bool) {
+        let use_def = UseDef::of(inst, self.function);
+        let mut usable = self.frame.saved;
+        if self.frame.interrupt.is_none() {
+            usable |= RegSet::CALLER_SAVED.core & !bit(PReg::LR);
+        }
+        usable &= self.frame.allocatable;
+        if self.emitter.target.is_thumb1() {
+            usable &= if self.is_framed { RegSet::LOW.core } else { 0x000f };
+        }
+        let dead = usable & !use_def.reads.core & (use_def.writes.core | !self.live_after());
+        if let Some(reg) = RegSet::core(dead).first(RegKind::Core) {
+            return (reg, false);
+        }
+        let reg = (RegSet::LOW & !use_def.all()).first(RegKind::Core).unwrap_or(PReg::R0);
+        self.emitter.stack(Op::Push, bit(reg));
+        (reg, true)
+    }
+
+    /// Fills or spills a high register, as Thumb-1 can only by way of a low one.
+    #[cold]
+    fn through_low_register(&mut self, mut inst: Inst, framing: Framing) {
+        let (low, is_borrowed) = self.find_scratch(&inst);
+        let high = std::mem::replace(&mut inst.regs[0], low.into());
+        self.pushed = if is_borrowed { 4 } else { 0 };
+        if inst.op == Op::Spill {
+            self.emitter.mov(low.into(), high);
+        }
+        self.instruction(inst, framing);
+        if inst.op != Op::Spill {
+            self.emitter.mov(high, low.into());
+        }
+        if std::mem::take(&mut self.pushed) > 0 {
+            self.emitter.stack(Op::Pop, bit(low));
         }
     }
 

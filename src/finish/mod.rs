@@ -20,6 +20,8 @@ mod redundancy;
 mod schedule;
 mod shrink_wrap;
 mod tail_merge;
+mod thumb1_frame;
+mod thumb1_stream;
 mod traps;
 mod window;
 
@@ -44,6 +46,7 @@ pub struct Context {
     redundancy: redundancy::Scratch,
     tails: tail_merge::Scratch,
     layout: layout::Scratch,
+    thumb1: thumb1_stream::Scratch,
     traps: traps::Scratch,
     /// For a pass that rewrites instructions.
     spare: Pool<Inst>,

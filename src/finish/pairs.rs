@@ -112,7 +112,12 @@ fn merged(window: &Window, first: &Inst, words: &[Word]) -> Option<Inst> {
         return None;
     }
     let (is_load, base, low) = (first.op == Op::Ldr, first.regs[1], words[0]);
-    if let [_, high] = *words {
+    if target.is_thumb1() {
+        return thumb1_list(window, first, words);
+    }
+    if let [_, high] = *words
+        && target.has_doubleword_accesses()
+    {
         let op = if is_load { Op::Ldrd } else { Op::Strd };
         let is_even_pair = low.reg.number() % 2 == 0 && high.reg.number() == low.reg.number() + 1;
         // Before ARMv7 a doubleword access needs doubleword alignment.
@@ -151,6 +156,31 @@ fn merged(window: &Window, first: &Inst, words: &[Word]) -> Option<Inst> {
     Some(Inst {
         op: ops[usize::from(is_load)],
         regs: [Reg::NONE, base, Reg::NONE, Reg::NONE],
+        detail,
+        ..*first
+    })
+}
+
+/// Thumb-1's lists start at the base, and step it unless they load it.
+fn thumb1_list(window: &Window, first: &Inst, words: &[Word]) -> Option<Inst> {
+    let base = first.regs[1].as_physical().filter(|base| !base.is_high())?;
+    let regs: u16 = words.iter().fold(0, |regs, word| regs | bit(word.reg));
+    let (is_load, holds_base) = (first.op == Op::Ldr, regs & bit(base) != 0);
+    let (start, end) =
+        (words.iter().map(|word| word.at).min()?, words.iter().map(|word| word.at).max()?);
+    let is_own = |at: usize| words.iter().any(|word| word.at == at);
+    let may_step = || {
+        window.is_dead_after(end, base)
+            && (start..end).all(|at| is_own(at) || !window.use_defs[at].all().overlaps(base))
+    };
+    let is_possible = words[0].offset == 0
+        && words.is_sorted_by(|a, b| a.reg < b.reg)
+        && if holds_base { is_load } else { may_step() };
+    let detail = Detail::CoreList { regs, writeback: !holds_base };
+    let op = if is_load { Op::Ldm } else { Op::Stm };
+    is_possible.then_some(Inst {
+        op,
+        regs: [Reg::NONE, base.into(), Reg::NONE, Reg::NONE],
         detail,
         ..*first
     })

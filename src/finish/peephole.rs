@@ -1,9 +1,9 @@
 //! Peepholes that need to know what is live: dead results, flags from arithmetic, and writeback.
 
-use super::Context;
 use super::liveness::{FLAGS, UseDef, is_movable, live_out};
 use super::window::{REACH, Window};
-use super::{pairs, schedule};
+use super::{Context, pairs, schedule};
+use crate::ir::Align;
 use crate::machine::{
     Cond, Detail, Effects, Function, Indexing, Inst, Marks, ModifiedImm, Op, PReg, Reg, RegSet,
     Role, Shift, Taken,
@@ -22,7 +22,10 @@ pub fn combine(context: &mut Context, function: &mut Function) {
         window.sweep(live, context.frame.allocatable);
         pairs::merge_accesses(&mut window);
         window.compact();
-        schedule::separate_loads(&mut window);
+        // Thumb-1 cores take as long for a load whatever follows it.
+        if !window.function.attributes.target.is_thumb1() {
+            schedule::separate_loads(&mut window);
+        }
     }
 }
 
@@ -68,7 +71,8 @@ impl Window<'_> {
         else {
             return false;
         };
-        if live.overlaps(from) || to == PReg::SP || from == PReg::SP {
+        let is_out_of_reach = to.is_high() && self.function.attributes.target.is_thumb1();
+        if is_out_of_reach || live.overlaps(from) || to == PReg::SP || from == PReg::SP {
             return false;
         }
         let both = to.units() | from.units();
@@ -105,16 +109,20 @@ impl Window<'_> {
             let use_def = self.use_defs[source];
             !(use_def.writes & operands | use_def.all() & FLAGS).is_empty()
                 || is_twin(self.get(source))
+                || self.get(source).op == Op::Constant
         }) else {
             return false;
         };
         let inst = *self.get(source);
         let can_set = inst.op.effects().has(Effects::CAN_SET_FLAGS)
             && inst.cond == Cond::Always
-            && inst.marks == Marks::NONE
+            && inst.marks.without(Marks::CLOBBERS_FLAGS | Marks::KEEPS_REST) == Marks::NONE
             && inst.regs[0] != Reg::SP
             // Thumb has no `movs` from `sp`.
             && inst.regs[2] != Reg::SP;
+        let cpu = self.function.attributes.target.features;
+        let can_set =
+            can_set && (!cpu.is_thumb1() || inst.setting_flags().encode_narrow(cpu).is_some());
         let is_exact = is_twin(&inst) && (self.use_defs[source].writes & operands).is_empty();
         let tests_result = compare.detail == Detail::Imm(ModifiedImm::ZERO)
             && inst.regs[0] == compare.regs[1]
@@ -122,7 +130,10 @@ impl Window<'_> {
         if !can_set || !(is_exact || tests_result && self.read_only_sign_and_zero(at)) {
             return false;
         }
-        self.set(source, inst.setting_flags());
+        self.set(
+            source,
+            Inst { marks: inst.marks.without(Marks::CLOBBERS_FLAGS), ..inst }.setting_flags(),
+        );
         true
     }
 
@@ -171,10 +182,11 @@ impl Window<'_> {
     /// Folds `add base, base, step` into a neighbouring access, as writeback.
     fn fold_step(&mut self, at: usize, step: &Inst) -> bool {
         let base = step.regs[0];
-        let Some(reg) = base
-            .as_physical()
-            .filter(|&reg| reg != PReg::SP && step.regs[1] == base && step.marks == Marks::NONE)
-        else {
+        let Some(reg) = base.as_physical().filter(|&reg| {
+            reg != PReg::SP
+                && step.regs[1] == base
+                && step.marks.without(Marks::CLOBBERS_FLAGS) == Marks::NONE
+        }) else {
             return false;
         };
         let index = self.use_defs[at].reads & !reg.units();
@@ -244,6 +256,21 @@ impl Window<'_> {
             .into_iter()
             .find(|form| form.0 == from_old_base)?
             .1;
+        if target.is_thumb1() {
+            // A list of one register is the only access that steps its base.
+            let is_next_word =
+                amount == 4 && indexing == Indexing::Post && align >= Align::WORD && !volatile;
+            let op = match access.op {
+                Op::Ldr => Op::Ldm,
+                Op::Str => Op::Stm,
+                _ => return None,
+            };
+            let detail = Detail::CoreList { regs: access.regs[0].units().core, writeback: true };
+            return is_next_word.then_some(Inst {
+                loc: access.loc,
+                ..Inst::new(op, [Reg::NONE, access.regs[1]], detail)
+            });
+        }
         let detail = Detail::Offset { offset: amount, indexing, align, volatile };
         access.op.reaches(amount, indexing, target).then_some(Inst { detail, ..*access })
     }

@@ -2,10 +2,14 @@
 
 use super::emitter::{Emitter, bit};
 use super::frame::Frame;
+use super::liveness::UseDef;
+use super::thumb1_frame;
 use crate::ir::{Align, Interrupt};
 use crate::machine::{
     Cond, Detail, FramePointers, FrameStep, Function, Inst, Marks, ModifiedImm, Op, PReg, Reg,
+    RegKind, RegSet,
 };
+use crate::target::Features;
 
 /// Half of the smallest guard page. A frame smaller than this is not probed, and the next step
 /// down from its untouched bottom must still land in the guard.
@@ -13,16 +17,20 @@ const PROBE_STEP: u32 = 2048;
 
 impl Frame {
     pub fn prologue(&self, function: &Function, emitter: &mut Emitter) {
+        let is_thumb1 = emitter.target.is_thumb1();
+        let bottom = Reg::from(if is_thumb1 { thumb1_frame::WORK } else { PReg::IP });
         let must_probe = |bytes: u32| function.attributes.probes_stack && bytes >= PROBE_STEP;
         let mut unchecked = self.stack_limit;
         for (at, &step) in function.frame_steps.iter().enumerate() {
             match step {
                 FrameStep::Claim(bytes) if must_probe(bytes) => {
-                    let bottom = Reg::from(PReg::IP);
                     emitter.add(bottom, Reg::SP, -(bytes as i32));
                     emitter.probe_down_to(bottom);
                 }
-                FrameStep::Claim(bytes) => emitter.add(Reg::SP, Reg::SP, -(bytes as i32)),
+                FrameStep::Claim(bytes) => move_sp(-(bytes as i32), emitter),
+                FrameStep::Push(regs) if is_thumb1 && regs & thumb1_frame::HIGH != 0 => {
+                    thumb1_frame::push_high(regs, self.go_betweens(), emitter)
+                }
                 FrameStep::Push(regs) => emitter.stack(Op::Push, regs),
                 FrameStep::PushDoubles { first, count } => {
                     emitter.emit(
@@ -46,7 +54,7 @@ impl Frame {
             let unprobed = if must_probe(self.locals) { 0 } else { self.locals };
             let probes = must_probe(unprobed.saturating_add(align.bytes()));
             let work = match () {
-                _ if probes => PReg::IP.into(),
+                _ if probes => bottom,
                 _ if emitter.target.is_thumb() => PReg::r(4).into(),
                 _ => Reg::SP,
             };
@@ -61,11 +69,11 @@ impl Frame {
 
     /// Computes the base pointer again, if there is one.
     pub fn recover_base(&self, emitter: &mut Emitter) {
-        if let FramePointers { frame: Some(frame), base: Some(base), realign: Some(align) } =
-            self.pointers
-        {
+        if let FramePointers { frame: Some(frame), base: Some(base), realign } = self.pointers {
             emitter.add(base.into(), frame.into(), -((self.locals + self.pointer_height) as i32));
-            emitter.align_down(base.into(), align);
+            if let Some(align) = realign {
+                emitter.align_down(base.into(), align);
+            }
         }
     }
 
@@ -74,6 +82,10 @@ impl Frame {
         let steps =
             if exit.marks.has(Marks::UNDOES_FRAME) { function.frame_steps.as_slice() } else { &[] };
         let mut must_return = exit.op == Op::Return;
+        let mut return_address = PReg::LR;
+        let is_thumb1 = emitter.target.is_thumb1();
+        // On ARMv4T only `bx` can return to the other instruction set.
+        let can_pop_pc = self.interrupt.is_none() && emitter.target.has(Features::V5T);
         let lost_pointer =
             self.pointers.frame.filter(|_| self.loses_sp(function) && !steps.is_empty());
         if let Some(pointer) = lost_pointer {
@@ -85,10 +97,24 @@ impl Frame {
         for (at, &step) in steps.iter().enumerate().rev() {
             match step {
                 FrameStep::Claim(_) if lost_pointer.is_some() && at > 0 => {}
-                FrameStep::Claim(bytes) => emitter.add(Reg::SP, Reg::SP, bytes as i32),
-                FrameStep::Push(regs) if at == 0 && must_return && self.interrupt.is_none() => {
+                FrameStep::Claim(bytes) => move_sp(bytes as i32, emitter),
+                FrameStep::Push(regs) if is_thumb1 && regs & thumb1_frame::HIGH != 0 => {
+                    thumb1_frame::pop_high(regs, self.go_betweens(), emitter);
+                    continue;
+                }
+                FrameStep::Push(regs) if at == 0 && must_return && can_pop_pc => {
                     emitter.stack(Op::Pop, regs & !bit(PReg::LR) | bit(PReg::PC));
                     must_return = false;
+                }
+                FrameStep::Push(regs) if is_thumb1 => {
+                    let free = (RegSet::core(0x000f) & !UseDef::of(exit, function).reads)
+                        .first(RegKind::Core);
+                    return_address = thumb1_frame::pop_with_return_address(
+                        regs,
+                        free.filter(|_| must_return),
+                        emitter,
+                    );
+                    continue;
                 }
                 FrameStep::Push(regs) => emitter.stack(Op::Pop, regs),
                 FrameStep::PushDoubles { first, count } => {
@@ -104,7 +130,9 @@ impl Frame {
         }
         match self.interrupt {
             _ if !must_return => {}
-            None => emitter.emit(Op::Bx, [Reg::NONE, Reg::NONE, Reg::LR], Detail::None),
+            None => {
+                emitter.emit(Op::Bx, [Reg::NONE, Reg::NONE, return_address.into()], Detail::None)
+            }
             Some(interrupt) => {
                 // ARM ARM B1.8.3: `lr` is ahead of the instruction to resume, but for these two.
                 let is_exact = matches!(interrupt, Interrupt::Supervisor | Interrupt::Undefined);
@@ -121,7 +149,7 @@ impl Frame {
     /// About how many instructions `inst` will be.
     pub fn length(&self, function: &Function, inst: &Inst) -> usize {
         match inst.op {
-            Op::LoadAddress => 2,
+            Op::LoadAddress if !function.attributes.target.is_thumb1() => 2,
             Op::Return | Op::TailCall if inst.marks.has(Marks::UNDOES_FRAME) => {
                 let pops_pc = inst.op == Op::Return
                     && matches!(function.frame_steps.first(), Some(FrameStep::Push(_)));
@@ -129,6 +157,14 @@ impl Frame {
             }
             _ => 1,
         }
+    }
+}
+
+fn move_sp(amount: i32, emitter: &mut Emitter) {
+    if emitter.target.is_thumb1() {
+        thumb1_frame::move_sp(amount, emitter)
+    } else {
+        emitter.add(Reg::SP, Reg::SP, amount)
     }
 }
 

@@ -111,6 +111,11 @@ impl Scratch {
             (Op::Mov, Detail::Imm(imm)) => Some(imm.value().into()),
             (Op::Mvn, Detail::Imm(imm)) => Some((!imm.value()).into()),
             (Op::Movw, Detail::Number(bits)) => Some(bits.into()),
+            (Op::Constant, Detail::Number(bits)) => {
+                // Thumb-1 makes it best when the flags are dead, so they are not kept past it.
+                known.flags = None;
+                Some(bits.into())
+            }
             _ => None,
         };
         if let (Some(value), Some(to), true) = (value, inst.regs[0].as_physical(), is_plain) {

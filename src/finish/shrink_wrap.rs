@@ -40,6 +40,7 @@ impl ShrinkWrap {
             && !function.frame_steps.is_empty()
             && frame.pointers.frame.is_none()
             && frame.interrupt.is_none()
+            && !function.needs.far_branches
             && !function.attributes.probes_stack;
         self.is_wrapped = may_wrap && self.find_save_points(function);
         if self.is_wrapped {

@@ -14,6 +14,7 @@
 //! ```
 
 use super::emitter::Emitter;
+use super::thumb1_frame;
 use crate::ir::{Align, SourceLoc, StackLimit, SymbolRef};
 use crate::machine::{
     Access, Cond, Detail, Function, Inst, Label, Marks, ModifiedImm, Op, PReg, Reference, Reg,
@@ -48,6 +49,14 @@ pub fn check_stack(limit: StackLimit, rest: u32, emitter: &mut Emitter) {
         emitter.emit(Op::TrapIf, [], Detail::Number(limit.code));
         emitter.cond = Cond::Always;
     };
+    if emitter.target.is_thumb1() {
+        return thumb1_frame::check_stack(
+            limit,
+            (rest > UNCOUNTED).then_some(rest),
+            emitter,
+            trap_if_lower,
+        );
+    }
     let place = Detail::offset(limit.offset.into(), Align::WORD);
     emitter.emit(Op::Ldr, [Reg::LR, PReg::PINNED.into()], place);
     emitter.emit(Op::Cmp, [Reg::NONE, Reg::SP, Reg::LR], Detail::None);
@@ -130,9 +139,14 @@ fn add_stubs(function: &mut Function, stubs: &[(Stub, Label)]) {
             continue;
         }
         let r0 = PReg::R0.into();
-        emitter.emit(Op::Mov, [r0], Detail::Imm(ModifiedImm::byte(code as u8)));
-        emitter.mark_last(Marks::FLAGS_DEAD);
-        emitter.add(r0, r0, (code & !0xff) as i32);
+        if target.is_thumb1() && code > 0xff {
+            let literal = function.references.add(Reference::Literal([code.into(), 0]));
+            emitter.emit(Op::LoadLiteral, [r0], Detail::Reference(literal));
+        } else {
+            emitter.emit(Op::Mov, [r0], Detail::Imm(ModifiedImm::byte(code as u8)));
+            emitter.mark_last(Marks::FLAGS_DEAD);
+            emitter.add(r0, r0, (code & !0xff) as i32);
+        }
         emitter.mov(PReg::r(3).into(), Reg::LR);
         emitter.emit(Op::Bl, [], exit);
         let depth: u32 = function.frame_steps[..level].iter().map(|step| step.bytes()).sum();
@@ -149,6 +163,9 @@ fn add_exit(function: &mut Function, label: Detail, handler: SymbolRef, is_unali
     let (out, target) = (&mut function.stream, function.attributes.target);
     let mut emitter = Emitter { out, target, cond: Cond::Always, loc: SourceLoc::NONE };
     emitter.emit(Op::Label, [], label);
+    if target.is_thumb1() {
+        return leave_from_thumb1(handler, &mut emitter);
+    }
     // An address within the stub's `bl`.
     emitter.add(PReg::R1.into(), Reg::LR, -2);
     emitter.mov(PReg::R2.into(), Reg::SP);
@@ -157,4 +174,17 @@ fn add_exit(function: &mut Function, label: Detail, handler: SymbolRef, is_unali
         emitter.mov(Reg::SP, Reg::LR);
     }
     emitter.emit(Op::B, [], handler);
+}
+
+/// The same in the instructions of Thumb-1, where only `bl` reaches the handler.
+fn leave_from_thumb1(handler: Detail, emitter: &mut Emitter) {
+    let (r1, start) = (Reg::from(PReg::R1), emitter.out.len());
+    emitter.mov(PReg::R2.into(), Reg::SP);
+    emitter.mov(r1, Reg::SP);
+    emitter.align_down(r1, Align::DOUBLE);
+    emitter.mov(Reg::SP, r1);
+    emitter.mov(r1, Reg::LR);
+    emitter.emit(Op::Sub, [r1, r1], Detail::Imm(ModifiedImm::byte(2)));
+    emitter.out[start..].iter_mut().for_each(|inst| inst.marks |= Marks::FLAGS_DEAD);
+    emitter.emit(Op::Bl, [], handler);
 }

@@ -1,7 +1,7 @@
 //! A block as the peepholes see and edit it.
 
-use super::liveness::UseDef;
-use crate::machine::{Block, Detail, Function, Inst, Op};
+use super::liveness::{UseDef, live_out};
+use crate::machine::{Block, Detail, Function, Inst, Op, PReg};
 use crate::table::Run;
 
 /// How far an instruction looks for its partner.
@@ -42,6 +42,22 @@ impl<'a> Window<'a> {
     pub fn remove(&mut self, at: usize) {
         self.function.insts[self.first + at] = Inst::new(REMOVED, [], Detail::None);
         (self.use_defs[at], self.has_gaps) = (UseDef::default(), true);
+    }
+
+    /// Whether nothing after the instruction at `at` reads what is in `reg`.
+    pub fn is_dead_after(&self, at: usize, reg: PReg) -> bool {
+        match self.use_defs[at + 1..]
+            .iter()
+            .take(4 * REACH)
+            .find(|use_def| use_def.all().overlaps(reg))
+        {
+            Some(next) => !next.reads.overlaps(reg),
+            None => {
+                self.len() - at <= 4 * REACH
+                    && self.function.allocatable().overlaps(reg)
+                    && !live_out(self.function, self.block).overlaps(reg)
+            }
+        }
     }
 
     /// Moves the instruction at `from` up to `to`.

@@ -13,10 +13,21 @@ use crate::ir::{self, BlockLabel, Definition, Libcall, Piece, Place, Reach, Symb
 use crate::module::{Module, Shard};
 use crate::output::Part;
 use crate::table::Table;
-use crate::target::Features;
+use crate::target::{Features, Target};
 
-/// `ldr pc, [pc, #-4]` and `ldr.w pc, [pc]`: each jumps to the address that follows it.
-const STUBS: [[u8; 4]; 2] = [[0x04, 0xf0, 0x1f, 0xe5], [0xdf, 0xf8, 0x00, 0xf0]];
+/// Code that jumps to the address that follows it, in either instruction set.
+fn stub_code(is_thumb: bool, target: &Target) -> &'static [u8] {
+    match is_thumb {
+        // ldr pc, [pc, #-4]
+        false if target.has(Features::V5T) => &[0x04, 0xf0, 0x1f, 0xe5],
+        // ldr r12, [pc]; bx r12
+        false => &[0x00, 0xc0, 0x9f, 0xe5, 0x1c, 0xff, 0x2f, 0xe1],
+        // ldr.w pc, [pc]
+        true if target.has(Features::V6T2) => &[0xdf, 0xf8, 0x00, 0xf0],
+        // push {r0}; ldr r0, [pc, #8]; mov r12, r0; pop {r0}; bx r12; mov r8, r8
+        true => &[0x01, 0xb4, 0x02, 0x48, 0x84, 0x46, 0x01, 0xbc, 0x60, 0x47, 0xc0, 0x46],
+    }
+}
 
 /// What something refers to, before the layout is complete.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -233,9 +244,10 @@ impl<'a> Layout<'a> {
     fn stub_for(&mut self, to: Goal<'a>, addend: i32, is_thumb: bool) -> Result<u32> {
         let key = (to, addend, is_thumb);
         if !self.stubs.contains_key(&key) {
-            let stub = self.claim(Segment::Text, 8, 4)?;
-            self.write(Segment::Text, stub, &STUBS[usize::from(is_thumb)]);
-            self.add_address(Segment::Text, stub + 4, FixupKind::Abs32, to, addend);
+            let code = stub_code(is_thumb, &self.module.target);
+            let stub = self.claim(Segment::Text, code.len() as u32 + 4, 4)?;
+            self.write(Segment::Text, stub, code);
+            self.add_address(Segment::Text, stub + code.len() as u32, FixupKind::Abs32, to, addend);
             self.stubs.insert(key, stub);
         }
         Ok(self.stubs[&key])
@@ -361,6 +373,7 @@ impl<'a> Layout<'a> {
     }
 
     fn settle_references(&mut self) -> Result<()> {
+        let cpu = self.module.target.features;
         for Reference { segment, offset, kind, to, addend } in std::mem::take(&mut self.references)
         {
             let mut to = self.address_of(to);
@@ -369,7 +382,7 @@ impl<'a> Layout<'a> {
                 return Err(needs_a_linker(&format!("relocations of type {}", kind.elf_type())));
             } else if !patch::is_relative(kind) || to.base != Base::Segment(segment) {
                 self.flat.patches.push(Patch { segment, offset, kind, to });
-            } else if patch::reaches(kind, to.offset.wrapping_sub(offset) as i32) {
+            } else if patch::reaches(kind, to.offset.wrapping_sub(offset) as i32, cpu) {
                 patch::write(
                     &mut self.flat.bytes[segment as usize],
                     offset,

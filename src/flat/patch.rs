@@ -1,6 +1,7 @@
 //! The fields that relocations read and write, by the ELF for the Arm Architecture, 5.6.1.
 
 use crate::encode::FixupKind::{self, *};
+use crate::target::Features;
 
 /// Where a relocation's number is kept.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,10 +44,10 @@ pub(super) fn is_plain(kind: FixupKind) -> bool {
     field(kind) != Field::Word || matches!(kind, Abs32 | Rel32)
 }
 
-pub(super) fn reaches(kind: FixupKind, distance: i32) -> bool {
+pub(super) fn reaches(kind: FixupKind, distance: i32, cpu: Features) -> bool {
     match field(kind) {
         Field::Branch => sign_extend(distance as u32, 26) == distance,
-        Field::ThumbBranch => sign_extend(distance as u32, 25) == distance,
+        Field::ThumbBranch => sign_extend(distance as u32, cpu.thumb_call_bits()) == distance,
         _ => true,
     }
 }

@@ -139,6 +139,15 @@ libcalls! {
         /// The quotient in `r0` and `r1`, and the remainder in `r2` and `r3`.
         Ldivmod Base "__aeabi_ldivmod"
         Uldivmod Base "__aeabi_uldivmod"
+        Lmul Base "__aeabi_lmul"
+        Llsl Base "__aeabi_llsl"
+        Llsr Base "__aeabi_llsr"
+        Lasr Base "__aeabi_lasr"
+        /// These four are not defined for zero.
+        Clz32 Base "__clzsi2"
+        Clz64 Base "__clzdi2"
+        Ctz32 Base "__ctzsi2"
+        Ctz64 Base "__ctzdi2"
         Memcpy C "memcpy"
         Memmove C "memmove"
         Memset C "memset"

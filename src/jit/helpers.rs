@@ -24,6 +24,7 @@ macro_rules! linked {
 linked! {
     find_arithmetic:
     __aeabi_idiv __aeabi_uidiv __aeabi_idivmod __aeabi_uidivmod __aeabi_ldivmod __aeabi_uldivmod
+    __aeabi_lmul __aeabi_llsl __aeabi_llsr __aeabi_lasr __clzsi2 __clzdi2 __ctzsi2 __ctzdi2
     __aeabi_fadd __aeabi_fsub __aeabi_fmul __aeabi_fdiv
     __aeabi_dadd __aeabi_dsub __aeabi_dmul __aeabi_ddiv
     __aeabi_fcmpeq __aeabi_fcmplt __aeabi_fcmple __aeabi_fcmpgt __aeabi_fcmpge __aeabi_fcmpun

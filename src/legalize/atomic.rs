@@ -4,7 +4,7 @@ use super::{Legalizer, rules};
 use crate::ir::{
     Access, Align, AtomicOp, BinaryOp, CastOp, Inst, IntCond, Libcall, Ordering, Type, Value, Width,
 };
-use crate::target::Os;
+use crate::target::{Features, Os};
 
 type Family = fn(Width) -> Libcall;
 
@@ -29,6 +29,9 @@ impl Legalizer<'_> {
                 if rules::has_exclusive(&self.target, Access::plain(Align::WORD), Type::I32) =>
             {
                 Helpers::WithinWord
+            }
+            Some(width) if width != Width::Double && self.target.has(Features::SYNC_HELPERS) => {
+                Helpers::Sync(width)
             }
             Some(width) => Helpers::Sized(width),
             None => Helpers::Generic,

@@ -17,6 +17,7 @@ mod convert;
 mod float;
 mod formulas;
 mod integer;
+mod lacking;
 mod lanes;
 mod memory;
 mod neon;
@@ -246,8 +247,12 @@ impl Legalizer<'_> {
             Inst::Compare { cond, a, b } => self.integer_compare(cond, a, b),
             Inst::FloatCompare { cond, a, b, .. } => self.expand_float_compare(cond, a, b),
             Inst::Unary { op, a, .. } if ty.is_float() => self.float_unary(op, a),
+            Inst::Unary { op, flags, a } if ty.is_basic() => {
+                self.count_zeros_by_helper(op, flags, a)
+            }
             Inst::Unary { op, a, .. } => self.integer_unary(op, a),
             Inst::Binary { op, flags, a, b } if ty.is_float() => self.float_binary(op, flags, a, b),
+            Inst::Binary { op, a, b, .. } if ty.is_basic() => self.lacking_binary(op, a, b),
             Inst::Binary { op, a, b, .. } => self.integer_binary(op, a, b),
             Inst::Ternary { op, a, b, c, .. } if ty.is_float() => self.multiply_add(op, a, b, c),
             Inst::Ternary { op, a, b, c, .. } => self.funnel_shift(op, a, b, c),

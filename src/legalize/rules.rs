@@ -1,13 +1,13 @@
 //! What selection accepts as it stands.
 
 use crate::ir::{
-    Access, AtomicOp, BinaryOp, CastOp, Function, Inst, Intrinsic, Ordering, TernaryOp, Type,
-    UnaryOp, Value,
+    Access, AtomicOp, BinaryOp, CastOp, Function, Goal, Inst, Intrinsic, Ordering, OverflowOp,
+    TernaryOp, Type, UnaryOp, Value,
 };
 use crate::target::{Features, Target};
 
 /// Whether there is nothing to do. Every function pays for this, so it looks closely only at
-/// floats and atomics.
+/// floats and atomics, unless the core lacks integer instructions too.
 pub fn is_all_legal(function: &Function) -> bool {
     // With no branch in it, this loop takes several types at a time.
     let (mut has_illegal_type, mut has_floats) = (false, false);
@@ -19,10 +19,11 @@ pub fn is_all_legal(function: &Function) -> bool {
     if has_illegal_type || !function.results.iter().all(|ty| ty.is_basic()) {
         return false;
     }
+    let is_sparse_core = !function.attributes.target.has_clz();
     function.insts.iter().zip(function.types.iter()).all(|(inst, &ty)| {
         let may_read_float =
             matches!(inst, Inst::FloatCompare { .. } | Inst::Cast { .. } | Inst::Intrinsic { .. });
-        let is_doubtful = has_floats & (ty.is_float() | may_read_float);
+        let is_doubtful = is_sparse_core | has_floats & (ty.is_float() | may_read_float);
         !(is_doubtful || is_atomic(inst)) || has_operation(function, inst, ty)
     })
 }
@@ -75,6 +76,18 @@ fn has_operation(function: &Function, inst: &Inst, ty: Type) -> bool {
             BinaryOp::MinNum | BinaryOp::MaxNum => fpu(ty) && target.has(Features::FP_V8),
             _ => fpu(ty),
         },
+        Inst::Unary { op: UnaryOp::LeadingZeros | UnaryOp::TrailingZeros, .. } => target.has_clz(),
+        Inst::Binary { op, b, .. } if target.is_thumb1() => match op {
+            BinaryOp::SAddSat | BinaryOp::UAddSat | BinaryOp::SSubSat | BinaryOp::USubSat => false,
+            // In line, a long shift takes a dozen instructions.
+            BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr if ty == Type::I64 => {
+                function.attributes.goal == Goal::Speed || function.as_constant(b).is_some()
+            }
+            _ => true,
+        },
+        Inst::Overflow { op: OverflowOp::SMul | OverflowOp::UMul, .. } => {
+            ty.bits() < 32 || !target.is_thumb1()
+        }
         Inst::Ternary { op: TernaryOp::Fma, .. } => fpu(ty) && target.has(Features::VFP4),
         Inst::Ternary { op: TernaryOp::MulAdd, .. } => fpu(ty),
         Inst::FloatCompare { a, .. } => fpu(function.ty(a)),
@@ -116,7 +129,11 @@ pub fn has_fpu_for(target: &Target, ty: Type) -> bool {
 fn has_access(target: &Target, access: Access, ty: Type) -> bool {
     access.ordering == Ordering::NotAtomic
         || match ty {
-            Type::I8 | Type::I16 | Type::I32 => target.has(Features::V6) && is_aligned(access, ty),
+            // Where updates take a lock, a plain store could come in the middle of one.
+            Type::I8 | Type::I16 | Type::I32 => {
+                let is_lock_free = target.has_exclusives() || target.has(Features::SYNC_HELPERS);
+                is_lock_free && is_aligned(access, ty)
+            }
             _ => has_exclusive(target, access, ty),
         }
 }
@@ -127,7 +144,7 @@ pub fn has_exclusive(target: &Target, access: Access, ty: Type) -> bool {
     is_aligned(access, ty)
         && match ty {
             Type::I8 | Type::I16 => has_all_widths,
-            Type::I32 => target.has(Features::V6),
+            Type::I32 => target.has_exclusives(),
             Type::I64 => has_all_widths && !target.has(Features::M_PROFILE),
             _ => false,
         }

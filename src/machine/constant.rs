@@ -13,13 +13,25 @@ pub enum ConstantForm {
     MvnBic(ModifiedImm, ModifiedImm),
     /// A `mov` and three `orr`s, for code that may not hold data.
     Bytewise,
+    /// For Thumb-1: a `movs` of a byte, and one more step. Both set the flags.
+    ByteThen(u8, Step),
     Literal,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step {
+    Invert,
+    ShiftLeft(u32),
+    Add(u8),
 }
 
 impl ConstantForm {
     /// The quickest form that the target has.
     #[inline]
     pub fn of(bits: u32, target: &Target) -> Self {
+        if target.is_thumb1() {
+            return Self::of_thumb1(bits, target);
+        }
         let isa = target.isa();
         if let Some(imm) = ModifiedImm::new(bits, isa) {
             return Self::Mov(imm);
@@ -39,6 +51,24 @@ impl ConstantForm {
             (_, Some((low, high))) => Self::MvnBic(low, high),
             _ if execute_only => Self::Bytewise,
             _ => Self::Literal,
+        }
+    }
+
+    fn of_thumb1(bits: u32, target: &Target) -> Self {
+        let byte = |value: u32| u8::try_from(value).ok();
+        let zeros = bits.trailing_zeros();
+        if let Some(value) = byte(bits) {
+            Self::Mov(ModifiedImm::byte(value))
+        } else if target.has(Features::MOVW) && bits <= 0xffff {
+            Self::Movw
+        } else if let Some(value) = byte(!bits) {
+            Self::ByteThen(value, Step::Invert)
+        } else if let Some(value) = byte(bits >> zeros) {
+            Self::ByteThen(value, Step::ShiftLeft(zeros))
+        } else if let Some(rest) = byte(bits - 255) {
+            Self::ByteThen(255, Step::Add(rest))
+        } else {
+            Self::Literal
         }
     }
 }

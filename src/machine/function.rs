@@ -182,6 +182,10 @@ pub struct FrameNeeds {
     pub moves_sp: bool,
     /// The body reads the frame pointer, by `Op::FrameAddress`.
     pub frame_record: bool,
+    /// About how many instructions the inline assembly has.
+    pub asm_statements: u32,
+    /// `lr` is saved, so that Thumb-1 code may use `bl` for a branch that `b` cannot make. `finish` decides.
+    pub far_branches: bool,
     /// The core registers that inline assembly names, a bit each.
     pub asm_registers: u16,
     /// The body has an `Op::TrapIf`.
@@ -354,6 +358,11 @@ impl Function {
     pub fn new_label(&mut self) -> Label {
         self.label_count += 1;
         Label(self.label_count - 1)
+    }
+
+    /// Where each of [`Self::labelled_edges`] leads.
+    pub fn labels_of_blocks(&self) -> impl Iterator<Item = (u32, Label)> {
+        self.labelled_edges.iter().map(|&(number, edge)| (number, Label(self.edge(edge).to.0)))
     }
 
     #[inline]

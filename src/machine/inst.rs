@@ -30,6 +30,8 @@ bit_set! {
     KEEPS_REST = 4,
     /// Tail merging must leave it where it is.
     NO_MERGE = 5,
+    /// Its only encoding sets the flags, though nothing wants them.
+    CLOBBERS_FLAGS = 6,
     /// Assembly source asked for the 32-bit encoding.
     WIDE = 7,
 }
@@ -116,7 +118,8 @@ impl Inst {
 
     #[inline]
     pub fn writes_flags(&self) -> bool {
-        self.marks.has(Marks::SETS_FLAGS) || self.op.effects().has(Effects::WRITES_FLAGS)
+        self.marks.has_any(Marks::SETS_FLAGS | Marks::CLOBBERS_FLAGS)
+            || self.op.effects().has(Effects::WRITES_FLAGS)
     }
 }
 

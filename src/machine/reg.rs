@@ -75,6 +75,12 @@ impl PReg {
         self.0 < 16
     }
 
+    /// Whether it is one of `r8`-`r15`.
+    #[inline]
+    pub const fn is_high(self) -> bool {
+        self.0 >= 8 && self.0 < 16
+    }
+
     /// The number in its name.
     #[inline]
     pub const fn number(self) -> u32 {
@@ -184,6 +190,9 @@ impl RegSet {
     pub const CALLEE_SAVED: Self = Self { core: 0x0ff0, vfp: 0xffff_0000 };
     /// What a call may overwrite.
     pub const CALLER_SAVED: Self = Self { core: 0x500f, vfp: !0xffff_0000 };
+
+    /// `r0`-`r7`.
+    pub const LOW: Self = Self::core(0x00ff);
 
     pub const fn core(core: u16) -> Self {
         Self { core, vfp: 0 }

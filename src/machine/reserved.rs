@@ -35,14 +35,22 @@ impl Function {
             FramePointer::WhenNeeded => false,
         };
         let needed = realign.is_some() || self.needs.moves_sp || self.needs.frame_record;
+        // Thumb-1 has no negative offsets.
+        let is_out_of_reach = realign.is_some() || attributes.target.is_thumb1();
         let frame = PReg::r(if attributes.target.is_thumb() { 7 } else { 11 });
         // Assembly that has a use for the register goes before a mere wish for a frame pointer.
         let asked = asked && !RegSet::core(self.needs.asm_registers).overlaps(frame);
         FramePointers {
             frame: (asked || needed).then_some(frame),
-            base: (self.needs.moves_sp && realign.is_some()).then_some(PReg::r(6)),
+            base: (self.needs.moves_sp && is_out_of_reach).then_some(PReg::r(6)),
             realign,
         }
+    }
+
+    /// What an `Op::JumpTable` overwrites, beside Thumb-1's index.
+    #[inline]
+    pub fn jump_table_clobbers(&self) -> RegSet {
+        if self.attributes.target.is_thumb2() { PReg::IP.units() } else { RegSet::EMPTY }
     }
 
     /// The registers that variables may be given.

@@ -37,6 +37,8 @@ const VIRTUALIZATION_USE: u8 = 68;
 pub fn architecture(target: &Target) -> (&'static str, u8) {
     let has = |features| target.has(features);
     match () {
+        () if has(Features::V8M) && !has(Features::V6T2) => ("armv8-m.base", 16),
+        () if has(Features::M_PROFILE) && !has(Features::V6T2) => ("armv6s-m", 12),
         () if has(Features::V8M) => ("armv8-m.main", 17),
         () if has(Features::M_PROFILE | Features::DSP) => ("armv7e-m", 13),
         () if has(Features::M_PROFILE) => ("armv7-m", 10),
@@ -48,7 +50,9 @@ pub fn architecture(target: &Target) -> (&'static str, u8) {
         () if has(Features::V6K | Features::TRUSTZONE) => ("armv6kz", 7),
         () if has(Features::V6K) => ("armv6k", 9),
         () if has(Features::V6) => ("armv6", 6),
-        () => ("armv5te", 4),
+        () if has(Features::V5TE) => ("armv5te", 4),
+        () if has(Features::V5T) => ("armv5t", 3),
+        () => ("armv4t", 2),
     }
 }
 

@@ -157,8 +157,11 @@ impl Assignment {
                         .filter_map(|operand| operand.fixed)
                         .fold(site.clobbers, |all, reg| all | reg.units());
                     self.taken.add(&[Interval { start: at + 1, end: at + 2 }], written);
-                } else if inst.op == Op::JumpTable && function.attributes.target.is_thumb() {
-                    self.taken.add(&[Interval { start: at + 1, end: at + 2 }], PReg::IP.units());
+                } else if inst.op == Op::JumpTable {
+                    self.taken.add(
+                        &[Interval { start: at + 1, end: at + 2 }],
+                        function.jump_table_clobbers(),
+                    );
                 }
             }
         }

@@ -19,6 +19,7 @@
 mod assignment;
 mod check;
 mod coalesce;
+mod high_registers;
 mod liveness;
 mod occupancy;
 mod order;

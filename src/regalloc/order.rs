@@ -2,7 +2,6 @@
 
 use crate::machine::{Class, Function, PReg, RegKind, RegSet};
 
-const LOW: RegSet = RegSet::core(0x00ff);
 pub const ARGUMENTS: RegSet = RegSet::core(0x000f);
 const UPPER_VFP: RegSet = RegSet { core: 0, vfp: !0xffff_ffff };
 
@@ -12,6 +11,8 @@ pub struct AllocationOrder {
     /// The registers that cost nothing more: those that need no saving, or are saved already.
     pub paid_for: RegSet,
     is_thumb: bool,
+    /// The core registers that any instruction can use.
+    pub general: Class,
 }
 
 impl AllocationOrder {
@@ -24,6 +25,11 @@ impl AllocationOrder {
             allocatable: function.allocatable(),
             paid_for,
             is_thumb: function.attributes.target.is_thumb(),
+            general: if function.attributes.target.is_thumb1() {
+                Class::CoreLow
+            } else {
+                Class::Core
+            },
         }
     }
 
@@ -47,7 +53,13 @@ impl AllocationOrder {
         // Thumb's 16-bit forms reach only the low registers. A function that saves any register
         // does well to save `lr`, and return by `pop`.
         let tiers = match self.is_thumb {
-            true => [paid_for & LOW, paid_for, free & LOW, free & PReg::LR.units(), free],
+            true => [
+                paid_for & RegSet::LOW,
+                paid_for,
+                free & RegSet::LOW,
+                free & PReg::LR.units(),
+                free,
+            ],
             false => {
                 [paid_for & RegSet::CALLER_SAVED, paid_for, free & PReg::LR.units(), free, free]
             }

@@ -3,12 +3,14 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use super::high_registers::{self, Candidate};
 use super::liveness::Liveness;
 use super::positions::{Interval, Position};
-use super::scan::{EdgeCode, Occasion, Output, Region};
+use super::scan::{EdgeCode, Occasion, Output, Region, Store};
 use crate::ir::{Align, Goal, Slot, SourceLoc};
 use crate::machine::{
-    Block, BlockData, Cond, Detail, Edge, Function, Inst, Op, Reg, SlotData, SlotKind, Taken, Var,
+    Block, BlockData, Cond, Detail, Edge, Function, Inst, Op, Reg, RegSet, SlotData, SlotKind,
+    Taken, Var,
 };
 use crate::table::{Id, Pool, Run, Table};
 
@@ -19,7 +21,8 @@ const STATIC_COST_FOR_SIZE: f32 = 100.0;
 
 #[derive(Clone, Copy)]
 struct Spilled {
-    slot: Slot,
+    /// A slot, or a high register; `Reg::NONE` if the variable is never spilled.
+    place: Reg,
     /// What it costs to store at definitions, less what it costs to store at evictions.
     balance: f32,
     /// Its definitions offer stores at all.
@@ -37,7 +40,7 @@ pub struct Spills {
 
 impl Spills {
     pub fn place(&mut self, function: &mut Function, liveness: &Liveness, output: &mut Output) {
-        self.assign_slots(function, liveness, output);
+        self.find_spilled(liveness, output);
         if self.ranges.is_empty() && output.edge_codes.is_empty() {
             for (&block, region) in function.order.iter().zip(&output.blocks) {
                 function.blocks[block].insts = region.insts;
@@ -50,11 +53,7 @@ impl Spills {
             } else {
                 STATIC_COST_FOR_SIZE
             };
-            for region in output
-                .blocks
-                .iter()
-                .chain(output.edge_codes.iter().map(|edge_code| &edge_code.region))
-            {
+            for region in output.regions() {
                 let cost = region.frequency + static_cost;
                 for store in &output.stores[region.stores] {
                     let (spilled, is_definition) =
@@ -63,6 +62,14 @@ impl Spills {
                     spilled.has_choice |= is_definition;
                 }
             }
+            let attributes = &function.attributes;
+            if attributes.target.is_thumb1()
+                && attributes.optimizes()
+                && !attributes.calls_returns_twice
+            {
+                self.use_high_registers(function, liveness, output);
+            }
+            self.assign_slots(function, output);
         }
 
         function.insts.clear();
@@ -94,8 +101,7 @@ impl Spills {
         }
     }
 
-    /// Variables share a slot when the hulls of their live ranges do not meet.
-    fn assign_slots(&mut self, function: &mut Function, liveness: &Liveness, output: &Output) {
+    fn find_spilled(&mut self, liveness: &Liveness, output: &Output) {
         self.ranges.clear();
         for var in output.vars.ids().filter(|&var| output.vars[var].slot_bytes > 0) {
             let range =
@@ -109,12 +115,53 @@ impl Spills {
         }
         self.vars.reset(
             output.vars.len(),
-            Spilled { slot: Slot::NONE, balance: 0.0, has_choice: false },
+            Spilled { place: Reg::NONE, balance: 0.0, has_choice: false },
         );
+    }
+
+    fn use_high_registers(
+        &mut self,
+        function: &mut Function,
+        liveness: &Liveness,
+        output: &Output,
+    ) {
+        let mut accesses = vec![0.0; output.vars.len()];
+        for region in output.regions() {
+            let stores = output.stores[region.stores].iter().filter(|store| self.is_made(store));
+            let reloads = output.insts[region.insts].iter().filter_map(accessed_var);
+            for var in stores.map(|store| store.var).chain(reloads) {
+                accesses[var.index()] += region.frequency;
+            }
+        }
+        let candidate = |&(span, var): &(Interval, Var)| Candidate {
+            var,
+            span,
+            accesses: accesses[var.index()],
+        };
+        let mut candidates: Vec<_> = self.ranges.iter().map(candidate).collect();
+        let mut given = RegSet::EMPTY;
+        high_registers::assign(function, liveness, &mut candidates, |var, reg| {
+            self.vars[var].place = reg.into();
+            given |= reg.units();
+        });
+        function.allocated |= given;
+    }
+
+    /// Whether the variable is stored on this occasion, if it is spilled at all.
+    fn is_made(&self, store: &Store) -> bool {
+        let Spilled { balance, has_choice, .. } = self.vars[store.var];
+        (store.occasion == Occasion::Definition) == (has_choice && balance <= 0.0)
+    }
+
+    /// Variables share a slot when the hulls of their live ranges do not meet.
+    fn assign_slots(&mut self, function: &mut Function, output: &Output) {
         self.ranges.sort_unstable();
         self.in_use.iter_mut().for_each(BinaryHeap::clear);
         let may_share = !function.attributes.calls_returns_twice;
         for &(range, var) in &self.ranges {
+            if self.vars[var].place != Reg::NONE {
+                continue;
+            }
             let size = u32::from(output.vars[var].slot_bytes);
             let in_use = &mut self.in_use[size.ilog2() as usize - 2];
             let slot = match in_use.peek() {
@@ -128,7 +175,7 @@ impl Spills {
                 }
             };
             in_use.push(Reverse((range.end, slot)));
-            self.vars[var].slot = slot;
+            self.vars[var].place = Reg::slot(slot);
         }
     }
 
@@ -137,34 +184,21 @@ impl Spills {
             return insts.extend_from_slice(&output.insts[region.insts]);
         }
         let copy = |insts: &mut Pool<Inst>, run: Run<Inst>| {
-            insts.extend(output.insts[run].iter().map(|&inst| {
-                match (inst.op, inst.regs[1].as_slot()) {
-                    (Op::Spill | Op::Reload, Some(Slot(var))) => Inst {
-                        regs: [
-                            inst.regs[0],
-                            Reg::slot(self.vars[Var(var)].slot),
-                            Reg::NONE,
-                            Reg::NONE,
-                        ],
-                        ..inst
-                    },
-                    _ => inst,
+            insts.extend(output.insts[run].iter().map(|inst| match accessed_var(inst) {
+                Some(var) => {
+                    Inst { loc: inst.loc, ..access(inst.op, inst.regs[0], self.vars[var].place) }
                 }
+                None => *inst,
             }));
         };
         let mut done = region.insts.range().start;
         for store in &output.stores[region.stores] {
-            let Spilled { slot, balance, has_choice } = self.vars[store.var];
-            if slot != Slot::NONE
-                && (store.occasion == Occasion::Definition) == (has_choice && balance <= 0.0)
-            {
+            let place = self.vars[store.var].place;
+            if place != Reg::NONE && self.is_made(store) {
                 copy(insts, Run::new(done..store.before as usize));
                 done = store.before as usize;
                 let loc = insts.last().map_or(SourceLoc::NONE, |last| last.loc);
-                insts.push(Inst {
-                    loc,
-                    ..Inst::new(Op::Spill, [store.reg.into(), Reg::slot(slot)], Detail::None)
-                });
+                insts.push(Inst { loc, ..access(Op::Spill, store.reg.into(), place) });
             }
         }
         copy(insts, Run::new(done..region.insts.range().end));
@@ -197,5 +231,21 @@ impl Spills {
         function.edges[edge_code.edge.index()] = Edge { to, moves: Run::EMPTY, ..edge };
         function.live_in.push(edge_code.live_in);
         function.order.push(to);
+    }
+}
+
+/// The variable whose slot a `Spill` or `Reload` of the scan's names.
+#[inline]
+fn accessed_var(inst: &Inst) -> Option<Var> {
+    let slot = inst.regs[1].as_slot().filter(|_| matches!(inst.op, Op::Spill | Op::Reload))?;
+    Some(Var(slot.0))
+}
+
+/// A `Spill` or `Reload` of `reg`, or the copy that does the same with a high register.
+fn access(op: Op, reg: Reg, place: Reg) -> Inst {
+    match op {
+        _ if place.as_slot().is_some() => Inst::new(op, [reg, place], Detail::None),
+        Op::Spill => Inst::copy(place, reg),
+        _ => Inst::copy(reg, place),
     }
 }

@@ -85,15 +85,18 @@ impl Addresses<'_, '_> {
         if matches!(op, Op::Vldr | Op::Vstr) || !self.may_fold_address(sum) {
             return None;
         }
+        let inst = |base, index, shift, subtract| {
+            let detail = Detail::Indexed { shift, subtract, indexing: Indexing::Offset, volatile };
+            Inst::new(op, [Reg::NONE, base, index], detail)
+        };
+        if self.target.is_thumb1() {
+            return Some(inst(self.reg(a), self.reg(b), Shift::NONE, false));
+        }
         let is_thumb = self.target.is_thumb();
         let takes_any_shift =
             !is_thumb && !matches!(op, Op::Ldrh | Op::Ldrsh | Op::Ldrsb | Op::Strh);
         let takes =
             |kind, amount| takes_any_shift || is_thumb && kind == ShiftKind::Lsl && amount <= 3;
-        let inst = |base, index, shift, subtract| {
-            let detail = Detail::Indexed { shift, subtract, indexing: Indexing::Offset, volatile };
-            Inst::new(op, [Reg::NONE, base, index], detail)
-        };
         let mut has_idle_shift = false;
         for (base, index) in [(a, Word::low(b)), (b, Word::low(a))] {
             if let Some((of, amount)) = self.as_negation(index) {
@@ -146,7 +149,9 @@ impl Addresses<'_, '_> {
     #[inline]
     pub fn within_reach(&mut self, op: Op, place: Place, span: u32) -> Place {
         let offsets = op.offsets(Indexing::Offset, &self.target).spanning(span);
-        if place.base.as_slot().is_some() || offsets.contains(place.offset) {
+        // For a single access, Thumb-1 does best with the offset in a register.
+        let takes_index = span == 0 && self.target.is_thumb1();
+        if place.base.as_slot().is_some() || offsets.contains(place.offset) || takes_index {
             return place;
         }
         let offset = offsets.near_part(place.offset);

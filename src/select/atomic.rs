@@ -46,7 +46,7 @@ impl Atomics<'_, '_> {
         if self.has(Features::BARRIERS) {
             let domain = if self.has(Features::M_PROFILE) { FULL_SYSTEM } else { INNER_SHAREABLE };
             self.emit(with_number(Op::Dmb, Reg::NONE, domain));
-        } else if self.has(Features::V6) {
+        } else if self.has(Features::V6) && !self.target.is_thumb1() {
             let zero = self.constant_reg(0);
             self.put(zero, with_number(Op::Mcr, Reg::NONE, CP15_BARRIER));
         } else {
@@ -285,7 +285,7 @@ impl Atomics<'_, '_> {
     }
 
     fn clear_exclusive(&mut self) {
-        if self.has(Features::V7) {
+        if self.target.features.has_any(Features::V7 | Features::V8M) {
             self.emit(Inst::new(Op::Clrex, [], Detail::None));
         }
     }

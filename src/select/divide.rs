@@ -106,7 +106,9 @@ impl Divisions<'_, '_> {
         let constant =
             self.constant(b).map(|divisor| Field::new(0, bits, signed).of_constant(divisor));
         let is_worth_it = |&divisor: &u32| {
-            divisor != 0 && (self.goal() != Goal::MinimumSize || divisor.is_power_of_two())
+            let can_multiply = is_exact || !self.target.is_thumb1();
+            divisor != 0
+                && (self.goal() != Goal::MinimumSize && can_multiply || divisor.is_power_of_two())
         };
         let inst = match constant.filter(is_worth_it) {
             Some(divisor) if is_exact => self.exact_quotient(dividend, divisor, signed),
@@ -217,7 +219,10 @@ impl Divisions<'_, '_> {
         let dividend = self.reg_pair(a);
         let constant = self.source.as_constant(b).filter(|&divisor| {
             let is_worth_it = self.goal() == Goal::Speed || divisor.is_power_of_two();
-            divisor as i64 > 1 && is_worth_it
+            // All else needs a long multiplication.
+            let is_possible =
+                !self.target.is_thumb1() || divisor.is_power_of_two() && remainder.is_none();
+            divisor as i64 > 1 && is_worth_it && is_possible
         });
         let Some(divisor) = constant else {
             let divisor = self.reg_pair(b);

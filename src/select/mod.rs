@@ -24,7 +24,8 @@
 //! | [`divide`], [`switch`], [`intrinsics`], [`asm`] | what their names say |
 //! | [`calls`] | both sides of the calling convention |
 //!
-//! [`Selector`] walks the function, and hands each instruction to its family.
+//! [`Selector`] walks the function, and hands each instruction to its family. For Thumb-1,
+//! [`narrow`] then rewrites what was selected in the few forms that such a core has.
 
 mod address;
 mod asm;
@@ -39,6 +40,7 @@ mod float;
 mod integer;
 mod intrinsics;
 mod memory;
+mod narrow;
 mod switch;
 mod terminators;
 mod vector;
@@ -68,6 +70,7 @@ struct Families {
     calls: calls::State,
     switches: switch::Buffers,
     divisions: divide::Shared,
+    narrow: narrow::Buffers,
 }
 
 pub fn select(
@@ -94,7 +97,9 @@ pub fn select(
     let core = Core::new(&mut context.core, source, cfg, out);
     let mut selector = Selector { core, families: &mut context.families, asm_goto: None };
     selector.function();
-    if selector.has(Features::RESERVE_R9) {
+    if selector.target.is_thumb1() {
+        narrow::narrow(&mut selector.core, &mut selector.families.narrow);
+    } else if selector.has(Features::RESERVE_R9) {
         read_pinned_directly(selector.core.out);
     }
 

@@ -4,7 +4,7 @@ use crate::table::bit_set;
 
 bit_set! {
     /// A set that is closed under implication: `V7` comes with `V6T2`, `V6K` and `V6`.
-    /// ARMv5TE is the floor, and has no bit.
+    /// ARMv4T is the floor, and has no bit.
     Features(u64);
     V6 = 0,
     V6K = 1,
@@ -52,11 +52,33 @@ bit_set! {
     VIRTUALIZATION = 34,
     /// armlet uses none of it, but it changes how vectors are passed.
     MVE = 35,
+    /// `blx`, `clz` and `bkpt`, and a load of `pc` can change the instruction set.
+    V5T = 36,
+    /// `ldrd`, `strd` and `pld`.
+    V5TE = 37,
+    /// `movw` and `movt`; in Thumb also `cbz` and the long `b`. ARMv8-M Baseline has them without Thumb-2.
+    MOVW = 38,
+    /// The program supplies `__sync` helpers that take no lock, so plain loads and stores are atomic beside them.
+    SYNC_HELPERS = 39,
 }
 
 impl Features {
+    /// Whether the code is Thumb, on a core that lacks Thumb-2.
+    #[inline(always)]
+    pub fn is_thumb1(self) -> bool {
+        self.common(Self::THUMB.with(Self::V6T2)) == Self::THUMB
+    }
+
+    /// The bits of the distance that a Thumb `bl` spans, sign included.
+    pub fn thumb_call_bits(self) -> u32 {
+        if self.has_any(Self::V6T2 | Self::M_PROFILE) { 25 } else { 23 }
+    }
+
     pub const ARMV7_A: Self = Self::V6
         .with(Self::V6K)
+        .with(Self::V5T)
+        .with(Self::V5TE)
+        .with(Self::MOVW)
         .with(Self::V6T2)
         .with(Self::V7)
         .with(Self::A_PROFILE)

@@ -105,13 +105,39 @@ impl Target {
         self.has(guest.features) && self.is_thumb() == guest.is_thumb()
     }
 
+    /// Thumb on a core without Thumb-2: low registers, no predication, and no shifted operands.
+    #[inline]
+    pub(crate) fn is_thumb1(&self) -> bool {
+        self.features.is_thumb1()
+    }
+
+    #[inline]
+    pub(crate) fn is_thumb2(&self) -> bool {
+        self.has(Features::THUMB | Features::V6T2)
+    }
+
+    pub(crate) fn has_clz(&self) -> bool {
+        self.has(Features::V5T) && !self.is_thumb1()
+    }
+
+    /// Whether there is an `ldrex` for words.
+    pub(crate) fn has_exclusives(&self) -> bool {
+        self.has(if self.is_thumb1() { Features::V8M } else { Features::V6 })
+    }
+
+    /// Whether there are `ldrd` and `strd`.
+    pub(crate) fn has_doubleword_accesses(&self) -> bool {
+        self.has(Features::V5TE) && !self.is_thumb1()
+    }
+
     pub(crate) fn has_division(&self) -> bool {
         self.has(if self.is_thumb() { Features::DIV_T32 } else { Features::DIV_A32 })
     }
 
     /// Whether there is an `ldrex` for bytes and halfwords. LLVM counts ARMv6T2 as ARMv6K, but it has none.
     pub(crate) fn has_narrow_exclusives(&self) -> bool {
-        self.has(Features::V7) || self.has(Features::V6K) && !self.has(Features::V6T2)
+        self.has(Features::V7)
+            || self.has_exclusives() && self.has(Features::V6K) && !self.has(Features::V6T2)
     }
 
     /// Whether vectors live in NEON registers. On big-endian they stay scalar code.

@@ -88,6 +88,11 @@ impl TargetSpec {
         if wanted == FloatAbi::Hard && subtarget.has_bare_float_registers() {
             return Err(Error::unsupported("the hard-float ABI on a core with MVE and no FPU"));
         }
+        if wanted == FloatAbi::Hard && subtarget.hides_fpu() {
+            return Err(Error::unsupported(
+                "the hard-float ABI in Thumb-1 code (compile with -marm)",
+            ));
+        }
         // As in LLVM, floats travel in core registers when there are no others.
         let float_abi = if features.has(Features::VFP2) { wanted } else { FloatAbi::Soft };
         let eabi = self.eabi.unwrap_or(triple.eabi);
@@ -164,7 +169,7 @@ impl TargetSpec {
         });
         let Some(mut target) = union else { return self.resolve(module_triple, "", "", false) };
         // Assembly starts in the instruction set that the triple names.
-        let thumb = self.triple(module_triple)?.isa == Isa::T32 && target.has(Features::V6T2);
+        let thumb = self.triple(module_triple)?.isa == Isa::T32;
         target.features = target.features.without(Features::THUMB)
             | Features::THUMB.when(thumb || target.has(Features::M_PROFILE));
         Ok(target)
@@ -183,7 +188,7 @@ impl Target {
     /// # use armlet::Target;
     /// let raspberry_pi = Target::new("armv7-linux-gnueabihf", "cortex-a7", "+thumb-mode")?;
     /// let microcontroller = Target::new("thumbv7em-none-eabihf", "cortex-m4", "")?;
-    /// assert!(Target::new("thumbv6m-none-eabi", "", "").is_err());
+    /// assert!(Target::new("armv4-none-eabi", "", "").is_err());
     /// # Ok::<(), armlet::Error>(())
     /// ```
     ///
@@ -204,7 +209,7 @@ impl Target {
         spec.resolve(triple, "", "", false)
     }
 
-    /// The same machine, running Thumb-2 code.
+    /// The same machine, running Thumb code.
     ///
     /// ```
     /// # use armlet::Target;
@@ -214,11 +219,15 @@ impl Target {
     ///
     /// # Errors
     ///
-    /// When the core has no Thumb-2.
+    /// When the core has an FPU and only Thumb-1, which cannot reach it.
     pub fn thumb(self) -> Result<Self> {
-        if !self.has(Features::V6T2) {
-            return Err(Error::unsupported("Thumb code for a core before ARMv6T2"));
+        if self.has(Features::V6T2) {
+            return Ok(Self { features: self.features | Features::THUMB, ..self });
         }
-        Ok(Self { features: self.features | Features::THUMB, ..self })
+        if self.has(Features::VFP2) {
+            return Err(Error::unsupported("Thumb code for a core with an FPU and no Thumb-2"));
+        }
+        let features = self.features.without(Features::DSP | Features::HARD_THREAD_POINTER);
+        Ok(Self { features: features | Features::THUMB, ..self })
     }
 }

@@ -74,6 +74,7 @@ const GRAPH: &[(&str, &str)] = &[
     ("execute-only", ""),
     ("no-movt", ""),
     ("read-tp-tpidruro", ""),
+    ("atomics-32", ""),
     ("armv4", ""),
     ("armv4t", "v4t"),
     ("armv5t", "v5t"),
@@ -110,7 +111,7 @@ const REFUSED: &str = "aapcs-frame-chain big-endian-instructions fix-cortex-a57-
 
 /// Scheduling hints, and extensions of which armlet uses no instruction.
 const INERT: &str = "32bit 8msecext a5 a7 a8 a9 a12 a15 a17 a32 a35 a53 a55 a57 a72 a73 a75 a76 \
-    a77 a78c atomics-32 avoid-movs-shop avoid-muls avoid-partial-cpsr branch-align-64 cde cdecp0 \
+    a77 a78c avoid-movs-shop avoid-muls avoid-partial-cpsr branch-align-64 cde cdecp0 \
     cdecp1 cdecp2 cdecp3 cdecp4 cdecp5 cdecp6 cdecp7 cheap-predicable-cpsr clrbhb cortex-a510 \
     cortex-a710 cortex-a78 cortex-a78ae cortex-x1 cortex-x1c dfb disable-postra-scheduler \
     dont-widen-vmovs expand-fp-mlx exynos fix-cmse-cve-2021-35465 fpao fuse-aes fuse-literals \
@@ -174,6 +175,9 @@ const fn bit(name: &str) -> u128 {
 
 /// The features that carry over one for one.
 const MEANINGS: &[(u128, Features)] = &[
+    (bit("v5t"), Features::V5T),
+    (bit("v5te"), Features::V5TE),
+    (bit("v8m"), Features::MOVW),
     (bit("v6"), Features::V6),
     (bit("v6k"), Features::V6K),
     (bit("v6t2"), Features::V6T2),
@@ -200,6 +204,7 @@ const MEANINGS: &[(u128, Features)] = &[
     (bit("trustzone"), Features::TRUSTZONE),
     (bit("virtualization"), Features::VIRTUALIZATION),
     (bit("mve"), Features::MVE),
+    (bit("atomics-32"), Features::SYNC_HELPERS),
 ];
 
 /// The same, for those that count only where there is an FPU to use.
@@ -254,30 +259,45 @@ impl Subtarget {
         self.0 & const { bit("mve") | bit("vfp2sp") | bit("soft-float") } == const { bit("mve") }
     }
 
+    /// Whether there is an FPU, which Thumb-1 code cannot reach.
+    pub fn hides_fpu(self) -> bool {
+        let asked = const { bit("vfp2sp") | bit("thumb-mode") | bit("v6t2") | bit("soft-float") };
+        self.0 & asked == const { bit("vfp2sp") | bit("thumb-mode") }
+    }
+
     /// What the passes need to know, or why armlet does not serve this core.
     pub fn features(self) -> Result<Features> {
         let has = |bit: u128| self.0 & bit != 0;
-        let has_fpu = has(const { bit("vfp2sp") }) && !has(const { bit("soft-float") });
+        let is_thumb = has(const { bit("thumb-mode") | bit("noarm") });
+        let is_thumb1 = is_thumb && !has(const { bit("v6t2") });
+        // Thumb-1 has no instructions for a coprocessor, and so none for the FPU.
+        let has_fpu =
+            has(const { bit("vfp2sp") }) && !has(const { bit("soft-float") }) && !is_thumb1;
         let meanings = MEANINGS.iter().chain(if has_fpu { FPU_MEANINGS } else { &[] });
         let mut features = meanings.fold(Features::NONE, |all, row| all | row.1.when(has(row.0)));
-        features |= Features::THUMB.when(has(const { bit("noarm") }));
+        features |= Features::THUMB.when(is_thumb);
+        if is_thumb1 {
+            features = features.without(Features::DSP | Features::HARD_THREAD_POINTER);
+        }
+        if is_thumb1 && features.has(Features::M_PROFILE) {
+            // These cores have the hints of ARMv6K, and never an unaligned access.
+            features |= Features::V6K
+                | Features::STRICT_ALIGN
+                | Features::V8M.when(features.has(Features::MOVW));
+        }
         // LLVM's `dsp` speaks of Thumb alone: in A32 these instructions came with ARMv5TE.
-        features |= Features::DSP.when(!features.has(Features::THUMB));
+        features |= Features::DSP.when(!is_thumb && features.has(Features::V5TE));
         // Before ARMv6 an unaligned load rotates the word instead of faulting.
         features |= Features::STRICT_ALIGN.when(!features.has(Features::V6));
 
-        let refusal = if !has(const { bit("v5te") }) {
-            "ARMv4, ARMv4T and ARMv5T (the oldest architecture served is ARMv5TE)"
-        } else if features.has(Features::M_PROFILE) && !features.has(Features::V6T2) {
-            "Thumb-1 cores (ARMv6-M and ARMv8-M Baseline: Cortex-M0, M0+, M1, M23, the RP2040)"
-        } else if features.has(Features::THUMB) && !features.has(Features::V6T2) {
-            "Thumb-1 (Thumb code needs ARMv6T2 or later; compile with -marm)"
+        let refusal = if !has(const { bit("v4t") }) {
+            "ARMv4, which has no `bx` (the oldest architecture served is ARMv4T)"
         } else if !features.has(Features::EXECUTE_ONLY) {
             return Ok(features);
-        } else if features.has(Features::V6T2) {
+        } else if features.has(Features::MOVW) {
             return Ok(features.without(Features::NO_MOVT));
         } else {
-            "execute-only code before ARMv6T2, which has no `movw`"
+            "execute-only code on a core with no `movw`: ARMv6-M, or one before ARMv6T2"
         };
         Err(Error::unsupported(refusal))
     }

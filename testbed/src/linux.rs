@@ -1,4 +1,4 @@
-//! The five Linux targets that programs are tested on.
+//! The Linux targets that programs are tested on.
 
 use std::path::Path;
 use std::process::Command;
@@ -60,11 +60,22 @@ impl Linux {
         qemu_cpu: "arm926",
         ..Self::V6
     };
-    pub const ALL: [Self; 5] = [Self::ARM, Self::THUMB, Self::V8, Self::V6, Self::V5];
+    /// Thumb-1, in the form that a Linux process can run. `boards` has the Cortex-M0.
+    pub const THUMB1: Self = Self {
+        name: "thumb1",
+        triple: "armv6-unknown-linux-gnueabi",
+        clang_flags: "-mthumb -mfloat-abi=soft -mno-unaligned-access",
+        llc_flags: "-mtriple=thumbv6-unknown-linux-gnueabi -mattr=+soft-float,+strict-align",
+        qemu_cpu: "arm1136",
+        ..Self::V6
+    };
+    pub const ALL: [Self; 6] = [Self::ARM, Self::THUMB, Self::V8, Self::V6, Self::V5, Self::THUMB1];
 
     pub fn named(name: &str) -> Result<Self> {
         let found = Self::ALL.into_iter().find(|target| target.name == name);
-        found.with_context(|| format!("no target `{name}`: there are arm, thumb, v8, v6 and v5"))
+        found.with_context(|| {
+            format!("no target `{name}`: there are arm, thumb, v8, v6, v5 and thumb1")
+        })
     }
 
     /// clang, ready to turn `source` into bitcode.

@@ -1,5 +1,5 @@
-//! Programs on the targets that are not little-endian Linux: Cortex-M boards with newlib, and
-//! big-endian processes with no C library.
+//! Programs on the targets that are not little-endian Linux: Cortex-M boards and ARMv4T with
+//! newlib, and big-endian processes with no C library.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -27,22 +27,42 @@ struct Board {
     triple: &'static str,
     /// For clang, and for GCC when it links.
     flags: &'static str,
-    /// QEMU's name for a Cortex-M board; `None` for a big-endian process.
-    machine: Option<&'static str>,
+    machine: Machine,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Machine {
+    /// QEMU's name for a Cortex-M board.
+    CortexM(&'static str),
+    /// A process on an ARMv4T core, which reaches the host by semihosting.
+    Armv4t,
+    BigEndian,
 }
 
 const fn big_endian(name: &'static str, flags: &'static str) -> Board {
-    Board { name, triple: "armebv7-none-eabi", flags, machine: None }
+    Board { name, triple: "armebv7-none-eabi", flags, machine: Machine::BigEndian }
+}
+
+const fn armv4t(name: &'static str, flags: &'static str) -> Board {
+    Board { name, triple: "arm-none-eabi", flags, machine: Machine::Armv4t }
 }
 
 const fn cortex_m(name: &'static str, flags: &'static str, machine: &'static str) -> Board {
-    Board { name, triple: "arm-none-eabi", flags, machine: Some(machine) }
+    Board { name, triple: "arm-none-eabi", flags, machine: Machine::CortexM(machine) }
 }
 
+const M0: Board = cortex_m("m0", "-mthumb -mcpu=cortex-m0 -mfloat-abi=soft", "microbit");
+/// QEMU has no Cortex-M23, so its code runs on the Cortex-M33.
+const M23: Board = cortex_m("m23", "-mthumb -mcpu=cortex-m23 -mfloat-abi=soft", "mps2-an505");
+
 const BOARDS: &[Board] = &[
+    M0,
+    M23,
     cortex_m("m3", "-mthumb -mcpu=cortex-m3 -mfloat-abi=soft", "mps2-an385"),
     cortex_m("m4", "-mthumb -mcpu=cortex-m4 -mfloat-abi=hard -mfpu=fpv4-sp-d16", "mps2-an386"),
     cortex_m("m33", "-mthumb -mcpu=cortex-m33 -mfloat-abi=hard -mfpu=fpv5-sp-d16", "mps2-an505"),
+    armv4t("v4t-arm", "-marm -mcpu=arm7tdmi -mfloat-abi=soft"),
+    armv4t("v4t-thumb", "-mthumb -mcpu=arm7tdmi -mfloat-abi=soft"),
     big_endian("be-arm-soft", "-marm -mfloat-abi=soft"),
     big_endian("be-arm-hard", "-marm -mfloat-abi=hard -mfpu=neon"),
     big_endian("be-thumb-soft", "-mthumb -mfloat-abi=soft"),
@@ -66,9 +86,15 @@ pub fn trials() -> Vec<Trial> {
                     Box::new(move |build| build.run(&[build.compile(&source, &[])?]).map(drop)),
                 );
             }
-            if board.machine.is_some() {
+            if let Machine::CortexM(_) = board.machine {
                 add("systick", Box::new(systick));
-                add("restricted", Box::new(restricted));
+                // It has no `movw`.
+                if board.name != M0.name {
+                    add("restricted", Box::new(restricted));
+                }
+            }
+            if board.name == M23.name {
+                add("atomics", Box::new(atomics));
             }
             if level == "-O0" {
                 add("failure-is-seen", Box::new(failure_is_seen));
@@ -111,6 +137,10 @@ fn restricted(build: Build<'_>) -> Result<()> {
         ensure!(!listing.contains(forbidden), "main has {forbidden}");
     }
     build.run(&[object, build.compile_by_clang(&source)?]).map(drop)
+}
+
+fn atomics(build: Build<'_>) -> Result<()> {
+    build.run(&[build.compile(&root().join("tests/boards/atomics.c"), &[])?]).map(drop)
 }
 
 fn failure_is_seen(build: Build<'_>) -> Result<()> {
@@ -158,35 +188,60 @@ impl Build<'_> {
     /// Links and runs, and returns what the program printed.
     fn run(&self, objects: &[PathBuf]) -> Result<String> {
         let executable = self.scratch.join("main");
-        let Some(machine) = self.board.machine else {
-            let start = self.compile_by_clang(&root().join("tests/boards/big-endian-start.c"))?;
-            let mut linker = llvm("ld.lld");
-            linker.args(["--be8", "--gc-sections"]).args(objects).arg(start);
-            linker.arg(testbed::rust::big_endian_helpers()?).arg("-o").arg(&executable).run()?;
-            return within(60, "qemu-armeb").args(["-cpu", "cortex-a8"]).arg(&executable).text();
-        };
-        let (stack, layout) = match machine {
-            // This board starts in the secure state, and so in the secure half of its memory map.
-            "mps2-an505" => {
-                ("0x38010000", "-Wl,--section-start=.vectors=0x10000000,-Ttext-segment=0x10008000")
+        match self.board.machine {
+            Machine::CortexM(machine) => {
+                let (stack, layout) = memory_map(machine);
+                let startup = root().join("examples/systick/startup.c");
+                let startup = self.compile(&startup, &[&format!("-DFIRST_STACK={stack}")])?;
+                self.link_with_newlib(objects, &executable).arg(startup).arg(layout).run()?;
+                boot(machine, &executable)
             }
-            _ => ("0x20010000", "-Wl,--section-start=.vectors=0"),
-        };
-        let startup = root().join("examples/systick/startup.c");
-        let startup = self.compile(&startup, &[&format!("-DFIRST_STACK={stack}")])?;
+            Machine::Armv4t => {
+                self.link_with_newlib(objects, &executable).run()?;
+                within(60, "qemu-arm").args(["-cpu", "ti925t"]).arg(&executable).text()
+            }
+            Machine::BigEndian => {
+                let start =
+                    self.compile_by_clang(&root().join("tests/boards/big-endian-start.c"))?;
+                let mut linker = llvm("ld.lld");
+                linker.args(["--be8", "--gc-sections"]).args(objects).arg(start);
+                linker
+                    .arg(testbed::rust::big_endian_helpers()?)
+                    .arg("-o")
+                    .arg(&executable)
+                    .run()?;
+                within(60, "qemu-armeb").args(["-cpu", "cortex-a8"]).arg(&executable).text()
+            }
+        }
+    }
+
+    fn link_with_newlib(&self, objects: &[PathBuf], executable: &Path) -> Command {
         let mut linker = Command::new("arm-none-eabi-gcc");
-        linker.args(self.board.flags.split(' ')).args([
-            "--specs=rdimon.specs",
-            "-Wl,-z,noexecstack",
-            layout,
-        ]);
-        linker.args(objects).arg(startup).args(["-lm", "-o"]).arg(&executable).run()?;
-        boot(machine, &executable)
+        linker.args(self.board.flags.split(' '));
+        linker.args(["--specs=rdimon.specs", "-Wl,-z,noexecstack"]);
+        linker.args(objects).args(["-lm", "-o"]).arg(executable);
+        linker
+    }
+}
+
+/// The first stack pointer, and the linker's option that places the program.
+fn memory_map(machine: &str) -> (&'static str, &'static str) {
+    match machine {
+        // This board starts in the secure state, and so in the secure half of its memory map.
+        "mps2-an505" => {
+            ("0x38010000", "-Wl,--section-start=.vectors=0x10000000,-Ttext-segment=0x10008000")
+        }
+        "microbit" => ("0x20004000", "-Wl,--section-start=.vectors=0,-Tdata=0x20000000"),
+        _ => ("0x20010000", "-Wl,--section-start=.vectors=0"),
     }
 }
 
 /// Runs firmware to its end, and returns what it printed.
 pub fn boot(machine: &str, firmware: &Path) -> Result<String> {
     let mut qemu = within(60, testbed::setup::system_emulator()?);
+    if machine == "microbit" {
+        // The real chip's 16 KB would not hold zlib's window.
+        qemu.args(["-global", "nrf51-soc.sram-size=4194304"]);
+    }
     qemu.args(["-M", machine, "-nographic", "-semihosting", "-kernel"]).arg(firmware).text()
 }

@@ -158,7 +158,9 @@ pub fn trials() -> Vec<Trial> {
     let seeds =
         std::env::var("CONVENTION_SEEDS").ok().and_then(|count| count.parse().ok()).unwrap_or(1);
     let mut trials = Vec::new();
-    for (position, target) in (0..).zip([Linux::ARM, Linux::THUMB, Linux::V6, Linux::V5]) {
+    for (position, target) in
+        (0..).zip([Linux::ARM, Linux::THUMB, Linux::V6, Linux::V5, Linux::THUMB1])
+    {
         for round in 0..seeds {
             let (seed, level) =
                 (10 * round + position, if (round + position) % 2 == 0 { "-O2" } else { "-O0" });

@@ -5,7 +5,8 @@
 //!
 //! | Header line | Meaning |
 //! |---|---|
-//! | `// targets: arm thumb` | only these, of `arm thumb v8 v6 v5` |
+//! | `// targets: arm thumb` | only these, of `arm thumb v8 v6 v5 thumb1` |
+//! | `// targets: not thumb1` | all the others |
 //! | `// modes: O2:O0 O0:O2` | clang's level and armlet's, in place of `O0:O0 O2:O2` |
 //! | `// clang-flags: -g` | more flags for clang; likewise `gcc-flags` and `link-flags` |
 //! | `// flags: -data-sections` | more flags for armlet |
@@ -38,6 +39,10 @@ pub fn trials() -> Result<Vec<Trial>> {
         let header = Header::read(&source)?;
         let targets = match header.words("targets").as_slice() {
             [] => Linux::ALL.to_vec(),
+            ["not", name] => {
+                let excepted = Linux::named(name)?;
+                Linux::ALL.into_iter().filter(|target| target.name != excepted.name).collect()
+            }
             names => names.iter().map(|name| Linux::named(name)).collect::<Result<_>>()?,
         };
         let mut modes = header.words("modes");
@@ -58,7 +63,8 @@ pub fn trials() -> Result<Vec<Trial>> {
                 };
                 let name = format!("{name}/{}/{mode}", target.name);
                 // Once for each instruction set is enough: `arm` and `thumb` come first.
-                if position < 2 && modes.last() == Some(mode) {
+                let is_first_of_set = position < 2 || target.name == Linux::THUMB1.name;
+                if is_first_of_set && modes.last() == Some(mode) {
                     let case = case.clone();
                     trials.push(trial(format!("{name}/forms"), move |scratch| {
                         case.forms_agree(scratch)

@@ -116,11 +116,10 @@ fn features_imply_what_they_do_in_llc(folder: &Path) -> Result<()> {
 
 fn other_targets_are_refused_by_name(folder: &Path) -> Result<()> {
     for (flags, name) in [
-        ("-mtriple=armv4t-linux-gnueabi", "ARMv4T"),
-        ("-mtriple=thumbv6m-none-eabi", "RP2040"),
-        ("-mtriple=thumbv8m.base-none-eabi", "M23"),
-        ("-mtriple=thumbv5te-none-eabi", "Thumb-1"),
-        ("-mcpu=cortex-m0", "Cortex-M0"),
+        ("-mtriple=armv4-linux-gnueabi", "ARMv4T"),
+        ("-mcpu=strongarm", "ARMv4T"),
+        ("-mtriple=thumbv6-linux-gnueabihf", "Thumb-1"),
+        ("-mtriple=thumbv6m-none-eabi -mattr=+execute-only", "execute-only"),
         ("-mtriple=armv7-apple-ios9.0", "Mach-O"),
         ("-mtriple=thumbv7-pc-windows-msvc", "Windows"),
         ("-mtriple=arm64-linux-gnu", "32-bit ARM"),

@@ -15,7 +15,7 @@ use crate::target::{Features, Isa};
 const V7_EXTRAS: &str = "+neon,+vfp4,+fp16,+mp,+hwdiv,+hwdiv-arm,+trustzone,+virtualization";
 const V8_EXTRAS: &str = "+neon,+fp-armv8,+crc,+aes,+sha2";
 
-pub(crate) const CORES: [Core; 8] = [
+pub(crate) const CORES: [Core; 12] = [
     Core { triple: "armv7a-none-eabi", features: V7_EXTRAS },
     Core { triple: "thumbv7a-none-eabi", features: V7_EXTRAS },
     Core { triple: "armv8a-none-eabi", features: V8_EXTRAS },
@@ -24,6 +24,10 @@ pub(crate) const CORES: [Core; 8] = [
     Core { triple: "thumbv7m-none-eabi", features: "" },
     Core { triple: "armebv6-none-eabi", features: "+vfp2" },
     Core { triple: "armv5te-none-eabi", features: "" },
+    Core { triple: "armv4t-none-eabi", features: "" },
+    Core { triple: "thumbv4t-none-eabi", features: "" },
+    Core { triple: "thumbv6m-none-eabi", features: "" },
+    Core { triple: "thumbv8m.base-none-eabi", features: "+8msecext" },
 ];
 
 fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {

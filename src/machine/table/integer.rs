@@ -64,10 +64,10 @@ macro_rules! integer_rows {
         [Def Use Use Use] [] {
             Addw "addw" WIDE_SUM NONE 0xf200_0000 [];
             Subw "subw" WIDE_SUM NONE 0xf2a0_0000 [];
-            Movw "movw" HALF_MOVE 0xe300_0000 0xf240_0000 [V6T2];
+            Movw "movw" HALF_MOVE 0xe300_0000 0xf240_0000 [MOVW];
         }
         [Modify Use Use Use] [] {
-            Movt "movt" HALF_MOVE 0xe340_0000 0xf2c0_0000 [V6T2];
+            Movt "movt" HALF_MOVE 0xe340_0000 0xf2c0_0000 [MOVW];
         }
 
         // `regs[0] = regs[1] * regs[2] (± regs[3])`
@@ -104,7 +104,7 @@ macro_rules! integer_rows {
 
         // `regs[0] = op regs[2]`
         [Def Use Use Use] [] {
-            Clz "clz" UNARY 0xe16f_0f10 0xfab0_f080 [];
+            Clz "clz" UNARY 0xe16f_0f10 0xfab0_f080 [V5T];
             Rbit "rbit" UNARY 0xe6ff_0f30 0xfa90_f0a0 [V6T2];
             Rev "rev" UNARY 0xe6bf_0f30 0xfa90_f080 [V6] => Unary(0xba00);
             Rev16 "rev16" UNARY 0xe6bf_0fb0 0xfa90_f090 [V6] => Unary(0xba40);

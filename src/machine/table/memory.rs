@@ -41,7 +41,7 @@ macro_rules! memory_rows {
             Ldrh "ldrh" HALF 0xe010_00b0 0xf830_0000 [] => Transfer(0x5a00);
             Ldrsb "ldrsb" HALF 0xe010_00d0 0xf910_0000 [] => Transfer(0x5600);
             Ldrsh "ldrsh" HALF 0xe010_00f0 0xf930_0000 [] => Transfer(0x5e00);
-            Ldrd "ldrd" PAIR 0xe000_00d0 0xe850_0000 [];
+            Ldrd "ldrd" PAIR 0xe000_00d0 0xe850_0000 [V5TE];
             Ldrt "ldrt" USER_WORD 0xe430_0000 0xf850_0e00 [];
             Ldrbt "ldrbt" USER_WORD 0xe470_0000 0xf810_0e00 [];
             Ldrht "ldrht" USER_HALF 0xe030_00b0 0xf830_0e00 [V6T2];
@@ -52,13 +52,13 @@ macro_rules! memory_rows {
             Str "str" STORE_WORD 0xe400_0000 0xf840_0000 [] => Transfer(0x5000);
             Strb "strb" BYTE 0xe440_0000 0xf800_0000 [] => Transfer(0x5400);
             Strh "strh" HALF 0xe000_00b0 0xf820_0000 [] => Transfer(0x5200);
-            Strd "strd" PAIR 0xe000_00f0 0xe840_0000 [];
+            Strd "strd" PAIR 0xe000_00f0 0xe840_0000 [V5TE];
             Strt "strt" USER_WORD 0xe420_0000 0xf840_0e00 [];
             Strbt "strbt" USER_WORD 0xe460_0000 0xf800_0e00 [];
             Strht "strht" USER_HALF 0xe020_00b0 0xf820_0e00 [V6T2];
         }
         [Use Use Use Use] [ORDERED UNCONDITIONAL] {
-            Pld "pld" PRELOAD 0xf450_f000 0xf810_f000 [];
+            Pld "pld" PRELOAD 0xf450_f000 0xf810_f000 [V5TE];
             Pldw "pldw" PRELOAD 0xf410_f000 0xf830_f000 [MULTIPROCESSING];
             Pli "pli" CODE_PRELOAD 0xf450_f000 0xf910_f000 [V7];
         }

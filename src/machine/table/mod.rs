@@ -28,6 +28,7 @@ mod offsets;
 mod pseudo;
 mod signal;
 mod system;
+mod thumb1;
 mod usual;
 mod vfp;
 
@@ -159,8 +160,9 @@ impl Op {
     pub fn exists_on(self, cpu: Features) -> bool {
         let row = self.row();
         let thumb = cpu.has(Features::THUMB);
-        row.suits(cpu)
-            && (row.bits[usize::from(thumb)] != NONE || thumb && row.narrow != Narrow::None)
+        let has_wide = row.bits[usize::from(thumb)] != NONE
+            && (!cpu.is_thumb1() || thumb1::has_wide(self, cpu));
+        row.suits(cpu) && (has_wide || thumb && row.narrow != Narrow::None)
     }
 }
 
@@ -191,6 +193,9 @@ impl Inst {
         if fixed == NONE || !row.suits(cpu) {
             return None;
         }
+        if cpu.is_thumb1() && !thumb1::takes_wide(self, cpu) {
+            return None;
+        }
         let mut bits = (row.form.encode)(self, fixed, cpu)?;
         if self.marks.has(Marks::SETS_FLAGS) {
             bits |= self.op.effects().has(Effects::CAN_SET_FLAGS).then_some(1 << 20)?;
@@ -217,6 +222,7 @@ impl Inst {
         if self.cond != Cond::Always && self.op.effects().has(Effects::UNCONDITIONAL) {
             return None;
         }
-        row.narrow.encode(self)
+        let short = row.narrow.encode(self)?;
+        if cpu.has(Features::V6T2) { Some(short) } else { thumb1::restrict(self, short, cpu) }
     }
 }

@@ -18,6 +18,14 @@ impl Offsets {
     /// For an access that takes only its base.
     pub const ZERO: Self = Self::around(0, 1);
 
+    /// For one that takes no constant at all.
+    const NONE: Self = Self { least: 0, most: -1, step: 1 };
+
+    /// Any of the first `count` multiples of `step`.
+    const fn first(count: i32, step: i32) -> Self {
+        Self { least: 0, most: (count - 1) * step, step }
+    }
+
     const fn around(distance: i32, step: i32) -> Self {
         Self { least: -distance, most: distance, step }
     }
@@ -51,7 +59,8 @@ impl Offsets {
     /// The part of `offset` that the access should keep when the rest must be added to its base.
     /// It is as many of the low bits as fit, so that neighbouring accesses can share the sum.
     pub fn near_part(self, offset: i32) -> i32 {
-        let mut parts = [0xfff, 0x3ff, 0xff].into_iter().map(|mask| offset & mask);
+        let mut parts =
+            [0xfff, 0x3ff, 0xff, 0x7f, 0x3f, 0x1f].into_iter().map(|mask| offset & mask);
         parts.find(|&part| self.contains(part)).unwrap_or(0)
     }
 }
@@ -62,6 +71,7 @@ impl Op {
     pub fn offsets(self, indexing: Indexing, target: &Target) -> Offsets {
         let is_plain = indexing == Indexing::Offset;
         match self {
+            _ if target.is_thumb1() => self.thumb1_offsets(is_plain),
             Self::Vldr | Self::Vstr if is_plain => Offsets::around(1020, 4),
             Self::Vldr | Self::Vstr => Offsets::ZERO,
             Self::Ldrd | Self::Strd if target.is_thumb() => Offsets::around(1020, 4),
@@ -70,6 +80,25 @@ impl Op {
             Self::Ldr | Self::Ldrb | Self::Str | Self::Strb => Offsets::around(4095, 1),
             Self::Pld | Self::Pldw | Self::Pli => Offsets::around(4095, 1),
             _ => Offsets::around(255, 1),
+        }
+    }
+
+    fn thumb1_offsets(self, is_plain: bool) -> Offsets {
+        match self {
+            Self::Ldr | Self::Str if is_plain => Offsets::first(32, 4),
+            Self::Ldrh | Self::Strh if is_plain => Offsets::first(32, 2),
+            Self::Ldrb | Self::Strb if is_plain => Offsets::first(32, 1),
+            _ => Offsets::NONE,
+        }
+    }
+
+    /// The offsets that it takes from `sp`, for which Thumb-1 has forms of their own.
+    #[inline]
+    pub fn stack_offsets(self, target: &Target) -> Offsets {
+        match self {
+            _ if !target.is_thumb1() => self.offsets(Indexing::Offset, target),
+            Self::Ldr | Self::Str => Offsets::first(256, 4),
+            _ => Offsets::NONE,
         }
     }
 
@@ -88,7 +117,7 @@ mod tests {
 
     #[test]
     fn the_encoder_takes_just_these_offsets() {
-        for triple in ["armv7-none-eabihf", "thumbv7-none-eabihf"] {
+        for triple in ["armv7-none-eabihf", "thumbv7-none-eabihf", "thumbv6m-none-eabi"] {
             let target = Target::new(triple, "", "").unwrap();
             for op in [Op::Ldr, Op::Strb, Op::Ldrh, Op::Ldrsb, Op::Ldrd, Op::Vldr] {
                 let first = if op == Op::Vldr { PReg::d(0) } else { PReg::R0 };

@@ -16,7 +16,8 @@ macro_rules! pseudo_rows {
             Undefined "undefined" BARE NONE NONE [];
             /// `regs[0] = Number`: any 32 bits, into a core register.
             Constant "constant" BARE NONE NONE [];
-            /// `regs[0] = regs[1] + Number`, where `regs[1]` is a slot or `sp`.
+            /// `regs[0] = regs[1] + Number`, where `regs[1]` is a slot or `sp`. In Thumb-1 this and
+            /// `Constant` last until the blocks are written out, and any register may be the base.
             SlotAddress "slot_address" BARE NONE NONE [];
             /// `regs[0]` = the frame pointer. It points at the caller's, with the return address above.
             FrameAddress "frame_address" BARE NONE NONE [];

@@ -71,7 +71,7 @@ macro_rules! system_rows {
             B "b" BRANCH 0xea00_0000 0xf000_9000 [] => Branch;
             Bl "bl" BRANCH 0xeb00_0000 0xf000_d000 [];
             Bx "bx" BRANCH_TO_REGISTER 0xe12f_ff10 NONE [] => BranchToRegister(0x4700);
-            Blx "blx" BRANCH_TO_REGISTER 0xe12f_ff30 NONE [] => BranchToRegister(0x4780);
+            Blx "blx" BRANCH_TO_REGISTER 0xe12f_ff30 NONE [V5T] => BranchToRegister(0x4780);
             /// `subs pc, lr, #Number`
             ExceptionReturn "subs" EXCEPTION_RETURN 0xe25e_f000 0xf3de_8f00 [!M_PROFILE];
         }
@@ -80,12 +80,12 @@ macro_rules! system_rows {
         [Use Use Use Use] [ORDERED] {
             /// T32's branch with a condition of its own, outside any IT block.
             BranchIf "b" BRANCH_IF NONE 0xf000_8000 [] => BranchIf;
-            Cbz "cbz" BRANCH_ON_ZERO NONE NONE [] => BranchOnZero(0xb100);
-            Cbnz "cbnz" BRANCH_ON_ZERO NONE NONE [] => BranchOnZero(0xb900);
+            Cbz "cbz" BRANCH_ON_ZERO NONE NONE [MOVW] => BranchOnZero(0xb100);
+            Cbnz "cbnz" BRANCH_ON_ZERO NONE NONE [MOVW] => BranchOnZero(0xb900);
             Tbb "tbb" BYTE_TABLE NONE 0xe8d0_f000 [];
             Tbh "tbh" HALF_TABLE NONE 0xe8d0_f010 [];
             /// The `Number` is `firstcond:mask`.
-            It "it" BARE NONE NONE [] => Byte(0xbf00);
+            It "it" BARE NONE NONE [V6T2] => Byte(0xbf00);
         }
         [Def Use Use Use] [] {
             /// The address of a `Label`. Its 32-bit forms are additions to `pc` and subtractions from it.
@@ -115,7 +115,7 @@ macro_rules! system_rows {
             Isb "isb" SYNCHRONIZE 0xf57f_f060 0xf3bf_8f60 [BARRIERS];
             Clrex "clrex" BARE 0xf57f_f01f 0xf3bf_8f2f [V6K];
             Udf "udf" UNDEFINED 0xe7f0_00f0 0xf7f0_a000 [] => Byte(0xde00);
-            Bkpt "bkpt" UNDEFINED 0xe120_0070 NONE [] => Byte(0xbe00);
+            Bkpt "bkpt" UNDEFINED 0xe120_0070 NONE [V5T] => Byte(0xbe00);
             Csdb "csdb" BARE 0xe320_f014 0xf3af_8014 [V6K];
             Hvc "hvc" UNDEFINED 0xe140_0070 0xf7e0_8000 [VIRTUALIZATION];
             Cps "cps" MODE 0xf102_0000 0xf3af_8100 [V6 !M_PROFILE];

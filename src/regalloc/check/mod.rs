@@ -13,7 +13,8 @@ use std::collections::BTreeSet;
 
 use crate::error::{Error, Result};
 use crate::machine::{
-    Block, Detail, Function, Inst, Move, Op, Operand, PReg, Reg, RegSet, Role, Var, VarData,
+    Block, Cond, Detail, Edge, Function, Inst, Marks, Move, Op, Operand, PReg, Reg, RegSet, Role,
+    Taken, Var, VarData,
 };
 use crate::table::{Pool, Run, Table};
 use facts::{Fact, Facts, Location, meet};
@@ -121,6 +122,7 @@ impl Original {
                 .or(reg.as_slot().map(Location::Slot))
                 .ok_or("an operand has no place")
         };
+        check_flags(function, block)?;
         let mut insts = function.insts[function.blocks[block].insts].iter();
         while let Some(inst) = insts.next() {
             match (Note::from_inst(inst), inst.op) {
@@ -176,8 +178,8 @@ impl Original {
                 (Operand { reg: before.regs[at], role: roles[at], fixed: None }, after.regs[at])
             }));
         }
-        if before.op == Op::JumpTable && function.attributes.target.is_thumb() {
-            clobbers = PReg::IP.units();
+        if before.op == Op::JumpTable {
+            clobbers = function.jump_table_clobbers();
         }
 
         let (mut read, mut written, mut early) = (RegSet::EMPTY, RegSet::EMPTY, RegSet::EMPTY);
@@ -225,4 +227,24 @@ impl Original {
         }
         Ok(())
     }
+}
+
+/// Proves that each reader of the flags gets those that were meant for it. What the allocator
+/// inserts is only ever a copy, a spill, a reload or a rematerialisation, and none may write them.
+fn check_flags(function: &Function, block: Block) -> Result<(), String> {
+    let data = &function.blocks[block];
+    let is_conditional =
+        |edge: &Edge| matches!(edge.taken, Taken::When(cond) if cond != Cond::Always);
+    let mut are_live = function.edges[data.edges].iter().any(is_conditional);
+    let insts = &function.insts[data.insts];
+    for (at, inst) in insts.iter().enumerate().rev().filter(|(_, inst)| inst.op != Op::Label) {
+        let is_original =
+            at > 0 && matches!(Note::from_inst(&insts[at - 1]), Some(Note::Executes(_)));
+        let is_meant = is_original && !inst.marks.has(Marks::CLOBBERS_FLAGS);
+        if are_live && inst.writes_flags() && !is_meant {
+            return Err(format!("{inst:?} destroys live flags"));
+        }
+        are_live = are_live && !inst.writes_flags() || inst.reads_flags();
+    }
+    Ok(())
 }

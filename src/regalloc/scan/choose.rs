@@ -29,7 +29,9 @@ impl Scanner<'_> {
     #[inline(always)]
     pub(super) fn obvious_choice(&self, var: Var) -> Option<PReg> {
         let range = &self.liveness.ranges[var];
-        if self.function.vars[var].class != Class::Core || self.registers.of(var).is_some() {
+        if !matches!(self.function.vars[var].class, Class::Core | Class::CoreLow)
+            || self.registers.of(var).is_some()
+        {
             return None;
         }
         let wanted = if self.assignment.exists {

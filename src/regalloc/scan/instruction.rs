@@ -103,8 +103,8 @@ impl Scanner<'_> {
             locks.barred |= reg.units();
             inst.regs[place] = reg.part(inst.regs[place].part()).into();
         }
-        if inst.op == Op::JumpTable && self.function.attributes.target.is_thumb() {
-            self.vacate(PReg::IP.units(), locks.read);
+        if inst.op == Op::JumpTable {
+            self.vacate(self.function.jump_table_clobbers(), locks.read);
         }
 
         self.buffers.output.note(Note::Executes(at));

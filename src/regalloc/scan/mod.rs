@@ -20,7 +20,7 @@ mod site;
 
 use std::ops::Range;
 
-pub use output::{EdgeCode, Occasion, Output, Region};
+pub use output::{EdgeCode, Occasion, Output, Region, Store};
 use parallel_move::ParallelMove;
 use registers::{Held, Registers};
 

@@ -125,6 +125,11 @@ impl Output {
         self.emit(Inst::new(op, [reg.into(), Reg::slot(Slot(var.0))], Detail::None));
     }
 
+    /// Those of the blocks, and then those of the edges.
+    pub fn regions(&self) -> impl Iterator<Item = &Region> {
+        self.blocks.iter().chain(self.edge_codes.iter().map(|code| &code.region))
+    }
+
     pub fn mark(&self) -> Mark {
         Mark { insts: self.insts.len(), stores: self.stores.len() }
     }

@@ -195,7 +195,7 @@ impl Sequencer<'_> {
     }
 
     fn spare(&self, kind: RegKind, busy: RegSet) -> Option<PReg> {
-        let class = [Class::Core, Class::Single, Class::Double, Class::Quad][kind as usize];
+        let class = [self.order.general, Class::Single, Class::Double, Class::Quad][kind as usize];
         self.order.pick(self.order.allowed(class) & self.order.paid_for & !busy, kind)
     }
 

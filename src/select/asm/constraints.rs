@@ -17,6 +17,7 @@ pub fn takes_constant(constraint: &Constraint, number: i64, target: &Target) -> 
     };
     constraint.letters.chars().any(|letter| match letter {
         'i' | 'n' | 'X' | 'g' => true,
+        'I'..='O' if target.is_thumb1() => takes_thumb1_constant(letter, number),
         'I' => is_immediate(number),
         'J' => (-4095..=4095).contains(&number),
         'K' => is_immediate(!number),
@@ -27,6 +28,18 @@ pub fn takes_constant(constraint: &Constraint, number: i64, target: &Target) -> 
         'j' => (0..=0xffff).contains(&number),
         _ => false,
     })
+}
+
+fn takes_thumb1_constant(letter: char, number: i64) -> bool {
+    match letter {
+        'I' => (0..=255).contains(&number),
+        'J' => (-255..=-1).contains(&number),
+        'K' => number as u32 != 0 && number as u32 >> number.trailing_zeros() < 256,
+        'L' => (-7..=7).contains(&number),
+        'M' => (0..=1020).contains(&number) && number % 4 == 0,
+        'N' => (0..32).contains(&number),
+        _ => (-508..=508).contains(&number) && number % 4 == 0,
+    }
 }
 
 /// The registers that a value of type `ty`, which is otherwise kept in class `own`, may be given.
@@ -110,7 +123,8 @@ impl Reserved {
             Role::Def => self.written,
             _ => self.all(),
         };
-        let mut barred = !class.units();
+        let mut barred =
+            !if class == Class::Core && target.is_thumb1() { RegSet::LOW } else { class.units() };
         if target.has(Features::RESERVE_R9) {
             barred |= PReg::r(9).units();
         }

@@ -70,6 +70,8 @@ impl<'s, 'a> AsmSelector<'s, 'a> {
         this.reserved.reserve(clobbers, Role::Modify);
         this.add_operands(results, args)?;
         this.note_frame_needs();
+        let separators = source.asms[asm].template.iter().filter(|byte| b"\n;".contains(byte));
+        this.core.out.needs.asm_statements += 1 + separators.count() as u32;
 
         let mut selector = None;
         if let Some(Goto { exit: Exit::Selector(reg), .. }) = goto {

@@ -300,8 +300,10 @@ impl<'a> Calls<'_, 'a> {
         let copies = shapes.iter().any(|shape| matches!(shape.kind, ShapeKind::ByValue { .. }));
         // The linker can make a call to a missing weak function do nothing, but not a jump.
         let may_be_missing = matches!(self.source[call.callee], ir::Inst::Address { symbol, .. } if symbol.may_be_null);
+        // Thumb-1 cannot pop `lr`, so it takes more to leave a frame than to call and return.
+        let is_costly = self.target.is_thumb1();
         call.call.tail == Tail::Required
-            || !(copies || may_be_missing || attributes.calls_returns_twice)
+            || !(copies || is_costly || may_be_missing || attributes.calls_returns_twice)
     }
 
     fn forwards_variadic_registers(&self, call: Classified) -> bool {

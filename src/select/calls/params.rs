@@ -6,6 +6,7 @@
 use super::Calls;
 use super::passing::OUTGOING;
 use crate::abi::{self, Assigner, CORE_ARGUMENTS, Location, Returned, Words};
+use crate::error::Error;
 use crate::ir::{self, Align, Shape, ShapeKind, Slot, SlotClass, Type, Value};
 use crate::machine::{Class, Detail, Inst, Op, PReg, Reg, RegSet, Role, SiteKind, SlotKind};
 use crate::select::address::Place;
@@ -63,6 +64,14 @@ fn may_change_interrupted_status(function: &ir::Function) -> bool {
 
 impl Calls<'_, '_> {
     pub fn classify_params(&mut self) {
+        if self.source.attributes.interrupt.is_some()
+            && self.target.is_thumb1()
+            && !self.has(Features::M_PROFILE)
+        {
+            self.fail(Error::unsupported(
+                "an interrupt handler in Thumb-1 code, which cannot return from one (compile it with -marm)",
+            ));
+        }
         let (source, entry) = (self.core.source, &mut self.state.entry);
         let mut assigner = Assigner::new(&source.signature, &self.core.target);
         let types = source.results.iter().copied();

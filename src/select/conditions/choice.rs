@@ -9,7 +9,7 @@ use crate::target::Features;
 
 /// One word of a choice: `result` starts as `start`, and `change` overwrites it on one outcome.
 #[derive(Clone, Copy)]
-struct Plan {
+struct ConditionalMove {
     result: Reg,
     start: Inst,
     change: Inst,
@@ -53,17 +53,17 @@ impl Conditions<'_, '_> {
         no: Value,
         test: impl FnOnce(&mut Self) -> Cond,
     ) {
-        let plans = Word::both(value).map(|word| {
+        let choices = Word::both(value).map(|word| {
             let result = self.wanted_reg(word)?;
-            Some(self.plan(result, word.of(yes), word.of(no)))
+            Some(self.conditional_move(result, word.of(yes), word.of(no)))
         });
         let holds = test(self);
-        for plan in plans.into_iter().flatten() {
-            self.carry_out(plan, holds);
+        for choice in choices.into_iter().flatten() {
+            self.carry_out(choice, holds);
         }
     }
 
-    fn plan(&mut self, result: Reg, yes: Word, no: Word) -> Plan {
+    fn conditional_move(&mut self, result: Reg, yes: Word, no: Word) -> ConditionalMove {
         let cost = |start, change| self.cost_to_overwrite(start) + self.cost_to_move(change);
         let changes_if = cost(no, yes) <= cost(yes, no);
         let (start, change) = if changes_if { (no, yes) } else { (yes, no) };
@@ -76,20 +76,20 @@ impl Conditions<'_, '_> {
             },
         };
         let start = self.immediate_move(start).unwrap_or_else(|| copy(self.reg(start)));
-        Plan { result, start, change, changes_if }
+        ConditionalMove { result, start, change, changes_if }
     }
 
-    fn carry_out(&mut self, mut plan: Plan, holds: Cond) {
-        if plan.start.op == Op::Copy {
+    fn carry_out(&mut self, mut choice: ConditionalMove, holds: Cond) {
+        if choice.start.op == Op::Copy {
             // Reading the copy lets the original die, and the two share a register.
-            let original = plan.start.regs[1];
-            plan.change.regs =
-                plan.change.regs.map(|reg| if reg == original { plan.result } else { reg });
+            let original = choice.start.regs[1];
+            choice.change.regs =
+                choice.change.regs.map(|reg| if reg == original { choice.result } else { reg });
         }
-        self.put(plan.result, plan.start);
+        self.put(choice.result, choice.start);
         self.put(
-            plan.result,
-            plan.change.when(if plan.changes_if { holds } else { holds.inverse() }),
+            choice.result,
+            choice.change.when(if choice.changes_if { holds } else { holds.inverse() }),
         );
     }
 
@@ -112,16 +112,16 @@ impl Conditions<'_, '_> {
             Or => (Op::Orr, bits),
             _ => (Op::Eor, bits),
         };
-        let plan = match (known_base, base) {
+        let choice = match (known_base, base) {
             (Some(0), _) => self.move_immediate(bits).map(|change| (mov(byte(0)), change)),
             (None, Some(base)) => {
                 self.with_immediate(op, result, bits).map(|change| (copy(self.reg(base)), change))
             }
             _ => None,
         };
-        let Some((start, change)) = plan else { return false };
+        let Some((start, change)) = choice else { return false };
         let holds = self.condition(cond);
-        self.carry_out(Plan { result, start, change, changes_if: true }, holds);
+        self.carry_out(ConditionalMove { result, start, change, changes_if: true }, holds);
         true
     }
 
@@ -202,8 +202,9 @@ impl Conditions<'_, '_> {
             let (result, [a, b]) =
                 (self.def(value), [a, b].map(|x| self.integers().extended(x, cond.is_signed())));
             self.emit(binary(Op::Cmp, a, b));
-            let plan = Plan { result, start: copy(a), change: mov(b), changes_if: false };
-            return self.carry_out(plan, after_compare(cond));
+            let choice =
+                ConditionalMove { result, start: copy(a), change: mov(b), changes_if: false };
+            return self.carry_out(choice, after_compare(cond));
         }
         if ty == Type::I32
             && let Some(inst) = self.clamp(op, a, b)
@@ -225,6 +226,7 @@ impl Conditions<'_, '_> {
         if let ir::Inst::Binary { op: inner_op, a: inner, b: other, .. } = self.source[a]
             && let Some(other) = self.constant(other)
             && self.has(Features::V6)
+            && !self.target.is_thumb1()
             && self.is_sole_use(a)
             && let Some((least, most)) = match (op, inner_op) {
                 (BinaryOp::SMin, BinaryOp::SMax) => Some((other as i32, bound)),

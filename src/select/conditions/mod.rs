@@ -217,7 +217,8 @@ impl Conditions<'_, '_> {
             (IntCond::Sgt, Some(ones)) if ones == all_bits => Some((sign_bit, Cond::Eq)),
             _ => None,
         };
-        if let Some((mask, holds)) = tested_bits.filter(|&(mask, _)| self.imm(mask).is_some())
+        if let Some((mask, holds)) =
+            tested_bits.filter(|&(mask, _)| self.tested_imm(mask).is_some())
             && !is_extended[usize::from(signed)]
         {
             return Test { inst: self.test_bits(a.into(), mask), holds };
@@ -270,12 +271,12 @@ impl Conditions<'_, '_> {
     fn test_for_zero(&mut self, word: Word) -> Option<Inst> {
         let (op, a, b) = match self.absorbable(word) {
             Node::Binary(BinaryOp::And, a, b) => match self.constant(b) {
-                Some(mask) => return self.imm(mask).map(|_| self.test_bits(a, mask)),
+                Some(mask) => return self.tested_imm(mask).map(|_| self.test_bits(a, mask)),
                 None => (Op::Tst, a, b),
             },
             Node::Field(a, Field { lsb, width: width @ ..=8, .. }) => {
                 let mask = ((1 << width) - 1) << lsb;
-                return self.imm(mask).map(|_| self.test_bits(a, mask));
+                return self.tested_imm(mask).map(|_| self.test_bits(a, mask));
             }
             Node::Binary(BinaryOp::Add, a, b) if self.source.ty(a.value()).bits() >= 32 => {
                 (Op::Cmn, a, b)
@@ -292,14 +293,18 @@ impl Conditions<'_, '_> {
         use crate::machine::ShiftKind::{Asr, Lsr};
         let (word, mask) = match self.absorbable(word) {
             Node::Shift(Lsr | Asr, of, amount)
-                if mask.leading_zeros() >= amount.into() && self.imm(mask << amount).is_some() =>
+                if mask.leading_zeros() >= amount.into()
+                    && self.tested_imm(mask << amount).is_some() =>
             {
                 (of, mask << amount)
             }
             _ => (word, mask),
         };
         let reg = self.reg(word);
-        self.with_constant(Op::Tst, reg, mask)
+        match self.tested_imm(mask) {
+            Some(imm) => binary(Op::Tst, reg, imm),
+            None => binary(Op::Tst, reg, self.constant_reg(mask)),
+        }
     }
 
     fn test_against(&mut self, cond: IntCond, a: Reg, constant: u32) -> Test {
@@ -427,7 +432,26 @@ impl Conditions<'_, '_> {
                 let inverted = self.make(unary(Op::Mvn, top));
                 self.put(result, mov(lsr(inverted, 31)));
             }
-            (IntCond::Eq, Some(0)) if is_whole => {
+            (IntCond::Eq | IntCond::Ne, constant)
+                if self.target.is_thumb1()
+                    && (ty == Type::I32 || is_whole && constant.is_some()) =>
+            {
+                let difference = match constant {
+                    Some(0) => self.reg(a),
+                    _ => {
+                        let inst = self.integers().exactly(Op::Sub, a.into(), b.into());
+                        self.make(inst)
+                    }
+                };
+                // `-x` carries only for zero, and `x - 1` for all else. What is left of the sum is that carry.
+                let (first, second) = match cond {
+                    IntCond::Eq => (binary(Op::Rsb, difference, byte(0)), Op::Adc),
+                    _ => (binary(Op::Sub, difference, byte(1)), Op::Sbc),
+                };
+                let other = self.make(first.setting_flags());
+                self.put(result, binary(second, difference, other));
+            }
+            (IntCond::Eq, Some(0)) if is_whole && self.target.has_clz() => {
                 let a = self.reg(a);
                 let zeros = self.make(unary(Op::Clz, a));
                 self.put(result, mov(lsr(zeros, 5)));

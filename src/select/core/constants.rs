@@ -52,7 +52,7 @@ impl Core<'_> {
     }
 
     /// Whether the variable is rematerialised.
-    pub(super) fn is_remat(&self, reg: Reg) -> bool {
+    pub fn is_remat(&self, reg: Reg) -> bool {
         reg.as_var().is_some_and(|var| self.out.vars[var].remat != RematId::NONE)
     }
 
@@ -69,7 +69,7 @@ impl Core<'_> {
         self.shared(Key::Vector(bits, class == Class::Quad), class, remat)
     }
 
-    pub(super) fn slot_address(&mut self, slot: Slot, offset: i32) -> Reg {
+    pub fn slot_address(&mut self, slot: Slot, offset: i32) -> Reg {
         let remat = with_number(Op::SlotAddress, Reg::slot(slot), offset as u32);
         self.shared(Key::Slot(slot, offset), Class::Core, |_| remat)
     }

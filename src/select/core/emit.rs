@@ -184,7 +184,16 @@ impl Core<'_> {
 
     #[inline]
     pub fn imm(&self, constant: u32) -> Option<ModifiedImm> {
+        if self.target.is_thumb1() {
+            return u8::try_from(constant).ok().map(ModifiedImm::byte);
+        }
         ModifiedImm::new(constant, self.target.isa())
+    }
+
+    /// `mask` as the constant of a `tst`. Thumb-1 has none at all, but most such masks become a shift.
+    #[inline]
+    pub fn tested_imm(&self, mask: u32) -> Option<ModifiedImm> {
+        ModifiedImm::new(mask, self.target.isa())
     }
 
     /// `a op constant` as one instruction, if there is one. It sets the flags as `op` would.
@@ -206,7 +215,7 @@ impl Core<'_> {
             Op::Sbc => (Op::Adc, !constant),
             Op::And => (Op::Bic, !constant),
             Op::Mov => (Op::Mvn, !constant),
-            Op::Orr if self.target.is_thumb() => (Op::Orn, !constant),
+            Op::Orr if self.target.is_thumb2() => (Op::Orn, !constant),
             _ => return None,
         };
         self.imm(constant).map(|imm| binary(op, a, imm))
@@ -231,8 +240,10 @@ impl Core<'_> {
         let negated = constant.wrapping_neg();
         match self.with_immediate(Op::Add, a, constant) {
             Some(inst) => inst,
-            None if self.target.is_thumb() && constant < 4096 => with_number(Op::Addw, a, constant),
-            None if self.target.is_thumb() && negated < 4096 => with_number(Op::Subw, a, negated),
+            None if self.target.is_thumb2() && constant < 4096 => {
+                with_number(Op::Addw, a, constant)
+            }
+            None if self.target.is_thumb2() && negated < 4096 => with_number(Op::Subw, a, negated),
             None => self
                 .in_two_steps(Op::Add, a, constant)
                 .or_else(|| self.in_two_steps(Op::Sub, a, negated))
@@ -245,7 +256,11 @@ impl Core<'_> {
         if self.move_immediate(constant).is_some() {
             return None;
         }
-        let low = constant & 0xff << (constant.trailing_zeros() & 30);
+        let low = if self.target.is_thumb1() && matches!(op, Op::Add | Op::Sub) {
+            constant.min(255)
+        } else {
+            constant & 0xff << (constant.trailing_zeros() & 30)
+        };
         let (first, second) = (self.imm(constant - low)?, self.imm(low)?);
         Some(binary(op, self.make(binary(op, a, first)), second))
     }

@@ -48,21 +48,21 @@ impl Core<'_> {
 
     /// A shift is free in its user, but it is best read from a register once it has to be in one.
     pub fn may_repeat_shift(&self, word: Word) -> bool {
-        self.is_near(word.value()) && self.wanted_reg(word).is_none()
+        !self.target.is_thumb1() && self.is_near(word.value()) && self.wanted_reg(word).is_none()
     }
 
-    /// The factors of a node that needs a real multiplication.
+    /// The factors of a node that needs a real multiplication, on a core that can add to one.
     #[inline]
     pub fn as_product(&self, node: Node) -> Option<(Word, Word)> {
         let Node::Binary(BinaryOp::Mul, a, b) = node else { return None };
-        self.as_shifted_multiple(node).is_none().then_some((a, b))
+        (!self.target.is_thumb1() && self.as_shifted_multiple(node).is_none()).then_some((a, b))
     }
 
     /// A node that is `(a * odd) << amount`, for [`Self::odd_multiple`].
     pub fn as_shifted_multiple(&self, node: Node) -> Option<(Word, u32, u32)> {
         let Node::Binary(BinaryOp::Mul, a, b) = node else { return None };
         let (odd, amount) = as_steps(self.constant(b)?)?;
-        Some((a, odd, amount))
+        (!self.target.is_thumb1()).then_some((a, odd, amount))
     }
 
     /// Moves the constant terms of `address` into `offset`.
@@ -74,7 +74,10 @@ impl Core<'_> {
             let sum = offset.wrapping_add(term as i32);
             let is_fixed = self.source[a].is_constant();
             let Offsets { least, most, .. } = Op::Ldr.offsets(Indexing::Offset, &self.target);
-            if !(is_fixed || (least..=most).contains(&sum) && self.may_fold_address(address)) {
+            // Thumb-1 can put any offset in an index register, for no more than the sum would cost.
+            let is_in_reach = (least..=most).contains(&sum)
+                || self.target.is_thumb1() && self.is_sole_use(address);
+            if !(is_fixed || is_in_reach && self.may_fold_address(address)) {
                 break;
             }
             (address, offset) = (a, sum);

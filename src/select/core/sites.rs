@@ -69,7 +69,9 @@ impl Core<'_> {
 
     #[inline]
     pub fn named_callee(&mut self, symbol: SymbolRef, fixed: Option<PReg>) -> Callee {
-        if self.has(Features::LONG_CALLS) {
+        // Only a tail call fixes the register, and a 16-bit `b` cannot reach another function.
+        let is_short_jump = fixed.is_some() && self.target.is_thumb1() && !self.has(Features::MOVW);
+        if self.has(Features::LONG_CALLS) || is_short_jump {
             let is_static = self.source.attributes.relocation == crate::target::Relocation::Static;
             let is_foreign = !is_static && Libcall::from_id(symbol.id).is_some();
             let reach = if is_foreign { ir::Reach::Indirect } else { symbol.reach };

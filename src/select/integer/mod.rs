@@ -65,7 +65,7 @@ impl Integers<'_, '_> {
             BinaryOp::Sub => self.difference(a, b),
             BinaryOp::Mul => self.product(a, b, None),
             BinaryOp::And => self.logic(Op::And, Some(Op::Bic), a, b),
-            BinaryOp::Or => self.logic(Op::Orr, self.target.is_thumb().then_some(Op::Orn), a, b),
+            BinaryOp::Or => self.logic(Op::Orr, self.target.is_thumb2().then_some(Op::Orn), a, b),
             _ => self.either_way(Op::Eor, Op::Eor, a, b),
         }
     }
@@ -242,8 +242,13 @@ impl Integers<'_, '_> {
             return inst;
         }
         match run_of_ones(mask) {
+            Some((lsb, width)) if self.target.is_thumb1() && lsb + width == 32 => {
+                mov(lsl(self.make(mov(lsr(a, lsb))), lsb))
+            }
             Some((0, width))
-                if self.has(Features::V6T2) || width == 16 && self.has(Features::V6) =>
+                if self.target.is_thumb1()
+                    || self.has(Features::V6T2)
+                    || width == 16 && self.has(Features::V6) =>
             {
                 self.field_of_reg(a, Field::new(0, width, false))
             }
@@ -286,9 +291,12 @@ impl Integers<'_, '_> {
             _ => return (a, field),
         };
         let moved = Field { lsb: field.lsb + amount, ..field };
-        let is_one_step =
-            self.has(Features::V6T2) || self.has(Features::V6) && is_rotated_extension(moved);
-        let folds = is_one_step && field.lsb + field.width <= available && self.is_near(at.value());
+        // In Thumb-1 nearly every field takes two shifts, wherever it lies.
+        let is_no_dearer = self.has(Features::V6T2)
+            || self.target.is_thumb1()
+            || self.has(Features::V6) && is_rotated_extension(moved);
+        let folds =
+            is_no_dearer && field.lsb + field.width <= available && self.is_near(at.value());
         if folds { (of, moved) } else { (a, field) }
     }
 
@@ -337,7 +345,10 @@ impl Integers<'_, '_> {
         let kind = if field.signed { ShiftKind::Asr } else { ShiftKind::Lsr };
         if lsb + width == 32 {
             mov_or_copy(shifted(a, kind, lsb))
-        } else if is_rotated_extension(field) && self.has(Features::V6) {
+        } else if is_rotated_extension(field)
+            && self.has(Features::V6)
+            && (lsb == 0 || !self.target.is_thumb1())
+        {
             let ops = [[Op::Uxtb, Op::Uxth], [Op::Sxtb, Op::Sxth]];
             let op = ops[usize::from(field.signed)][usize::from(field.width / 16)];
             unary(op, shifted(a, ShiftKind::Ror, lsb))

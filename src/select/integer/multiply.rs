@@ -1,8 +1,8 @@
 //! Products: the 16-bit, accumulating and long multiplies, and shifts in place of small constants.
 
 use super::Integers;
-use crate::ir::{self, BinaryOp, Goal, Type, Value};
-use crate::machine::{Inst, Op, Reg, ShiftKind};
+use crate::ir::{self, BinaryOp, Goal, Libcall, Type, Value};
+use crate::machine::{Inst, Op, Reg, RegSet, ShiftKind};
 use crate::select::core::*;
 use crate::target::Features;
 
@@ -26,6 +26,7 @@ impl Integers<'_, '_> {
         let step = |(op, amount)| binary(op, a, lsl(a, amount));
         match (as_steps(factor), one_step(factor)) {
             (Some((1, amount)), _) => mov_or_copy(lsl(a, amount)),
+            _ if self.target.is_thumb1() => binary(Op::Mul, a, self.constant_reg(factor)),
             (_, Some(only)) => step(only),
             (Some((odd, amount)), _) if self.goal() != Goal::MinimumSize => {
                 let inst = self.scale(a, odd);
@@ -78,6 +79,19 @@ impl Integers<'_, '_> {
     }
 
     pub fn wide_product(&mut self, value: Value, a: Value, b: Value) {
+        if self.target.is_thumb1() {
+            let arguments = [a, b].map(|factor| {
+                let pair = self.reg_pair(factor);
+                self.in_memory_order(pair)
+            });
+            let results = self.in_memory_order(Word::both(value).map(|word| self.wanted_reg(word)));
+            return self.call_helper(
+                Libcall::Lmul,
+                arguments.as_flattened(),
+                &results,
+                RegSet::CALLER_SAVED,
+            );
+        }
         let [low, high] = self.def_pair(value);
         let [x, y] = [a, b].map(|factor| self.reg(factor));
         match self.long_multiply(a, b) {
@@ -116,7 +130,10 @@ impl Integers<'_, '_> {
         let ir::Inst::Binary { op: BinaryOp::Mul, a, b, .. } = self.source[product] else {
             return false;
         };
-        let Some(signed) = self.long_multiply(a, b).filter(|_| self.is_sole_use(product)) else {
+        let Some(signed) = self
+            .long_multiply(a, b)
+            .filter(|_| self.is_sole_use(product) && !self.target.is_thumb1())
+        else {
             return false;
         };
         let (results, addend) = (self.def_pair(value), self.reg_pair(addend));

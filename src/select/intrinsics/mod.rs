@@ -66,13 +66,16 @@ impl Intrinsics<'_, '_> {
                 self.put(old, copy_of_pinned());
                 self.put(PReg::PINNED.into(), mov(new));
             }
+            Intrinsic::DebugTrap if !self.has(Features::V5T) => self.trap(),
             Intrinsic::DebugTrap => self.emit(with_number(Op::Bkpt, Reg::NONE, 0)),
             Intrinsic::PrefetchWrite if self.has(Features::MULTIPROCESSING) => {
                 self.prefetch(Op::Pldw, args[0])
             }
-            Intrinsic::PrefetchRead => self.prefetch(Op::Pld, args[0]),
+            Intrinsic::PrefetchRead if Op::Pld.exists_on(self.target.features) => {
+                self.prefetch(Op::Pld, args[0])
+            }
             Intrinsic::PrefetchCode if self.has(Features::V7) => self.prefetch(Op::Pli, args[0]),
-            Intrinsic::PrefetchWrite | Intrinsic::PrefetchCode => {}
+            Intrinsic::PrefetchRead | Intrinsic::PrefetchWrite | Intrinsic::PrefetchCode => {}
             Intrinsic::SetJump => self.set_jump(value, args[0]),
             Intrinsic::LongJump => self.long_jump(args[0]),
             Intrinsic::CompilerBarrier => self.sealed_clobbering(RegSet::EMPTY, |_| {}),
@@ -120,7 +123,12 @@ impl Intrinsics<'_, '_> {
             this.put(result, mov(byte(1)));
             this.emit(at_label(Op::B, DONE));
             this.emit(at_label(Op::Label, SAVE));
-            this.put(Reg::LR, word_at(Op::Str, buffer, SAVED_RESUME));
+            let mut resume = Reg::LR;
+            if this.target.is_thumb1() {
+                resume = PReg::R1.into();
+                this.put(resume, mov(Reg::LR));
+            }
+            this.put(resume, word_at(Op::Str, buffer, SAVED_RESUME));
             this.put(result, mov(byte(0)));
             this.emit(at_label(Op::Label, DONE));
         });
@@ -135,9 +143,9 @@ impl Intrinsics<'_, '_> {
             this.put(stack, word_at(Op::Ldr, buffer, SAVED_STACK));
             this.put(resume, word_at(Op::Ldr, buffer, SAVED_RESUME));
             // The target may be in either instruction set, and each has its own frame pointer.
-            for frame in [7, 11] {
-                this.put(PReg::r(frame).into(), word_at(Op::Ldr, buffer, SAVED_FRAME));
-            }
+            let [thumb_frame, a32_frame] = [7, 11].map(|number| Reg::from(PReg::r(number)));
+            this.put(thumb_frame, word_at(Op::Ldr, buffer, SAVED_FRAME));
+            this.put(a32_frame, mov(thumb_frame));
             this.put(Reg::SP, mov(stack));
             this.emit(unary(Op::Bx, resume));
         });

@@ -91,7 +91,7 @@ impl Memory<'_, '_> {
 
     /// Whether eight bytes must go in one instruction, as those of a device's register must.
     fn is_one_doubleword(&self, place: Place) -> bool {
-        place.volatile && place.align >= Align::DOUBLE
+        place.volatile && place.align >= Align::DOUBLE && self.target.has_doubleword_accesses()
     }
 
     /// A `ldrd` or `strd` of `words`, low first. It is sealed, since A32 needs an even register and the next.

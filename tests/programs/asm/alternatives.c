@@ -1,4 +1,5 @@
 // Operands that may be in a register or in memory, and labels as constants.
+// targets: not thumb1
 #include "check.h"
 
 typedef float Lanes __attribute__((vector_size(16)));

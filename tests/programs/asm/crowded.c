@@ -1,5 +1,6 @@
 // Assembly that needs nearly every register: six even pairs, or the frame pointer.
 // clang-flags: -fno-omit-frame-pointer -w
+// targets: not thumb1
 #include "check.h"
 
 typedef unsigned long long u64;

@@ -1,4 +1,5 @@
 // What the names and arguments of assembly stand for at each place.
+// targets: not thumb1
 #include <string.h>
 #include "check.h"
 

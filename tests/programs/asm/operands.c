@@ -1,4 +1,5 @@
 // Constraints and modifiers of inline assembly, on every core.
+// targets: not thumb1
 #include <stdint.h>
 #include "check.h"
 

@@ -1,4 +1,5 @@
 // Assembly outside functions, naked functions, and inline assembly that fills other sections.
+// targets: not thumb1
 #include <stdint.h>
 #include "check.h"
 

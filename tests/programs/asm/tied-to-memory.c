@@ -1,5 +1,6 @@
 // An operand that is read and written, and may be in memory, gets a register if it may have one.
 // Otherwise the memory must hold the input.
+// targets: not thumb1
 #include "check.h"
 
 NOINLINE int kept(int x) {

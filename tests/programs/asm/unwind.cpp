@@ -1,4 +1,5 @@
 // An exception passes through functions of assembly that describe their frames.
+// targets: not thumb1
 #include "check.h"
 
 extern "C" {

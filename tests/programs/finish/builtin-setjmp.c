@@ -4,7 +4,7 @@
 static void *buffer[5];
 
 NOINLINE void leave(void) {
-  __asm__ volatile("mov r6, #0" : : : "r6");
+  __asm__ volatile("movs r6, #0" : : : "r6", "cc");
   __builtin_longjmp(buffer, 1);
 }
 

@@ -1,6 +1,6 @@
 ; The stack pointer plus llvm.get.dynamic.area.offset is the address of the latest dynamic alloca,
 ; also in a function that passes arguments on the stack.
-; targets: arm thumb
+; targets: arm thumb thumb1
 target datalayout = "e-m:e-p:32:32-Fi8-i64:64-v128:64:128-a:0:32-n32-S64"
 
 define void @sink(ptr %p, i32 %a, i32 %b, i32 %c, i32 %d, i32 %e, i32 %f, i32 %g) noinline {

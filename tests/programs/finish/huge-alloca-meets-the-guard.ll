@@ -1,5 +1,5 @@
 ; A probed alloca that is larger than the stack pointer faults. It does not wrap round.
-; targets: arm thumb
+; targets: arm thumb thumb1
 @size = global i32 -4
 @spare = global [65536 x i8] zeroinitializer, align 8
 @stack = global { ptr, i32, i32 } { ptr @spare, i32 0, i32 65536 }

@@ -1,5 +1,5 @@
 // What collectors and unwinders ask of a frame: saved registers, its address, and a way out of it.
-// targets: arm thumb
+// targets: arm thumb thumb1
 #include "check.h"
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 // A call through a pointer of the wrong type traps, and one of the right type does not.
 // clang-flags: -fsanitize=kcfi
-// targets: arm thumb v5
+// targets: arm thumb v5 thumb1
 #include <signal.h>
 #include <unistd.h>
 

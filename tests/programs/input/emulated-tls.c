@@ -1,7 +1,7 @@
 // Each thread has its own copy, from the first value or from zeros.
 // flags: -emulated-tls
 // link-flags: -pthread
-// targets: arm thumb
+// targets: arm thumb thumb1
 #include <pthread.h>
 #include <stdint.h>
 #include "check.h"

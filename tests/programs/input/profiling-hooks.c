@@ -1,6 +1,6 @@
 // The hooks see each entry and exit, with the function and its caller. A trap calls its function.
 // clang-flags: -finstrument-functions-after-inlining -ftrap-function=stop
-// targets: arm thumb
+// targets: arm thumb thumb1
 #include <unistd.h>
 #include "check.h"
 

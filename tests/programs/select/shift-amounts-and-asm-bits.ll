@@ -1,5 +1,6 @@
 ; A 64-bit shift whose amount is a constant, though not a literal one.
 ; An `i1` from inline assembly is the low bit of its register, whichever output it is.
+; targets: not thumb1
 
 define i64 @left(i64 %a) noinline {
   %amount = zext i32 40 to i64
