@@ -89,12 +89,12 @@ fn a_result_that_outgrows_the_registers_goes_to_memory() {
 
 #[test]
 fn a_result_of_several_parts_takes_the_core_registers_that_llvm_gives_it() {
-    let result = |triple, types: &[Type]| {
-        let (target, mut out) = (Target::new(triple, "", "").unwrap(), Vec::new());
+    let result = |features, types: &[Type]| {
+        let (target, mut out) = (Target::new("armv7-none-eabi", "", features).unwrap(), Vec::new());
         classify_result(&Signature::default(), &target, types.iter().copied(), &mut out);
         describe(&out)
     };
-    let (without_fpu, with_fpu) = ("armv5te-none-eabi", "armv7-none-eabi");
+    let (without_fpu, with_fpu) = ("", "+vfp3");
     assert_eq!(result(without_fpu, &[I32, F64, I32]), "r0 r1r2 r3");
     assert_eq!(result(with_fpu, &[I32, F64, F32]), "r0 r2r3 r1");
     assert_eq!(result(with_fpu, &[I32, F64, I32, I32]), "[0] [8] [16] [20]");

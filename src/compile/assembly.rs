@@ -11,8 +11,7 @@ use super::steps::Step;
 use crate::assemble::{Assembler, Settings};
 use crate::error::{Result, printable};
 use crate::ir::{self, Module, SymbolId};
-use crate::llvm::Source;
-use crate::llvm::debug::FunctionInfo;
+use crate::llvm::debug::{FunctionInfo, ModuleInfo};
 use crate::machine;
 use crate::output::{Names, Part};
 
@@ -34,7 +33,7 @@ pub struct Assembled {
 
 /// `postponed` is in module order. `observe` is called with a function's position after each step.
 pub fn assemble(
-    (source, module): (&Source<'_>, &Module),
+    (module, info): (&Module, Option<&ModuleInfo>),
     options: &Options,
     names: Option<&Names>,
     postponed: Vec<Postponed>,
@@ -46,7 +45,7 @@ pub fn assemble(
     }
     let settings = Settings {
         is_text: names.is_some(),
-        has_debug_info: source.debug_info().is_some(),
+        has_debug_info: info.is_some(),
         function_sections: options.function_sections,
         include_folders: Some(&options.include_folders),
     };
@@ -58,12 +57,7 @@ pub fn assemble(
             (context.step, context.machine) = (last_pass, machine);
             assembler.function(&function, &mut context.machine)?;
             observe(position, context, &function);
-            context.emit(
-                &mut part,
-                names,
-                &function,
-                source.debug_info().map(|it| (it, &debug)),
-            )?;
+            context.emit(&mut part, names, &function, info.map(|it| (it, &debug)))?;
             observe(position, context, &function);
             Ok(())
         });

@@ -22,6 +22,7 @@ use super::{Context, diagnostics, explain};
 use crate::assemble::awaits_assembler;
 use crate::error::{Error, Result};
 use crate::ir::{self, Definition, Module};
+use crate::llvm::debug::ModuleInfo;
 use crate::llvm::{self, Source};
 use crate::output::{Names, Part, SectionOptions, Unit};
 
@@ -36,6 +37,7 @@ struct Job<'a> {
     options: &'a Options,
     plan: &'a Plan<'a>,
     module: &'a Module,
+    debug: Option<&'a ModuleInfo>,
     /// Present if the functions have been through the optimiser.
     optimized: Option<&'a Optimized>,
     /// The positions in the source of the functions to compile. A batch is some of these.
@@ -92,6 +94,8 @@ fn generate(
     let optimized = options.optimize.then(|| optimizer::optimize(source, plan, threads, findings));
     let optimized = optimized.transpose()?;
     let module = optimized.as_ref().map_or(source.module(), |optimized| &optimized.module);
+    let merged = optimized.as_ref().and_then(|optimized| optimized.debug.as_ref());
+    let debug = merged.map(|merged| &merged.module).or(source.debug_info());
     let is_compiled =
         |&at: &usize| module.symbols[source.bodies()[at].symbol].definition == Definition::Function;
     let positions: Vec<usize> = (0..source.bodies().len()).filter(is_compiled).collect();
@@ -100,6 +104,7 @@ fn generate(
         options,
         plan,
         module,
+        debug,
         optimized: optimized.as_ref(),
         names: (options.file_type == FileType::Assembly).then(|| Names::new(module)),
         batches: cut(source, &positions),
@@ -133,7 +138,7 @@ fn generate(
     let observe = |position: usize, context: &Context, function: &ir::Function| {
         findings.observer.observe(plan, module, position, context, function, &mut clock);
     };
-    let assembled = assemble((source, module), options, job.names.as_ref(), postponed, observe)?;
+    let assembled = assemble((module, debug), options, job.names.as_ref(), postponed, observe)?;
     parts.push(assembled.part);
     report.warnings.extend(assembled.warnings);
 
@@ -141,7 +146,7 @@ fn generate(
     let sections = SectionOptions { splits_functions, splits_data, ..options.sections };
     let unit = Unit::new(module, sections, parts, job.positions.iter().map(|&at| owners[at]));
     #[cfg(feature = "dwarf")]
-    let unit = unit.with_debug_info(source.debug_info());
+    let unit = unit.with_debug_info(debug);
     let write = AssertUnwindSafe(|| match &job.names {
         Some(names) => unit.write_assembly(names, out),
         None => unit.write_object(out),
@@ -212,9 +217,10 @@ impl Job<'_> {
         done: &mut Yield,
     ) -> Result<()> {
         let module = self.module;
+        let mut with_inlining = None;
         if let Some(optimized) = self.optimized {
             *function = optimized.take(position);
-            function.forget_inlining();
+            with_inlining = optimized.debug.as_ref().map(|debug| debug.describe(function));
             worker.resume(function);
         } else {
             worker.read(self.source, position, reader, function)?;
@@ -225,12 +231,11 @@ impl Job<'_> {
         let Context { machine, cfg, .. } = context;
         let warn = |warning| done.warnings.push((position, warning));
         diagnostics::check(module, function, cfg, machine, warn)?;
-        let kept = self.optimized.and_then(|optimized| optimized.debug[function.symbol].as_deref());
-        let debug = kept.unwrap_or(reader.debug_info());
+        let debug = with_inlining.as_ref().unwrap_or(reader.debug_info());
         if self.options.frame_sizes {
             let bytes = context.machine.frame_steps.iter().map(|step| step.bytes()).sum();
             let is_dynamic = context.machine.needs.moves_sp;
-            let place = self.source.debug_info().and_then(|module| debug.place(module));
+            let place = self.debug.and_then(|module| debug.place(module));
             let function = name.to_vec();
             done.frames.push((position, FrameSize { function, place, bytes, is_dynamic }));
         }
@@ -240,7 +245,7 @@ impl Job<'_> {
             done.postponed.push(Postponed { position, function, machine, debug: debug.clone() });
             return Ok(());
         }
-        let debug = self.source.debug_info().map(|module| (module, debug));
+        let debug = self.debug.map(|module| (module, debug));
         context.emit(&mut done.part, self.names.as_ref(), function, debug)?;
         worker.observe(position, function);
         Ok(())

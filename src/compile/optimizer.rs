@@ -17,7 +17,8 @@ use super::passes::Phase;
 use super::worker::{Findings, Worker, in_parallel};
 use crate::error::{Error, ErrorKind, Result};
 use crate::ir::{Cleanups, ComdatId, Copier, Definition, Function, Module, SymbolId};
-use crate::llvm::{self, Source, debug::FunctionInfo};
+use crate::llvm::debug::{FunctionInfo, ProgramInfo};
+use crate::llvm::{self, Source};
 use crate::opt::program::{Finished, Program};
 use crate::opt::references::{self, References};
 use crate::opt::{call_graph, infer};
@@ -32,8 +33,7 @@ pub struct Optimized {
     pub module: Module,
     /// By position in the source.
     bodies: Vec<Mutex<Body>>,
-    /// The debug information of each function that was read, inlined ones included.
-    pub debug: Table<SymbolId, Option<Box<FunctionInfo>>>,
+    pub debug: Option<ProgramInfo>,
 }
 
 impl Optimized {
@@ -230,6 +230,7 @@ impl<'a> Optimizer<'a> {
         for id in module.symbols.ids().filter(|&id| !is_live[id]) {
             module.drop_definition(id);
         }
+        let debug = self.source.debug_info().map(|source| ProgramInfo::new(source, debug));
         Ok(Optimized { module, bodies: self.bodies, debug })
     }
 }

@@ -196,7 +196,6 @@ pub struct ParamFacts {
 
 /// A position in the code of an inlined function.
 #[derive(Clone, Copy, Debug)]
-#[expect(dead_code)]
 pub struct InlinedLoc {
     pub function: SymbolId,
     /// One of that function's own positions.
@@ -397,13 +396,17 @@ impl Function {
         self.inlined_locs.get(loc.0.checked_sub(FIRST_INLINED_LOC)? as usize).copied()
     }
 
-    /// Gives each inlined instruction the position of the outermost call that it came from.
-    pub fn forget_inlining(&mut self) {
-        for value in self.locs.ids() {
-            while let Some(inlined) = self.inlined_loc(self.locs[value]) {
-                self.locs[value] = inlined.call;
+    /// Numbers the inlined positions on from `first`, and returns them. Each comes after its call.
+    #[cfg(feature = "llvm")]
+    pub fn take_inlined_locs(&mut self, first: usize) -> Vec<InlinedLoc> {
+        let mut inlined = std::mem::take(&mut self.inlined_locs);
+        let calls = inlined.iter_mut().map(|inlined| &mut inlined.call);
+        for loc in self.locs.iter_mut().chain(calls).filter(|loc| **loc != SourceLoc::NONE) {
+            if let Some(index) = loc.0.checked_sub(FIRST_INLINED_LOC) {
+                *loc = SourceLoc::new(first + index as usize);
             }
         }
+        inlined
     }
 
     pub(super) fn add_inlined_loc(&mut self, inlined: InlinedLoc) -> SourceLoc {

@@ -65,3 +65,20 @@ pub fn files_under(folder: &Path) -> Result<Vec<PathBuf>> {
     files.sort();
     Ok(files)
 }
+
+/// armlet's flags for the second level of a mode: `O0`, `O2`, or `opt` for its own optimiser.
+pub fn level_flags(level: &str) -> Vec<String> {
+    match level {
+        "opt" => vec!["-O2".into(), "--optimize".into()],
+        _ => vec![format!("-{level}")],
+    }
+}
+
+/// clang's flags for the first level of a mode. `raw` leaves out LLVM's passes, and a `g` adds `-g`.
+pub fn clang_flags(level: &str) -> Vec<String> {
+    let flags = match level.trim_end_matches('g') {
+        "raw" => "-O2 -Xclang -disable-llvm-passes".into(),
+        plain => format!("-{plain}"),
+    };
+    flags.split(' ').chain(level.ends_with('g').then_some("-g")).map(String::from).collect()
+}

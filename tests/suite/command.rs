@@ -207,7 +207,8 @@ fn write_large_module(path: &Path) -> Result<()> {
 
 fn any_number_of_threads_gives_the_same_bytes(folder: &Path) -> Result<()> {
     write_large_module(&folder.join("large.ll"))?;
-    for flags in ["-O2 -filetype=obj", "-O0 -march=thumb -filetype=asm"] {
+    for flags in ["-O2 -filetype=obj", "--optimize -filetype=obj", "-O0 -march=thumb -filetype=asm"]
+    {
         let with =
             |threads| armlet(folder, &format!("{flags} large.ll -o - --threads={threads}"))?.run();
         let expected = with(1)?;

@@ -23,9 +23,10 @@ struct Build {
 
 pub fn trials() -> Vec<Trial> {
     type Test = fn(Build, &Path) -> Result<()>;
-    let tests: [(&str, Test); 4] = [
+    let tests: [(&str, Test); 5] = [
         ("variables_and_steps", variables_and_steps),
         ("optimised_backtraces", optimised_backtraces),
+        ("own_inlining", own_inlining),
         ("classes", classes),
         ("code_is_unchanged", code_is_unchanged),
     ];
@@ -57,6 +58,12 @@ fn source(name: &str) -> PathBuf {
     testbed::root().join("tests/debugging").join(name)
 }
 
+/// clang's flags and armlet's, for `O0`, `O2` or `opt`.
+fn flags(level: &str) -> (Vec<String>, Vec<String>) {
+    let front_end = if level == "opt" { "raw" } else { level };
+    (testbed::clang_flags(front_end), testbed::level_flags(level))
+}
+
 /// `FILE:LINE` for the line that ends in the comment `mark`.
 fn line(name: &str, mark: &str) -> Result<String> {
     let text = fs::read_to_string(source(name))?;
@@ -69,20 +76,21 @@ fn line(name: &str, mark: &str) -> Result<String> {
 
 impl Build {
     /// Leaves `main.bc` and `main.o` in `folder`, and checks the latter's DWARF.
-    fn compile(self, folder: &Path, name: &str, level: &str) -> Result<()> {
+    fn compile(self, folder: &Path, name: &str, mode: &str) -> Result<()> {
+        let (clang_flags, level) = flags(mode);
         let file = |name: &str| folder.join(name);
         let version = format!("-gdwarf-{}", self.version);
-        self.target.clang(&source(name), &file("main.bc")).args([level, "-g", &version]).run()?;
+        self.target.clang(&source(name), &file("main.bc")).args(clang_flags).arg(version).run()?;
         if self.is_text {
             llvm("llvm-dis").arg(file("main.bc")).run()?;
-            armlet().current_dir(folder).args([level, "main.ll", "-o", "main.s"]).run()?;
+            armlet().current_dir(folder).args(level).args(["main.ll", "-o", "main.s"]).run()?;
             self.target
                 .gnu_tool("as")
                 .current_dir(folder)
                 .args(["--fatal-warnings", "main.s", "-o", "main.o"])
                 .run()?;
         } else {
-            armlet().current_dir(folder).args([level, "main.bc", "-o", "main.o"]).run()?;
+            armlet().current_dir(folder).args(level).args(["main.bc", "-o", "main.o"]).run()?;
         }
         llvm("llvm-dwarfdump").args(VERIFY).arg(file("main.o")).run().map(drop)
     }
@@ -124,7 +132,7 @@ impl Build {
 }
 
 fn variables_and_steps(build: Build, folder: &Path) -> Result<()> {
-    build.compile(folder, "shapes.c", "-O0")?;
+    build.compile(folder, "shapes.c", "O0")?;
     let at = |mark| line("shapes.c", mark);
     let unit = "{kind = CIRCLE, centre = {x = 3, y = -4}, visible = 1, layer = 17, sizes = {1.5, 2.5}, name = ";
     build.debug(
@@ -165,7 +173,7 @@ fn variables_and_steps(build: Build, folder: &Path) -> Result<()> {
 
 /// The caller is found from every instruction, those of prologues and epilogues too.
 fn optimised_backtraces(build: Build, folder: &Path) -> Result<()> {
-    build.compile(folder, "shapes.c", "-O2")?;
+    build.compile(folder, "shapes.c", "O2")?;
     let walk = r#"
         set $checked = 0
         set $return = $lr
@@ -211,8 +219,18 @@ fn optimised_backtraces(build: Build, folder: &Path) -> Result<()> {
     )
 }
 
+/// A call that armlet has inlined keeps its frame.
+fn own_inlining(build: Build, folder: &Path) -> Result<()> {
+    build.compile(folder, "shapes.c", "opt")?;
+    let listing = llvm("llvm-dwarfdump").arg(folder.join("main.o")).text()?;
+    ensure!(listing.contains("DW_TAG_inlined_subroutine"), "nothing was inlined");
+    let at = |mark| line("shapes.c", mark);
+    let frames = ["#1 ", "inlined (", &at("inlined")?, "#2 ", "with_array (", &at("with_array")?];
+    build.debug(folder, &[("break leaf", &[]), ("continue", &["leaf ("]), ("backtrace", &frames)])
+}
+
 fn classes(build: Build, folder: &Path) -> Result<()> {
-    build.compile(folder, "classes.cpp", "-O0")?;
+    build.compile(folder, "classes.cpp", "O0")?;
     build.debug(
         folder,
         &[
@@ -232,7 +250,7 @@ const PLAIN: Build = Build { target: Linux::ARM, version: 5, is_text: false };
 
 fn variable_length_arrays(folder: &Path) -> Result<()> {
     let build = Build { target: Linux::THUMB, ..PLAIN };
-    build.compile(folder, "arrays.c", "-O0")?;
+    build.compile(folder, "arrays.c", "O0")?;
     build.debug(
         folder,
         &[
@@ -290,14 +308,17 @@ fn references_and_values(folder: &Path) -> Result<()> {
 /// `-g` changes no code, and the debug information does not depend on the form of the input.
 fn code_is_unchanged(build: Build, folder: &Path) -> Result<()> {
     let file = |name: &str| folder.join(name);
+    let frames = "../programs/exceptions/frames.cpp";
     for (name, level) in
-        [("shapes.c", "-O2"), ("../programs/exceptions/frames.cpp", "-O2"), ("classes.cpp", "-O0")]
+        [("shapes.c", "O2"), (frames, "O2"), (frames, "opt"), ("classes.cpp", "O0")]
     {
+        let (clang_flags, level) = flags(level);
         let mut clang = build.target.clang(&source(name), &file("main.bc"));
         clang
             .arg("-I")
             .arg(source("../programs"))
-            .args([level, &format!("-gdwarf-{}", build.version)])
+            .args(clang_flags)
+            .arg(format!("-gdwarf-{}", build.version))
             .run()?;
         llvm("llvm-dis").arg(file("main.bc")).run()?;
         llvm("opt")
@@ -307,7 +328,7 @@ fn code_is_unchanged(build: Build, folder: &Path) -> Result<()> {
         let kind = if build.is_text { "-filetype=asm" } else { "-filetype=obj" };
         for input in ["main.bc", "main.ll", "bare.bc"] {
             let output = format!("{input}.o");
-            armlet().current_dir(folder).args([level, kind, input, "-o", &output]).run()?;
+            armlet().current_dir(folder).args(&level).args([kind, input, "-o", &output]).run()?;
             if build.is_text {
                 fs::rename(file(&output), file("out.s"))?;
                 build

@@ -1,5 +1,5 @@
 //! Programs that check themselves: each C, C++ or IR file under `tests/programs` must exit with
-//! status 0 under QEMU, at both levels, on every Linux target.
+//! status 0 under QEMU, at both levels, on every Linux target, and through the optimiser.
 //!
 //! `NAME.out` is what it must print, and `NAME.gcc.c` is compiled by GCC and linked in.
 //!
@@ -7,7 +7,7 @@
 //! |---|---|
 //! | `// targets: arm thumb` | only these, of `arm thumb v8 v6 v5 thumb1` |
 //! | `// targets: not thumb1` | all the others |
-//! | `// modes: O2:O0 O0:O2` | clang's level and armlet's, in place of `O0:O0 O2:O2` |
+//! | `// modes: O2:O0 O0:O2` | clang's level and armlet's, in place of `O0:O0 O2:O2 raw:opt` |
 //! | `// clang-flags: -g` | more flags for clang; likewise `gcc-flags` and `link-flags` |
 //! | `// flags: -data-sections` | more flags for armlet |
 
@@ -20,6 +20,9 @@ use testbed::{Context, Linux, Result, Run, ensure, has_extension, llvm};
 
 use crate::header::Header;
 use crate::{armlet, cases, trial};
+
+/// The mode in which armlet does the work of LLVM's optimiser too.
+const OPTIMIZED: &str = "raw:opt";
 
 #[derive(Clone)]
 struct Case {
@@ -47,13 +50,16 @@ pub fn trials() -> Result<Vec<Trial>> {
         };
         let mut modes = header.words("modes");
         if modes.is_empty() {
-            modes = vec!["O0:O0", "O2:O2"];
+            modes = vec!["O0:O0", "O2:O2", OPTIMIZED];
         }
         for (position, &target) in targets.iter().enumerate() {
-            for mode in &modes {
+            // Once for each instruction set is enough: `arm` and `thumb` come first.
+            let is_first_of_set = position < 2 || target.name == Linux::THUMB1.name;
+            let last_plain = modes.iter().rfind(|&&mode| mode != OPTIMIZED);
+            for mode in modes.iter().filter(|&&mode| is_first_of_set || mode != OPTIMIZED) {
                 let levels =
                     mode.split_once(':').with_context(|| format!("{name}: mode {mode}"))?;
-                let (clang_level, level) = (format!("-{}", levels.0), format!("-{}", levels.1));
+                let (clang_level, level) = (levels.0.into(), levels.1.into());
                 let case = Case {
                     source: source.clone(),
                     header: header.clone(),
@@ -62,9 +68,7 @@ pub fn trials() -> Result<Vec<Trial>> {
                     level,
                 };
                 let name = format!("{name}/{}/{mode}", target.name);
-                // Once for each instruction set is enough: `arm` and `thumb` come first.
-                let is_first_of_set = position < 2 || target.name == Linux::THUMB1.name;
-                if is_first_of_set && modes.last() == Some(mode) {
+                if is_first_of_set && last_plain == Some(mode) {
                     let case = case.clone();
                     trials.push(trial(format!("{name}/forms"), move |scratch| {
                         case.forms_agree(scratch)
@@ -85,7 +89,10 @@ impl Case {
         let bitcode = scratch.join("main.bc");
         let mut clang = self.target.clang(&self.source, &bitcode);
         clang.arg("-I").arg(testbed::root().join("tests/programs"));
-        clang.arg(&self.clang_level).args(self.header.words("clang-flags")).run()?;
+        clang
+            .args(testbed::clang_flags(&self.clang_level))
+            .args(self.header.words("clang-flags"))
+            .run()?;
         Ok(bitcode)
     }
 
@@ -94,7 +101,8 @@ impl Case {
         if has_extension(&self.source, "ll") {
             command.args(self.target.llc_flags.split(' ')).arg("-relocation-model=pic");
         }
-        command.arg(&self.level).args(self.header.words("flags")).arg(module).arg("-o").arg(output);
+        command.args(testbed::level_flags(&self.level)).args(self.header.words("flags"));
+        command.arg(module).arg("-o").arg(output);
         command
     }
 
@@ -124,7 +132,7 @@ impl Case {
     /// The general paths of selection, allocation, lowering and encoding give what their fast paths do.
     fn fast_paths_agree(&self, module: &Path, scratch: &Path) -> Result<()> {
         let [fast, general] = ["fast.o", "general.o"].map(|name| scratch.join(name));
-        for level in ["-O0", "-O2"] {
+        for level in ["O0", "O2"] {
             let case = Self { level: level.into(), ..self.clone() };
             case.armlet(module, &fast).run()?;
             case.armlet(module, &general).arg("-disable-fast-paths").run()?;

@@ -20,10 +20,10 @@ pub fn trials() -> Vec<Trial> {
 fn check(folder: &Path, target: Linux, seed: u64) -> Result<()> {
     let [module, object, program] = ["main.ll", "main.o", "main"].map(|name| folder.join(name));
     let expected = tangle::write(seed, &module)?;
-    for level in ["-O0", "-O2"] {
+    for level in ["O0", "O2", "opt"] {
         let mut armlet = armlet();
-        armlet.args(target.llc_flags.split(' ')).args([level, "-relocation-model=pic"]);
-        armlet.arg(&module).arg("-o").arg(&object).run()?;
+        armlet.args(target.llc_flags.split(' ')).args(testbed::level_flags(level));
+        armlet.arg("-relocation-model=pic").arg(&module).arg("-o").arg(&object).run()?;
         target.link(&[&object], &program).run()?;
         let printed = target.qemu(60).arg(&program).text()?;
         ensure!(printed == expected, "at {level} it printed {printed:?}, not {expected:?}");

@@ -71,7 +71,7 @@ impl Compiler {
 
     /// The same, at the second level of a mode.
     pub fn at(&self, level: &str) -> Self {
-        self.with(&if level == "opt" { "-O2 --optimize".into() } else { format!("-{level}") })
+        self.with(&testbed::level_flags(level).join(" "))
     }
 
     /// The same, with more flags.
@@ -96,15 +96,6 @@ impl Compiler {
 /// The name of the compiler that armlet at `level` is measured against.
 pub fn peer_at(level: &str) -> String {
     if level == "opt" { "clang-O2".into() } else { format!("llc-{level}") }
-}
-
-/// clang's flags for the first level of a mode. `raw` leaves out LLVM's passes, and a `g` adds `-g`.
-pub fn clang_flags(level: &str) -> Vec<String> {
-    let flags = match level.trim_end_matches('g') {
-        "raw" => "-O2 -Xclang -disable-llvm-passes".into(),
-        plain => format!("-{plain}"),
-    };
-    flags.split(' ').chain(level.ends_with('g').then_some("-g")).map(String::from).collect()
 }
 
 /// `O0:O2` is clang's level, then the code generator's.

@@ -6,9 +6,9 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use testbed::{Context, Linux, Result, Run, bail, ensure, in_parallel, tangle};
+use testbed::{Context, Linux, Result, Run, bail, clang_flags, ensure, in_parallel, tangle};
 
-use crate::compiler::{Compiler, clang_flags, split_mode};
+use crate::compiler::{Compiler, split_mode};
 use crate::flags;
 use crate::reduce::reduce;
 

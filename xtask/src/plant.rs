@@ -24,6 +24,9 @@ struct Bug {
 
 const CONVENTION: &str = "--test=suite convention";
 const ENCODER: &str = "--lib encode::";
+const OPTIMIZED: &str = "--test=suite /arm/raw:opt";
+const PASSES: &str = "--test=suite passes/";
+const RULES: &str = "--lib opt::gvn::";
 const RANDOM: &str = "--test=suite random/";
 const SCALAR: &str = "--test=suite scalar/";
 const TANGLE: &str = "--test=suite tangle/";
@@ -74,7 +77,7 @@ const BUGS: &[Bug] = &[
     },
     Bug {
         description: "a sum is thought to keep its operands' sign bits",
-        file: "select/known.rs",
+        file: "select/core/known_bits.rs",
         right: "above | low_bits(both.zeros.trailing_ones()), both.signs - 1",
         wrong: "above | low_bits(both.zeros.trailing_ones()), both.signs",
         check: SCALAR,
@@ -102,17 +105,52 @@ const BUGS: &[Bug] = &[
     },
     Bug {
         description: "a move between phis overwrites a slot that another has yet to read",
-        file: "regalloc/walk/shuffle.rs",
-        right: "self.buffers.slot_readers[var] > 0",
-        wrong: "self.buffers.slot_readers[var] > 1",
+        file: "regalloc/scan/parallel_move.rs",
+        right: "self.slot_readers[var] > 0",
+        wrong: "self.slot_readers[var] > 1",
         check: TANGLE,
     },
     Bug {
         description: "a spill slot is shared while edges still write it",
         file: "regalloc/spills.rs",
-        right: "life.hull(output.vars[var].slot_span)",
-        wrong: "if life == Interval::EMPTY { output.vars[var].slot_span } else { life }",
+        right: "range.hull(output.vars[var].slot_span)",
+        wrong: "if range == Interval::EMPTY { output.vars[var].slot_span } else { range }",
         check: RANDOM,
+    },
+    Bug {
+        description: "two addends are joined, and promise not to wrap though their sum does",
+        file: "opt/gvn/rules/arithmetic.rs",
+        right: "Flags::NO_SIGNED_WRAP.when(is_exact)",
+        wrong: "Flags::NO_SIGNED_WRAP.when(is_exact || ty.is_int())",
+        check: RULES,
+    },
+    Bug {
+        description: "a shift undoes one that has lost bits",
+        file: "opt/gvn/rules/bitwise.rs",
+        right: "first == by && has(Flags::NO_UNSIGNED_WRAP)",
+        wrong: "first == by && has(Flags::NO_SIGNED_WRAP)",
+        check: RULES,
+    },
+    Bug {
+        description: "two parameters never point into one object",
+        file: "opt/analysis/alias.rs",
+        right: "!self.is_restricted(a) && !self.is_restricted(b)",
+        wrong: "self.is_restricted(a) && !self.is_restricted(b)",
+        check: PASSES,
+    },
+    Bug {
+        description: "an unrolled loop takes one turn too many",
+        file: "opt/loops/unroll.rs",
+        right: "for _ in 1..trips",
+        wrong: "for _ in 0..trips",
+        check: OPTIMIZED,
+    },
+    Bug {
+        description: "an inlined call unwinds past the caller's landing pad",
+        file: "opt/inline/splice.rs",
+        right: "self.unwind_to(caller, blocks, pad, block);",
+        wrong: "self.unwind_to(caller, blocks.end..blocks.end, pad, block);",
+        check: OPTIMIZED,
     },
 ];
 

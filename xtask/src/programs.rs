@@ -3,9 +3,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use testbed::{Linux, Result, Run, cache, ensure, files_under, in_parallel, llvm, rust};
-
-use crate::compiler::clang_flags;
+use testbed::{
+    Linux, Result, Run, cache, clang_flags, ensure, files_under, in_parallel, llvm, rust,
+};
 
 pub struct Program {
     pub name: &'static str,

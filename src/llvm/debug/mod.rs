@@ -6,18 +6,20 @@
 //!
 //! Nothing here changes a function's ir but for its source positions, which no pass acts on.
 
+mod inlining;
 mod nodes;
 mod records;
 mod schema;
 pub mod text;
 
+pub use inlining::ProgramInfo;
 pub use nodes::{Graph, Node, NodeId, Nodes};
 pub use schema::{Field, Kind, flags, function_flags};
 
 use crate::ir::{Slot, SourceLoc, SymbolId};
 use crate::table::Table;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct ModuleInfo {
     pub nodes: Nodes,
     /// Of DWARF, as the module's flags ask, or 0.
@@ -41,6 +43,17 @@ pub struct Location {
     pub scope: NodeId,
     /// The `Location` of the call by which `scope` was inlined.
     pub inlined_at: NodeId,
+}
+
+impl Location {
+    pub fn of(node: Node) -> Self {
+        Self {
+            line: node.number(Field::Line) as u32,
+            column: node.number(Field::Column) as u16,
+            scope: node.link(Field::Scope),
+            inlined_at: node.link(Field::InlinedAt),
+        }
+    }
 }
 
 /// What one record says of a variable.

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::schema::{Field, Kind, SLOTS};
+use super::schema::{Field, Holds, Kind, ROWS, SLOTS};
 use super::{FunctionInfo, ModuleInfo};
 use crate::table::id;
 
@@ -73,6 +73,30 @@ impl Nodes {
         let start = self.text.len() as u32;
         self.text.extend_from_slice(text);
         Head { kind: Kind::String, start, end: self.text.len() as u32 }
+    }
+
+    /// Copies all nodes of `from`, with their links changed by `moved`.
+    pub(super) fn append(&mut self, from: &Self, moved: impl Fn(NodeId) -> NodeId) {
+        for &Head { kind, start, end } in &from.heads {
+            let range = start as usize..end as usize;
+            let is_link = |slot: usize, word: u64| match ROWS.get(kind as usize) {
+                None => kind == Kind::Tuple,
+                Some(row) => match row.fields[slot].0.holds() {
+                    Holds::Node => true,
+                    Holds::Either => word & IMMEDIATE == 0,
+                    Holds::Number => false,
+                },
+            };
+            let copy = |(slot, &word): (usize, &u64)| match is_link(slot, word) {
+                true => moved(NodeId::from_word(word)).word(),
+                false => word,
+            };
+            let head = match kind {
+                Kind::String => self.store_string(&from.text[range]),
+                _ => self.store(kind, from.words[range].iter().enumerate().map(copy)),
+            };
+            self.heads.push(head);
+        }
     }
 
     /// Copies a function's nodes, but for what only describes its code, and returns their place.

@@ -7,7 +7,7 @@ use super::outline::Item;
 use crate::error::{Error, Result};
 use crate::ir::{SymbolId, Value};
 use crate::llvm::debug::text::{Keywords, Numbering, Numbers, Parser};
-use crate::llvm::debug::{self, Field, Graph, Location, ModuleInfo, NodeId};
+use crate::llvm::debug::{self, Graph, Location, ModuleInfo, NodeId};
 use crate::llvm::header::Header;
 
 /// What it takes to read the metadata in a function.
@@ -122,13 +122,7 @@ impl<'a> Reader<'a, '_, '_> {
         };
         let graph = Graph::of_function(module, &translator.state.debug);
         if let Some(node) = graph.get(node) {
-            let location = Location {
-                line: node.number(Field::Line) as u32,
-                column: node.number(Field::Column) as u16,
-                scope: node.link(Field::Scope),
-                inlined_at: node.link(Field::InlinedAt),
-            };
-            translator.locate(first, Some(location));
+            translator.locate(first, Some(Location::of(node)));
         }
         Ok(())
     }

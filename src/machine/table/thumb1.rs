@@ -41,15 +41,15 @@ pub fn takes_wide(inst: &Inst, cpu: Features) -> bool {
 pub fn restrict(inst: &Inst, short: Short, cpu: Features) -> Option<Short> {
     let is_m_profile = cpu.has(Features::M_PROFILE);
     // The forms for any two registers once needed one of them to be high.
-    let is_all_low =
-        || inst.regs.iter().all(|&reg| core_number(reg).is_none_or(|number| number < 8));
+    let is_low = |place: usize| core_number(inst.regs[place]).is_none_or(|number| number < 8);
+    let are_both_low = || is_low(0) && is_low(2) && (inst.op == Op::Mov || is_low(1));
     let exists = match inst.op {
         Op::BranchIf => true,
         _ if inst.cond != Cond::Always => false,
         Op::Nop if !is_m_profile => return Some(Short { bits: OLD_NOP, ..short }),
         Op::Yield | Op::Wfe | Op::Wfi | Op::Sev => is_m_profile,
-        Op::Mov if !short.sets_flags => cpu.has(Features::V6) || !is_all_low(),
-        Op::Add if !short.sets_flags => is_m_profile || !is_all_low(),
+        Op::Mov if !short.sets_flags => cpu.has(Features::V6) || !are_both_low(),
+        Op::Add if !short.sets_flags => is_m_profile || !are_both_low(),
         _ => true,
     };
     exists.then_some(short)

@@ -56,9 +56,10 @@ fn agrees(folder: &Path, machine: Machine, seed: u64) -> Result<()> {
     )?;
     // This also proves that the generator writes valid IR.
     llvm("llvm-as").arg(&source).run()?;
-    for level in ["-O0", "-O2"] {
+    for level in ["O0", "O2", "opt"] {
         let mut compiler = armlet();
-        compiler.arg(level).arg(source.with_extension("bc")).arg("-o").arg(&object);
+        compiler.args(testbed::level_flags(level));
+        compiler.arg(source.with_extension("bc")).arg("-o").arg(&object);
         let mut qemu = match machine {
             Machine::Linux(target) => {
                 compiler.args(target.llc_flags.split(' ')).arg("-relocation-model=pic").run()?;

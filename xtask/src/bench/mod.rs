@@ -9,9 +9,9 @@ pub mod timing;
 
 use std::path::Path;
 
-use testbed::{Linux, Result, Run, anyhow, cache, ensure, in_parallel, llvm};
+use testbed::{Linux, Result, Run, anyhow, cache, clang_flags, ensure, in_parallel, llvm};
 
-use crate::compiler::{Compiler, clang_flags, peer_at, split_mode};
+use crate::compiler::{Compiler, peer_at, split_mode};
 use crate::flags;
 use crate::programs::{self, Program};
 use profile::Profile;

@@ -16,6 +16,13 @@ const COUNTS: [usize; 2] = [4_000, 40_000];
 /// A quadratic pass gives up to 100. Outgrowing the processor's caches can give 20.
 const MOST_GROWTH: f64 = 25.0;
 
+/// Each shape is compiled at these levels, for these targets.
+const WAYS: [(&str, &str); 3] = [
+    ("O0", "armv7-linux-gnueabihf"),
+    ("O2", "thumbv7-linux-gnueabihf"),
+    ("opt", "armv7-linux-gnueabihf"),
+];
+
 pub fn run(options: flags::Growth) -> Result<()> {
     let armlet = Compiler::armlet(options.armlet.as_deref())?;
     let scratch = testbed::scratch()?;
@@ -23,16 +30,16 @@ pub fn run(options: flags::Growth) -> Result<()> {
     let filter = options.filter.unwrap_or_default();
     let (mut tried, mut failed) = (0, 0);
     for shape in shapes::ALL.iter().filter(|shape| shape.name.contains(&filter)) {
-        for flags in ["-O0 -mtriple=armv7-linux-gnueabihf", "-O2 -mtriple=thumbv7-linux-gnueabihf"]
-        {
+        for (level, triple) in WAYS {
             let cost = |count| -> Result<[f64; 2]> {
                 fs::write(&module, shape.module(count))?;
-                let compile = armlet.with(flags).command(&module, &object);
+                let compile =
+                    armlet.at(level).with(&format!("-mtriple={triple}")).command(&module, &object);
                 let mut limited = testbed::within(20, compile.get_program());
                 limited.args(compile.get_args());
                 Ok([cpu_seconds(&mut limited)?, peak_bytes(&limited)?])
             };
-            print!("{:24}{} ", shape.name, &flags[..3]);
+            print!("{:28}{level:4}", shape.name);
             tried += 1;
             match cost(COUNTS[0]).and_then(|small| Ok((small, cost(COUNTS[1])?))) {
                 Ok((small, large @ [seconds, bytes])) => {

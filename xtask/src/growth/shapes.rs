@@ -320,6 +320,59 @@ pub const ALL: &[Shape] = &[
          »"#,
     },
     Shape {
+        name: "deep call graph",
+        body: "%r = call i32 @h0(i32 %x0)
+         ret i32 %r",
+        rest: "«define internal i32 @h{i}(i32 %x) {
+           %y = mul i32 %x, %x
+           %z = call i32 @h{j}(i32 %y)
+           %r = xor i32 %z, {i}
+           ret i32 %r
+         }
+         »define internal i32 @h{n}(i32 %x) { ret i32 %x }",
+    },
+    Shape {
+        name: "wide call graph",
+        body: "«%x{j} = call i32 @h{r}(i32 %x{i}, ptr %p0)
+         »ret i32 %x{n}",
+        rest: "«define internal i32 @h{i}(i32 %x, ptr %p) {
+           %slot = alloca i32
+           store i32 %x, ptr %slot
+           %c = icmp eq i32 %x, {i}
+           br i1 %c, label %rare, label %done
+         rare:
+           call void @escape(ptr %slot)
+           br label %done
+         done:
+           %r = load i32, ptr %slot
+           ret i32 %r
+         }
+         »",
+    },
+    Shape {
+        name: "exponential call graph",
+        body: "%r = call i32 @h0(i32 %x0)
+         ret i32 %r",
+        rest: "«define internal i32 @h{i}(i32 %x) inlinehint {
+           %y = call i32 @h{j}(i32 %x)
+           %r = call i32 @h{j}(i32 %y)
+           ret i32 %r
+         }
+         »define internal i32 @h{n}(i32 %x) { %r = mul i32 %x, %x
+           ret i32 %r }",
+    },
+    Shape {
+        name: "tangled call graph",
+        body: "%r = call i32 @h0(i32 %x0)
+         ret i32 %r",
+        rest: "«define internal i32 @h{i}(i32 %x) {
+           %y = call i32 @h{j}(i32 %x)
+           %r = call i32 @h{r}(i32 %y)
+           ret i32 %r
+         }
+         »define internal i32 @h{n}(i32 %x) { ret i32 %x }",
+    },
+    Shape {
         name: "aliases",
         body: "ret i32 0",
         rest: "@a0 = global i32 1

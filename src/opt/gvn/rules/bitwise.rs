@@ -14,8 +14,8 @@ pub fn logic(r: &mut Rewriter, op: BinaryOp, a: Value, b: Value) -> Option<Value
         (And | Or, ..) if a == b => a,
         (Xor, ..) if a == b => r.int(ty, 0),
         (Or | Xor, _, Number(0)) => a,
-        (And, _, Number(mask)) if r.bits(a) & !mask == 0 => a,
         (And, ..) if r.bits(a) & r.bits(b) == 0 => r.int(ty, 0),
+        (And, _, Number(mask)) if r.bits(a) & !mask == 0 => a,
         (Or, _, Number(c)) if r.bits(a) & !c == 0 => b,
 
         (And, With(And, x, first), Number(second)) => r.with(And, x, first & second),
