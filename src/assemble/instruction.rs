@@ -371,7 +371,7 @@ impl Reader<'_> {
                 (inst.op, inst.regs[0]) = (Op::LoadLiteral, first()?);
                 let load =
                     Inst::new(row.op, [inst.regs[0], Reg::PC], Detail::offset(0, Align::WORD));
-                load.encode(self.cpu)?;
+                self.encodes(&load).then_some(())?;
             }
             Op::Movw | Op::Movt => {
                 scanner.eat("#");

@@ -5,14 +5,13 @@ use std::fmt::Write;
 use super::context::Context;
 use super::inspect;
 use super::passes::Phase;
-use crate::error::printable;
+use crate::error::{Error, printable};
 use crate::ir::{Function, Inst, Module, SourceLoc};
 
 /// `{function}` and `{columns}` are to be filled in.
 const PAGE: &str = include_str!("explain.html");
 
-/// Runs one phase on a copy of a function. A pass that changes nothing gets a
-/// folded column, and one that fails gets its error.
+/// Runs one phase on a copy of a function. A pass that changes nothing gets a folded column.
 pub fn columns(
     module: &Module,
     context: &mut Context,
@@ -36,17 +35,17 @@ pub fn columns(
         );
         previous = text;
     };
-    if let Err(error) = context.guarded(|context| context.run_phase(phase, &mut function, observe))
-    {
-        let error = escaped(&error.to_string());
-        _ = writeln!(columns, "<details open><summary>error</summary><pre>{error}</pre></details>");
-    }
+    // The function itself is about to fail in the same way.
+    _ = context.guarded(|context| context.run_phase(phase, &mut function, observe));
     columns
 }
 
-pub fn page(function: &str, mut columns: Vec<(Phase, String)>) -> String {
+pub fn page(function: &str, mut columns: Vec<(Phase, String)>, failure: Option<&Error>) -> String {
     columns.sort_by_key(|&(phase, _)| phase);
-    let columns: String = columns.into_iter().map(|(_, text)| text).collect();
+    let mut columns: String = columns.into_iter().map(|(_, text)| text).collect();
+    if let Some(error) = failure.map(|error| escaped(&error.to_string())) {
+        _ = writeln!(columns, "<details open><summary>error</summary><pre>{error}</pre></details>");
+    }
     let (before, after) = PAGE.split_once("{columns}").expect("the page has a place for them");
     let name = escaped(&printable(function.as_bytes()));
     [&before.replace("{function}", &name), &columns, after].concat()

@@ -74,7 +74,8 @@ pub fn compile(
     let outcome = generate(source, options, &plan, &mut findings, out, report);
     report.log = findings.observer.log(inspection);
     let explained = inspection.explain.as_ref().filter(|_| !findings.explanation.is_empty());
-    report.explanation = explained.map(|name| explain::page(name, findings.explanation));
+    report.explanation =
+        explained.map(|name| explain::page(name, findings.explanation, outcome.as_ref().err()));
     if inspection.limit.is_some() {
         let name = |body: &llvm::Body| source.module().name(body.symbol).to_vec();
         report.functions = source.bodies().iter().map(name).collect();

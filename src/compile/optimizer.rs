@@ -19,6 +19,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::ir::{Cleanups, ComdatId, Copier, Definition, Function, Module, SymbolId};
 use crate::llvm::debug::{FunctionInfo, ProgramInfo};
 use crate::llvm::{self, Source};
+use crate::opt::lookup_tables::{LookupTables, MIN_CASES};
 use crate::opt::program::{Finished, Program};
 use crate::opt::references::{self, References};
 use crate::opt::{call_graph, infer};
@@ -48,6 +49,7 @@ struct Body {
     function: Option<Box<Function>>,
     references: References,
     debug: Option<Box<FunctionInfo>>,
+    lookup_tables: LookupTables,
     failure: Option<Error>,
 }
 
@@ -103,6 +105,7 @@ impl<'a> Optimizer<'a> {
     fn in_parallel(&self, findings: &mut Findings, work: impl Fn(&mut OptimizingWorker) + Sync) {
         let all = in_parallel(self.threads, || {
             let mut worker = Worker::new(self.plan, self.source.module());
+            worker.context.cfg.weighs_on_request = true;
             worker.context.opt.program = Arc::clone(&self.program);
             let mut worker = OptimizingWorker {
                 worker,
@@ -180,6 +183,9 @@ impl<'a> Optimizer<'a> {
             let symbol = self.source.bodies()[position].symbol;
             let finished = self.program_mut().finished[symbol].get_mut().and_then(Option::as_mut);
             let function = finished.map(|finished| Box::new(std::mem::take(&mut finished.body)));
+            if function.as_ref().is_some_and(|function| function.cases.len() > MIN_CASES) {
+                self.program_mut().reserve_lookup_tables(symbol);
+            }
             lock(&self.bodies[position]).function = function;
         }
         self.program_mut().is_complete = true;
@@ -212,7 +218,11 @@ impl<'a> Optimizer<'a> {
     }
 
     fn conclude(mut self, is_live: &Table<SymbolId, bool>) -> Result<Optimized> {
-        let mut module = std::mem::take(&mut self.program_mut().module);
+        let program = Arc::get_mut(&mut self.program).expect("the workers have ended");
+        for (source, body) in self.source.bodies().iter().zip(&self.bodies) {
+            program.define_lookup_tables(source.symbol, &lock(body).lookup_tables);
+        }
+        let mut module = std::mem::take(&mut program.module);
         let mut debug = Table::default();
         debug.resize_with(module.symbols.len(), || None);
         for (source, body) in self.source.bodies().iter().zip(&self.bodies) {
@@ -276,10 +286,13 @@ impl OptimizingWorker<'_> {
             worker.run(Phase::Late, position, &mut function)?;
             Ok(compact(&mut self.copier, &function, worker, &mut self.compact))
         });
+        let tables = std::mem::take(&mut self.worker.context.opt.lookup_tables.tables);
         match finished {
             Ok(function) => {
                 references::for_each_in_function(&function, |symbol| named.push(symbol));
-                lock(body).function = Some(function);
+                named.extend(tables.addresses.iter().map(|&(_, symbol, _)| symbol));
+                let mut body = lock(body);
+                (body.function, body.lookup_tables) = (Some(function), tables);
             }
             Err(error) => lock(body).failure = Some(error),
         }

@@ -9,12 +9,12 @@ use super::steps::Step;
 use crate::error::Result;
 use crate::ir::{self, Cfg, Cleanups, Function, Origin};
 use crate::opt::{self, calls, copies, dce, dse, gvn, if_conversion, inline, jump_threading};
-use crate::opt::{load_pre, loops, lower, shape, simplify_cfg, sroa, tail_calls};
+use crate::opt::{load_pre, lookup_tables, loops, lower, shape, simplify_cfg, sroa, tail_calls};
 use crate::{assemble, finish, legalize, regalloc, select};
 
 use Phase::{Check, Early, Generate, Inline, Late};
 use Stage::{Ir, Machine};
-use When::{Always, AtAnyLevel, Built, Deferring, Doubtful, Folding, Optimizing, Read, Stale};
+use When::*;
 
 #[rustfmt::skip]
 #[expect(clippy::unit_arg, reason = "`done` keeps each pass on one line")]
@@ -54,6 +54,7 @@ pub const PASSES: &[Pass] = &[
     pass("load-pre",       Late,     Optimizing, load_pre::remove_partial_loads),
     pass("copies",         Late,     Optimizing, copies::forward_copies),
     pass("jump-threading", Late,     Optimizing, jump_threading::thread_jumps),
+    pass("lookup-tables",  Late,     Optimizing, lookup_tables::replace_switches),
     gvn(Late),
     pass("dse",            Late,     Optimizing, dse::remove_dead_stores),
     pass("square-roots",   Late,     Optimizing, calls::inline_square_roots),
@@ -67,7 +68,9 @@ pub const PASSES: &[Pass] = &[
     // A built function gets the few passes that a simple front end's output needs most.
     pass("prune",          Generate, Built,      gvn::prune),
     pass("sroa",           Generate, Built,      sroa::replace_slots),
-    pass("gvn",            Generate, Built,      gvn::number_values),
+    pass("gvn",            Generate, Built,      gvn::number_values).doing(Cleanups::GVN),
+    pass("sroa",           Generate, Built,      sroa::replace_slots),
+    pass("gvn",            Generate, Rebuilt,    gvn::number_values),
     pass("licm",           Generate, Built,      loops::hoist_invariants),
     pass("dce",            Generate, Built,      dce::remove_dead_code),
 
@@ -100,19 +103,20 @@ pub const PASSES: &[Pass] = &[
 // The clean-ups stand between many passes. Each runs only if something has changed since it last did.
 
 const fn sroa(phase: Phase) -> Pass {
-    pass("sroa", phase, Stale(Cleanups::SROA), sroa::replace_slots)
+    pass("sroa", phase, Stale(Cleanups::SROA), sroa::replace_slots).doing(Cleanups::SROA)
 }
 
 const fn gvn(phase: Phase) -> Pass {
-    pass("gvn", phase, Stale(Cleanups::GVN), gvn::number_values)
+    pass("gvn", phase, Stale(Cleanups::GVN), gvn::number_values).doing(Cleanups::GVN)
 }
 
 const fn simplify_cfg(phase: Phase) -> Pass {
     pass("simplify-cfg", phase, Stale(Cleanups::SIMPLIFY_CFG), simplify_cfg::simplify_cfg)
+        .doing(Cleanups::SIMPLIFY_CFG)
 }
 
 const fn dce(phase: Phase) -> Pass {
-    pass("dce", phase, Stale(Cleanups::DCE), dce::remove_dead_code)
+    pass("dce", phase, Stale(Cleanups::DCE), dce::remove_dead_code).doing(Cleanups::DCE)
 }
 
 fn allocate(context: &mut Context, _: &mut Function) -> Result<()> {
@@ -140,6 +144,8 @@ pub struct Pass {
     pub when: When,
     leaves: Stage,
     pub run: Run,
+    /// The clean-up that it is, if any.
+    pub cleanup: Cleanups,
 }
 
 #[derive(Clone, Copy)]
@@ -181,6 +187,8 @@ pub enum When {
     Stale(Cleanups),
     /// Those that are optimised, and come from the builder.
     Built,
+    /// Those of them that have changed since `gvn` last ran.
+    Rebuilt,
 }
 
 /// The form that a function has after a pass.
@@ -206,11 +214,11 @@ impl Phase {
     }
 }
 
-impl Pass {
+impl When {
     #[inline]
-    pub fn applies_to(&self, function: &Function) -> bool {
+    pub fn holds_for(self, function: &Function) -> bool {
         let attributes = &function.attributes;
-        match self.when {
+        match self {
             Always | AtAnyLevel => true,
             Read => attributes.origin == Origin::Llvm,
             Doubtful => !function.is_dominance_known,
@@ -219,12 +227,23 @@ impl Pass {
             Optimizing => attributes.optimizes(),
             Stale(cleanup) => attributes.optimizes() && !function.cleanups_done.has(cleanup),
             Built => attributes.optimizes() && attributes.origin == Origin::Builder,
+            Rebuilt => {
+                let is_built = attributes.optimizes() && attributes.origin == Origin::Builder;
+                is_built && !function.cleanups_done.has(Cleanups::GVN)
+            }
         }
+    }
+}
+
+impl Pass {
+    const fn doing(self, cleanup: Cleanups) -> Self {
+        Self { cleanup, ..self }
     }
 
     /// Whether the code is right without it.
     pub fn is_optional(&self) -> bool {
-        matches!(self.when, AtAnyLevel | Optimizing | Stale(_) | Built) && self.name != "prune"
+        matches!(self.when, AtAnyLevel | Optimizing | Stale(_) | Built | Rebuilt)
+            && self.name != "prune"
     }
 }
 
@@ -268,10 +287,10 @@ pub fn step_at(count: usize) -> (usize, &'static str) {
 
 /// A build without the readers leaves out the passes that no built function gets.
 const fn pass(name: &'static str, phase: Phase, when: When, run: Transform) -> Pass {
-    let is_for_built = matches!(phase, Generate) && matches!(when, Built | Optimizing);
+    let is_for_built = matches!(phase, Generate) && matches!(when, Built | Rebuilt | Optimizing);
     const NOTHING: Transform = |_, _, _| false;
     let run = if is_for_built || cfg!(feature = "llvm") { run } else { NOTHING };
-    Pass { name, phase, when, leaves: Ir, run: Run::Transform(run) }
+    Pass { name, phase, when, leaves: Ir, run: Run::Transform(run), cleanup: Cleanups::NONE }
 }
 
 const fn step(
@@ -281,7 +300,7 @@ const fn step(
     leaves: Stage,
     run: fn(&mut Context, &mut Function) -> Result<()>,
 ) -> Pass {
-    Pass { name, phase, when, leaves, run: Run::Step(run) }
+    Pass { name, phase, when, leaves, run: Run::Step(run), cleanup: Cleanups::NONE }
 }
 
 /// The result of a step that cannot fail.

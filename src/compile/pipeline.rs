@@ -4,7 +4,7 @@ use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::context::Context;
-use super::passes::{PASSES, Phase, Run, Stage, When};
+use super::passes::{PASSES, Phase, Run, Stage};
 use super::steps::Step;
 use crate::error::{Error, Result};
 use crate::ir::{self, Cleanups};
@@ -63,7 +63,7 @@ impl Context {
         for at in phase.rows() {
             self.switch_level(at, function);
             let pass = &PASSES[at];
-            if !pass.applies_to(function) || self.disabled.has(Step::Pass(at)) {
+            if !pass.when.holds_for(function) || self.disabled.has(Step::Pass(at)) {
                 continue;
             }
             self.step = Step::Pass(at);
@@ -74,9 +74,7 @@ impl Context {
                 }
                 Run::Transform(_) => {}
             }
-            if let When::Stale(cleanup) = pass.when {
-                function.cleanups_done |= cleanup;
-            }
+            function.cleanups_done |= pass.cleanup;
             self.after_step(function, &mut observe)?;
         }
         if phase == Phase::Generate {
@@ -131,6 +129,7 @@ impl Context {
         let old = std::mem::take(self);
         (self.verifies, self.disabled, self.opt.program) =
             (old.verifies, old.disabled, old.opt.program);
+        self.cfg.weighs_on_request = old.cfg.weighs_on_request;
         panicked(old.step, panic)
     }
 }

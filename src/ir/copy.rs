@@ -4,7 +4,7 @@
 use foldhash::HashMap;
 
 use super::{Block, Call, Case, Cfg, Function, Incoming, InlinedLoc, Inst, Signature, Slot};
-use super::{SourceLoc, Value};
+use super::{Point, SourceLoc, Value};
 use crate::table::Table;
 
 /// What each value, block and slot of the source has become.
@@ -55,12 +55,32 @@ impl Copier {
         call_loc: SourceLoc,
         caller: &mut Function,
     ) {
+        self.start_inlining(callee, arguments, call_loc);
+        let blocks: Vec<Block> = callee.blocks.ids().collect();
+        self.copy_blocks(callee, &blocks, caller);
+    }
+
+    /// Puts the one block of `callee`, but for its terminator, before the call at `point`.
+    pub fn inline_block(
+        &mut self,
+        callee: &Function,
+        arguments: &[Value],
+        point: Point,
+        caller: &mut Function,
+    ) {
+        self.start_inlining(callee, arguments, caller.loc(caller.at(point)));
+        let body = callee.body(Block::ENTRY);
+        for &value in &body[..body.len() - 1] {
+            let copy = self.copy_instruction(callee, value, caller);
+            caller.place(point, copy);
+        }
+    }
+
+    fn start_inlining(&mut self, callee: &Function, arguments: &[Value], call_loc: SourceLoc) {
         self.start(callee, Some(call_loc));
         for (&param, &argument) in callee.params.iter().zip(arguments) {
             self.values[param] = argument;
         }
-        let blocks: Vec<Block> = callee.blocks.ids().collect();
-        self.copy_blocks(callee, &blocks, caller);
     }
 
     fn start(&mut self, source: &Function, call_loc: Option<SourceLoc>) {
@@ -81,7 +101,8 @@ impl Copier {
         for &block in blocks {
             copy.reopen(self.blocks[block]);
             for &value in source.body(block) {
-                self.copy_instruction(source, value, copy);
+                let new = self.copy_instruction(source, value, copy);
+                copy.append(new);
             }
         }
         // Only a phi can use what is defined after it.
@@ -100,7 +121,7 @@ impl Copier {
     }
 
     #[inline]
-    fn copy_instruction(&mut self, source: &Function, value: Value, copy: &mut Function) {
+    fn copy_instruction(&mut self, source: &Function, value: Value, copy: &mut Function) -> Value {
         let mut inst = source[value];
         match &mut inst {
             Inst::Phi(_) => self.phis.push(value),
@@ -117,7 +138,6 @@ impl Copier {
         self.copy_details(source, &mut inst, copy);
 
         let new = copy.make(inst, source.ty(value));
-        copy.append(new);
         self.values[value] = new;
         for n in 1..source.result_count(value) {
             let extra = value.nth(n);
@@ -128,6 +148,7 @@ impl Copier {
         if loc != SourceLoc::NONE {
             copy.set_loc(new, loc);
         }
+        new
     }
 
     /// Copies all that `inst` refers to but its operands.
@@ -165,8 +186,9 @@ impl Copier {
         }
     }
 
+    /// What `value` has become. A constant is copied when it is first asked for.
     #[inline]
-    fn operand(&mut self, source: &Function, value: Value, copy: &mut Function) -> Value {
+    pub fn operand(&mut self, source: &Function, value: Value, copy: &mut Function) -> Value {
         match self.values[value] {
             Value::NONE => self.copy_constant(source, value, copy),
             copied => copied,

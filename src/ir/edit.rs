@@ -27,6 +27,7 @@ pub struct Point {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Action {
     AddPhi,
+    InsertFirst,
     Insert,
     Unschedule,
 }
@@ -119,6 +120,11 @@ impl Function {
         self.pending.edits.push(Edit { point, action: Action::Insert, value });
     }
 
+    /// The same, but before those that `place` puts there.
+    pub fn place_first(&mut self, point: Point, value: Value) {
+        self.pending.edits.push(Edit { point, action: Action::InsertFirst, value });
+    }
+
     /// Makes a phi at the start of `block`.
     pub fn add_phi(
         &mut self,
@@ -209,7 +215,9 @@ impl Function {
                 self.schedule.extend_from_within(old.start..at);
                 old.start = at;
                 match edit.action {
-                    Action::AddPhi | Action::Insert => self.schedule.push(edit.value),
+                    Action::AddPhi | Action::InsertFirst | Action::Insert => {
+                        self.schedule.push(edit.value)
+                    }
                     Action::Unschedule => old.start += 1,
                 }
             }

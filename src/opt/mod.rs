@@ -25,6 +25,7 @@ pub mod inline;
 pub mod jump_threading;
 mod library;
 pub mod load_pre;
+pub mod lookup_tables;
 pub mod loops;
 pub mod lower;
 pub mod program;
@@ -58,6 +59,7 @@ pub struct Context {
     inline: inline::Scratch,
     jump_threading: jump_threading::Scratch,
     load_pre: load_pre::Scratch,
+    pub lookup_tables: lookup_tables::Scratch,
     loops: loops::Scratch,
     simplify_cfg: simplify_cfg::Scratch,
     sink: shape::sink::Scratch,

@@ -6,9 +6,10 @@
 use std::sync::OnceLock;
 
 use super::library::LibraryFunction;
+use super::lookup_tables::LookupTables;
 use super::summary::Summary;
+use crate::ir::{Align, Linkage, Symbol, SymbolId, Type, Visibility};
 use crate::ir::{Data, Definition, Exactness, Function, Inst, Module, Piece, Place, Reach};
-use crate::ir::{SymbolId, Type};
 use crate::table::{Id, Table};
 
 #[derive(Clone, Copy, Default)]
@@ -22,6 +23,8 @@ pub struct SymbolFacts {
     /// A function may depend on those of lower levels only, which are optimised first.
     pub level: u32,
     pub has_body: bool,
+    /// For a function with a switch, the variable that is set aside for its lookup tables.
+    pub lookup_tables: Option<SymbolId>,
     library: Option<LibraryFunction>,
 }
 
@@ -99,6 +102,44 @@ impl Program {
         let is_below =
             facts.has_body && (self.is_complete || facts.level < self.facts(caller).level);
         is_below.then(|| self.finished[callee].wait().as_deref())?
+    }
+
+    /// Declares the variable for the lookup tables of `function`. Doing so before any thread can want
+    /// it gives it the same number in every run.
+    pub fn reserve_lookup_tables(&mut self, function: SymbolId) {
+        let name = self.module.bytes.add(format!(".Llookup.{}", function.0).bytes());
+        self.facts[function].lookup_tables = Some(self.module.symbols.add(Symbol {
+            name,
+            definition: Definition::Elsewhere,
+            is_function: false,
+            linkage: Linkage::Private,
+            visibility: Visibility::Default,
+            reach: Reach::Direct,
+            align: Align::WORD,
+            section: None,
+            comdat: None,
+            unnamed_address: true,
+            retained: false,
+            exactness: Exactness::Exact,
+            is_discardable: true,
+        }));
+    }
+
+    pub fn define_lookup_tables(&mut self, function: SymbolId, tables: &LookupTables) {
+        let Some(variable) = self.facts[function].lookup_tables else { return };
+        let Module { symbols, pieces, bytes, .. } = &mut self.module;
+        let mut plain =
+            |run: &[u8]| (!run.is_empty()).then(|| Piece::Bytes(bytes.add(run.iter().copied())));
+        let (first, mut written) = (pieces.len(), 0);
+        for &(at, symbol, addend) in &tables.addresses {
+            pieces.extend(plain(&tables.bytes[written..at]));
+            pieces.push(Piece::Address { place: Place::Symbol(symbol), addend, size: 4 });
+            written = at + 4;
+        }
+        pieces.extend(plain(&tables.bytes[written..]));
+        let (size, pieces) = (tables.bytes.len() as u32, pieces.since(first));
+        let data = Data { size, pieces, writable: false, element_size: 0 };
+        symbols[variable].definition = Definition::Data(data);
     }
 
     /// The definition of a variable, unless the linker may take another.

@@ -80,6 +80,8 @@ impl Scratch {
                 && let Inst::Jump(to) = function[only]
                 && self.edges[block] != PINNED
                 && !has_phis(function, to)
+                // Else the loop might become one with the next inside it.
+                && !cfg.is_header(block)
                 // The way round a loop is left, so that no chain of targets is a cycle.
                 && cfg.nodes[to].rank > cfg.nodes[block].rank
             {

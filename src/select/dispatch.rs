@@ -35,7 +35,10 @@ impl<'a> Selector<'a> {
             (
                 Type::I32,
                 ir::Inst::Binary { op: op @ (BinaryOp::Add | BinaryOp::Sub), a, b, .. },
-            ) if !self.optimizes && self.source.attributes.takes_fast_paths() => {
+            ) if !self.optimizes
+                && !self.source[a].is_literal()
+                && self.source.attributes.takes_fast_paths() =>
+            {
                 self.plain_sum(value, op, a, b);
             }
             (Type::I1, _) if !self.gives_boolean(value) => {

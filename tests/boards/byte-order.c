@@ -63,7 +63,7 @@ int main(void) {
   CHECK((uint64_t)(wide * 3 >> 60) == 0x369d0369b);
   CHECK(dividend / divisor == -0x1234567 && dividend % divisor == -0x88888888ll);
   CHECK((double)dividend == -0x1.23456789abcdfp56 && dividend << (divisor & 63) == -0x2468acf13579bde);
-#if __ARM_ARCH_PROFILE != 'M'
+#if __GCC_ATOMIC_LLONG_LOCK_FREE == 2
   CHECK(__atomic_add_fetch(&counter, 1, __ATOMIC_SEQ_CST) == 0x100000000 && counter == 0x100000000);
 #endif
 

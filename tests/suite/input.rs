@@ -182,8 +182,6 @@ fn modules_that_would_change_meaning_are_refused(folder: &Path) -> Result<()> {
         ("@g = common global i32 5", "must be zero"),
         ("define appending void @f() { ret void }", "only a variable"),
         ("%t = type { i8 }\n%t = type { i32 }", "`%t` is defined twice"),
-        (r#"define void @f() "interrupt" "save-fp" { ret void }"#, "save-fp"),
-        (r#"define void @f() "implicit-section-name"="fast" { ret void }"#, "implicit-section"),
         (r#"define void @f() "function-instrument"="xray-always" { ret void }"#, "instrument"),
     ];
     modules

@@ -77,6 +77,9 @@ pub struct Cfg {
     pub nodes: Table<Block, Node>,
     /// A loop comes after the one that holds it.
     pub loops: Table<Loop, LoopData>,
+    /// Frequencies and probabilities wait for [`Self::weigh`]. Few of the optimiser's passes want them.
+    pub weighs_on_request: bool,
+    is_weighed: bool,
     successors: Pool<Successor>,
     predecessors: Pool<Block>,
 
@@ -97,9 +100,17 @@ impl Cfg {
         let has_cycle = self.search(function);
         self.list_predecessors();
         self.find_dominators();
-        let optimizes = function.attributes.optimizes();
-        self.find_loops(has_cycle && optimizes);
-        match optimizes {
+        self.find_loops(has_cycle && function.attributes.optimizes());
+        self.is_weighed = false;
+        if !self.weighs_on_request {
+            self.weigh(function);
+        }
+    }
+
+    /// Estimates the frequencies, unless that has been done. No edge may have changed since `compute`.
+    pub fn weigh(&mut self, function: &Function) {
+        match function.attributes.optimizes() {
+            _ if std::mem::replace(&mut self.is_weighed, true) => {}
             true => self.estimate_frequencies(function),
             false => self.nodes.iter_mut().for_each(|node| node.frequency = 1.0),
         }

@@ -36,38 +36,84 @@ pub fn inline_calls(context: &mut Context, function: &mut Function, cfg: &mut Cf
     if function.calls.is_empty() || function.attributes.naked {
         return false;
     }
+    cfg.weigh(function);
     let limit = function.insts.len() * (1 + MAX_GROWTH) + FREE_GROWTH;
-    let blocks = function.blocks.len();
-    for &first in cfg.order.iter() {
-        let (mut block, mut index) = (first, 0);
-        while let Some(&value) = function.body(block).get(index) {
-            index += 1;
-            let Inst::Call { call, .. } = function[value] else { continue };
-            if function.calls[call].is_judged {
-                continue;
-            }
-            function.resolve_operands(value);
-            let Some(callee) = inlinable_callee(function, program, value) else { continue };
-            let is_wanted = if is_demanded(function, value, callee) {
-                callee.summary.cost <= MAX_DEMANDED_COST && function.insts.len() < MAX_INSTRUCTIONS
-            } else {
-                let site = Site::new(function, cfg, program, first, value);
-                function.insts.len() < limit
-                    && is_advisable(function, value, callee)
-                    && scratch.estimator.is_worth_inlining(function, site, callee)
-            };
-            function.calls[call].is_judged = true;
-            if is_wanted {
-                let point = function.point(block, index - 1);
-                (block, index) = (scratch.splicer.splice(function, point, &callee.body), 0);
+    let Scratch { estimator, splicer } = scratch;
+    let mut judge = Judge { estimator, program, cfg, limit };
+    let (mut has_changed, mut has_others) = (false, false);
+    for &block in cfg.order.iter() {
+        for point in function.points(block) {
+            let Some(callee) = judge.candidate(function, function.at(point)) else { continue };
+            if !Splicer::fits_in_place(function, point, &callee.body) {
+                has_others = true;
+            } else if judge.wants(function, block, function.at(point), callee) {
+                splicer.splice_in_place(function, point, &callee.body);
+                has_changed = true;
             }
         }
     }
-    let has_changed = function.blocks.len() != blocks;
-    if has_changed {
-        scratch.splicer.finish(function, cfg);
+    function.commit();
+
+    let blocks = function.blocks.len();
+    for &first in cfg.order.iter().filter(|_| has_others) {
+        let (mut block, mut index) = (first, 0);
+        while let Some(&value) = function.body(block).get(index) {
+            index += 1;
+            if let Some(callee) = judge.candidate(function, value)
+                && judge.wants(function, first, value, callee)
+            {
+                let point = function.point(block, index - 1);
+                (block, index) = (splicer.splice(function, point, &callee.body), 0);
+            }
+        }
     }
-    has_changed
+    if function.blocks.len() != blocks {
+        splicer.finish(function, cfg);
+    }
+    has_changed || function.blocks.len() != blocks
+}
+
+/// Decides on the calls of one function.
+struct Judge<'a> {
+    estimator: &'a mut Estimator,
+    program: &'a Program,
+    cfg: &'a Cfg,
+    /// How many values the caller may come to have.
+    limit: usize,
+}
+
+impl<'a> Judge<'a> {
+    /// The callee, if `value` is a call that could be inlined and has not been judged.
+    #[inline]
+    fn candidate(&self, function: &mut Function, value: Value) -> Option<&'a Finished> {
+        let Inst::Call { call, .. } = function[value] else { return None };
+        if function.calls[call].is_judged {
+            return None;
+        }
+        function.resolve_operands(value);
+        inlinable_callee(function, self.program, value)
+    }
+
+    /// `block` is the one that the graph knows the call to be in.
+    fn wants(
+        &mut self,
+        caller: &mut Function,
+        block: Block,
+        value: Value,
+        callee: &Finished,
+    ) -> bool {
+        if let Inst::Call { call, .. } = caller[value] {
+            caller.calls[call].is_judged = true;
+        }
+        if is_demanded(caller, value, callee) {
+            return callee.summary.cost <= MAX_DEMANDED_COST
+                && caller.insts.len() < MAX_INSTRUCTIONS;
+        }
+        let site = Site::new(caller, self.cfg, self.program, block, value);
+        caller.insts.len() < self.limit
+            && is_advisable(caller, value, callee)
+            && self.estimator.is_worth_inlining(caller, site, callee)
+    }
 }
 
 /// The target of a call, if it would be right to inline it.

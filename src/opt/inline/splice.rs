@@ -67,6 +67,42 @@ impl Splicer {
         rest
     }
 
+    /// Whether the call at `point` can be inlined with no change to any edge.
+    pub fn fits_in_place(caller: &Function, point: Point, callee: &Function) -> bool {
+        let is_plain =
+            |&value: &Value| !matches!(callee[value], Inst::Phi(_) | Inst::Alloca { .. });
+        let mut params = callee.shapes[callee.signature.params].iter();
+        matches!(caller[caller.at(point)], Inst::Call { call, .. } if !caller.calls[call].invoked)
+            && matches!(callee[callee.terminator(Block::ENTRY)], Inst::Return(_))
+            && params.all(|shape| !matches!(shape.kind, ShapeKind::ByValue { .. }))
+            && callee.body(Block::ENTRY).iter().all(is_plain)
+    }
+
+    /// Inlines such a call. Most calls in C++ and Rust are such, and this spares them a new graph.
+    pub fn splice_in_place(&mut self, caller: &mut Function, point: Point, callee: &Function) {
+        let value = caller.at(point);
+        let Inst::Call { call, args } = caller[value] else { unreachable!("a call is inlined") };
+        let (first_value, first_slot) = (caller.insts.len(), caller.slots.len());
+        self.arguments.clear();
+        self.arguments.extend(&caller.lists[args][1..]);
+        self.copier.inline_block(callee, &self.arguments, point, caller);
+        let Inst::Return(results) = callee[callee.terminator(Block::ENTRY)] else { return };
+        for (n, &result) in callee.lists[results].iter().enumerate() {
+            let result = self.copier.operand(callee, result, caller);
+            caller.replace(value.nth(n), result);
+        }
+        if results.is_empty() {
+            caller.remove(value);
+        }
+        self.adapt_instructions(caller, call, first_value, first_slot);
+        for &slot in &self.unmarked {
+            let start = caller.make(Inst::Lifetime { starts: true, slot }, Type::VOID);
+            caller.place_first(point, start);
+            caller.insert(point, Inst::Lifetime { starts: false, slot }, Type::VOID);
+        }
+        take_on_needs(caller, callee);
+    }
+
     /// Gives each argument that is passed by value a slot. Returns the copies that fill those.
     fn make_room_for_copies(&mut self, caller: &mut Function, callee: &Function) -> Vec<Inst> {
         let (mut copies, mut at) = (Vec::new(), 0);

@@ -46,6 +46,10 @@ impl Site {
                 && symbol.is_discardable
                 && program.facts(callee).references == 1
         });
+        // Each copy of the caller would have a copy of the callee.
+        let is_copied = function.attributes.inlining == Inlining::Always
+            && program.facts(function.symbol).references > 1;
+        let is_last = is_last && !is_copied;
         let is_cold = cfg.nodes[block].frequency < COLD_FREQUENCY;
         let is_error_path = is_cold && super::is_error_path(function, block);
         Self { call, is_cold, is_error_path, is_last }

@@ -31,6 +31,7 @@ pub fn hoist_invariants(context: &mut Context, function: &mut Function, cfg: &mu
     if !nest.prepare(function, cfg) {
         return false;
     }
+    cfg.weigh(function);
     aliases.compute(function, cfg, program);
     uses.reset(function);
     reach.reset(cfg.loops.len(), 0);

@@ -43,5 +43,15 @@ fn tests_at_top(function: &Function, cfg: &Cfg, natural: NaturalLoop) -> bool {
         matches!(function[function.terminator(block)], Inst::Branch { .. })
             && cfg.successors(block).iter().any(|to| !cfg.loop_contains(natural.id, to.block))
     };
-    exits(natural.header) && !natural.latch.is_some_and(exits)
+    // The passes that follow know a loop's count only by a test at its end.
+    let is_counted_at_top = || {
+        let Inst::Branch { cond, .. } = function[function.terminator(natural.header)] else {
+            return false;
+        };
+        let is_counter = |phi| natural.counter(function, phi).is_some();
+        matches!(function[cond], Inst::Compare { a, b, .. } if is_counter(a) || is_counter(b))
+            && natural.latch != Some(natural.header)
+            && natural.exit_test(function, cfg).is_none()
+    };
+    exits(natural.header) && (!natural.latch.is_some_and(exits) || is_counted_at_top())
 }

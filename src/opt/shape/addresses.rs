@@ -5,6 +5,7 @@
 //! offsets of the loads and stores.
 
 use crate::ir::{BinaryOp, Block, Cfg, Flags, Function, Inst, Loop, Point, Type, UnaryOp, Value};
+use crate::machine::Offsets;
 use crate::opt::Context;
 use crate::opt::analysis::uses::Uses;
 
@@ -48,14 +49,9 @@ pub fn as_offset(function: &Function, value: Value) -> Option<(Value, i32)> {
 }
 
 /// Whether an access of `ty` can be expected to hold `offset` in its instruction.
+#[inline]
 pub fn holds_offset(function: &Function, ty: Type, offset: i32) -> bool {
-    match ty {
-        _ if ty.is_vector() => offset == 0,
-        Type::F32 | Type::F64 => offset.unsigned_abs() <= 1020 && offset % 4 == 0,
-        _ if function.attributes.target.is_thumb() => (-255..4092).contains(&offset),
-        Type::I16 => offset.unsigned_abs() <= 255,
-        _ => offset.unsigned_abs() < 4092,
-    }
+    Offsets::of_access(ty, &function.attributes.target).contains(offset)
 }
 
 /// Whether an access of `ty` can add a register to its base.

@@ -3,8 +3,9 @@
 //! Each such address becomes a round distance, which is one immediate, and an offset that the
 //! access holds. Neighbouring fields get the same round distance, so the next pass shares it.
 
-use super::addresses::{as_offset, holds_offset};
+use super::addresses::as_offset;
 use crate::ir::{BinaryOp, Cfg, Function, Inst, Type, Value};
+use crate::machine::Offsets;
 use crate::opt::Context;
 
 pub fn rebase_far_fields(_: &mut Context, function: &mut Function, cfg: &mut Cfg) -> bool {
@@ -39,9 +40,6 @@ fn as_far_field(function: &Function, access: Value) -> Option<(Value, i32, i32)>
     if offset < 4096 || function[base].is_constant() {
         return None;
     }
-    let rest = [0xfff, 0x3ff, 0xff]
-        .map(|mask| offset & mask)
-        .into_iter()
-        .find(|&rest| holds_offset(function, ty, rest))?;
+    let rest = Offsets::of_access(ty, &function.attributes.target).near_part(offset);
     Some((base, offset - rest, rest))
 }

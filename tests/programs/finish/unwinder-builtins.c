@@ -30,7 +30,7 @@ int main(void) {
   __asm__ volatile("mov %0, sp" : "=r"(sp));
   CHECK(frame_address() == sp);
 
-  __asm__ volatile("mov r10, #0x5a00" : : : "r10");
+  __asm__ volatile("mov r10, %0" : : "l"(0x5a00) : "r10");
   CHECK(collect(~(uintptr_t)0x5a00));
 
   leave(-16);

@@ -53,7 +53,7 @@ define i32 @main() {
   %even.single = fpext bfloat %even to float
   call void @same_float(float %even.single, i32 u0x3F820000)
 
-  %past_tie = load volatile i64, ptr @past_tie
+  %past_tie = load volatile i64, ptr @past_tie, align 8
   %negated = sub i64 0, %past_tie
   %away = sitofp i64 %negated to bfloat
   %away.single = fpext bfloat %away to float

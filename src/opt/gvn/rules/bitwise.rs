@@ -61,8 +61,11 @@ fn join_tests(r: &mut Rewriter, op: BinaryOp, a: Value, b: Value) -> Option<Valu
         return Some(r.test(cond, x, y));
     }
     let ((value, first), (other, second)) = (tested_range(r, a)?, tested_range(r, b)?);
+    if value != other {
+        return None;
+    }
     let joined = if op == And { first.intersection(second) } else { first.union(second) };
-    joined.filter(|_| value == other).map(|range| r.test_range(value, range))
+    joined.map(|range| r.test_range(value, range))
 }
 
 /// The value that `test` is about, and the numbers for which it holds.

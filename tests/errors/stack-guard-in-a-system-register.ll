@@ -1,4 +1,4 @@
 ; Code that read the wrong secret would link, and protect nothing.
 ; error: -mstack-protector-guard
 !llvm.module.flags = !{!0}
-!0 = !{i32 1, !"stack-protector-guard", !"tls"}
+!0 = !{i32 1, !"stack-protector-guard", !"sysreg"}
