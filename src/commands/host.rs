@@ -84,12 +84,16 @@ pub fn filter(command: &mut Command, input: &[u8]) -> Outcome<Vec<u8>> {
     check(command, output.status).map(|()| output.stdout)
 }
 
-/// Has glibc give the heap of `command` huge pages, in large steps. A front end that runs for a tenth
-/// of a second otherwise spends much of it in page faults. The user's own tuning is left alone.
+/// Has the heap of `command` take huge pages, in large steps. A front end otherwise spends up to a
+/// tenth of its time on page faults. The user's own tuning is left alone.
 pub fn speed_up_malloc(command: &mut Command) -> &mut Command {
-    const VARIABLE: &str = "GLIBC_TUNABLES";
-    const TUNING: &str = "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=0x2000000";
-    command.env(VARIABLE, std::env::var_os(VARIABLE).unwrap_or(TUNING.into()))
+    // clang uses glibc's allocator, and rustc jemalloc.
+    const TUNINGS: [(&str, &str); 2] = [
+        ("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=0x2000000"),
+        ("MALLOC_CONF", "thp:always,metadata_thp:always"),
+    ];
+    let is_free = |&(name, _): &(&str, _)| cfg!(target_os = "linux") && std::env::var_os(name).is_none();
+    command.envs(TUNINGS.into_iter().filter(is_free))
 }
 
 pub fn check(command: &Command, status: ExitStatus) -> Outcome {

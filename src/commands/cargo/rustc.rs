@@ -32,7 +32,7 @@ pub fn rustc() -> Outcome {
     let wrapper = env::var_os(WRAPPER_VARIABLE).filter(|wrapper| !wrapper.is_empty());
     let mut line = wrapper.iter().chain(&given);
     let mut rustc = Command::new(line.next().ok_or_else(super::only_for_cargo)?);
-    rustc.args(line);
+    host::speed_up_malloc(&mut rustc).args(line);
 
     // cargo keeps apart what compilers with different answers to this have built.
     if given.last().is_some_and(|word| word == "-vV") {
