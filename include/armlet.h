@@ -106,10 +106,18 @@ enum {
     ARMLET_ALIGNED = 0xa00, ARMLET_UNALIGNED, ARMLET_VOLATILE, ARMLET_VOLATILE_UNALIGNED,
     ARMLET_ACCESS_RELAXED, ARMLET_ACCESS_ACQUIRE, ARMLET_ACCESS_RELEASE, ARMLET_ACCESS_SEQ_CST
 };
+/* The same access, with a promise that none of another class, from 0 to 255, touches its bytes. */
+#define ARMLET_IN_CLASS(access, number) ((armlet_access)(access) | ((armlet_access)(number) + 1) << 16)
 
 typedef uint32_t armlet_segment;
 enum {
     ARMLET_TEXT = 0xb00, ARMLET_DATA
+};
+
+typedef uint32_t armlet_capability;
+enum {
+    ARMLET_HAS_SINGLE = 0xc00, ARMLET_HAS_DOUBLE, ARMLET_HAS_ROUNDING, ARMLET_HAS_UNALIGNED,
+    ARMLET_HAS_VECTORS
 };
 
 /* Modules */
@@ -122,6 +130,8 @@ typedef uint32_t armlet_symbol, armlet_value, armlet_block, armlet_variable;
 
 /* The flags of a signature. */
 enum { ARMLET_VARIADIC = 1, ARMLET_RETURNS_TWICE = 2 };
+/* One more flag, for tail calls with any arguments. `bytes` is less than 65536. */
+#define ARMLET_RESERVING_STACK(bytes) ((uint32_t)(bytes) << 16)
 
 typedef struct {
     const armlet_type *params;
@@ -196,6 +206,7 @@ armlet_value armlet_insert_lane(armlet_module *m, armlet_value vector, uint32_t 
                                 armlet_value element);
 armlet_value armlet_shuffle(armlet_module *m, armlet_value a, armlet_value b, const uint8_t *lanes,
                             size_t count);
+armlet_value armlet_swizzle(armlet_module *m, armlet_value table, armlet_value indices);
 armlet_value armlet_reduce(armlet_module *m, armlet_binary_op op, armlet_value vector);
 
 armlet_value armlet_stack_slot(armlet_module *m, uint32_t size, uint32_t align);
@@ -250,6 +261,31 @@ void armlet_tail_call_indirect(armlet_module *m, const armlet_signature *signatu
 void armlet_trap(armlet_module *m, uint32_t code);
 void armlet_unreachable(armlet_module *m);
 
+/* For a language's run time */
+
+/* Whether the module's core has instructions for it. */
+bool armlet_supports(armlet_module *m, armlet_capability capability);
+/* An empty module for the same machine as `like`, with the pinned register set aside. */
+armlet_module *armlet_module_new_pinned(armlet_module *like);
+/* These two are for the functions that are begun from now on. */
+bool armlet_set_trap_handler(armlet_module *m, armlet_symbol handler);
+bool armlet_record_frames(armlet_module *m);
+uint32_t armlet_argument_bytes(const armlet_signature *signature);
+
+/* A module in which another thread can build the functions that are declared so far. It takes the
+ * same symbols. */
+armlet_module *armlet_fork(armlet_module *m);
+/* Takes over the fork's functions, and frees it even if that fails. */
+bool armlet_join(armlet_module *m, armlet_module *fork);
+
+armlet_value armlet_pinned(armlet_module *m);
+armlet_value armlet_swap_pinned(armlet_module *m, armlet_value replacement);
+void armlet_limit_stack(armlet_module *m, int32_t offset, uint32_t code);
+/* `guard` is 0 if the region has none. */
+void armlet_set_fixed_bounds(armlet_module *m, uint32_t size, uint32_t guard, uint32_t code);
+void armlet_set_growing_bounds(armlet_module *m, int32_t offset, uint32_t least, uint32_t code);
+void armlet_check_bounds(armlet_module *m, armlet_value index, uint32_t size);
+
 /* Maps: where placed code is. A signal handler may ask. False means that there is no such thing. */
 
 typedef struct armlet_map armlet_map;
@@ -259,6 +295,22 @@ bool armlet_map_trap_code(const armlet_map *map, uint32_t address, uint32_t *cod
 bool armlet_map_position(const armlet_map *map, uint32_t address, uint32_t *position);
 bool armlet_map_traps(const armlet_map *map,
                       void (*visit)(void *context, uint32_t address, uint32_t code), void *context);
+
+/* Replaces `frame` with that of its caller. `read` gives a word of the stack. */
+typedef struct {
+    uint32_t pc, sp, lr;
+} armlet_frame;
+bool armlet_map_caller(const armlet_map *map, armlet_frame *frame,
+                       uint32_t (*read)(void *context, uint32_t address), void *context);
+/* Writes the function's name, with no NUL. */
+bool armlet_map_function_at(const armlet_map *map, uint32_t address, armlet_write *write,
+                            void *context);
+
+/* A map as bytes, and back. These three are not for a signal handler. */
+bool armlet_map_write(const armlet_map *map, armlet_write *write, void *context);
+armlet_map *armlet_map_read(const void *bytes, size_t size);
+/* Only for one from armlet_map_read(). */
+void armlet_map_free(armlet_map *map);
 
 /* Flat code, to place at any address from any host. It outlives its module. */
 

@@ -42,6 +42,7 @@
 //! |---|---|
 //! | `jit` | `Jit` and `Loaded` |
 //! | `llvm` | `Compiler::load_llvm` |
+//! | `wasm` | WebAssembly, in the module `wasm` |
 //! | `dwarf`, `commands` | what the command-line tools need |
 //!
 //! All are on by default.
@@ -91,6 +92,9 @@ mod flat;
 
 #[cfg(feature = "jit")]
 mod jit;
+
+#[cfg(feature = "wasm")]
+pub mod wasm;
 
 #[cfg(feature = "commands")]
 #[doc(hidden)]

@@ -1,8 +1,8 @@
 //! The builder's methods. Each looks its handles up, calls the method, and numbers the result.
 
-use armlet::{Builder, Type, Value};
+use armlet::{Bounds, Builder, Type, Value};
 
-use crate::codes::{decode, encode};
+use crate::codes::{decode, decode_access, encode};
 use crate::module::{Module, Names, Signature, signature};
 use crate::{Result, array, caught, guarded, present};
 
@@ -50,6 +50,9 @@ macro_rules! argument {
     (type code) => {
         u32
     };
+    (type access) => {
+        u32
+    };
     (type $plain:tt) => {
         $plain
     };
@@ -67,6 +70,9 @@ macro_rules! argument {
     };
     ($names:ident, $name:ident: code) => {
         decode($name)?
+    };
+    ($names:ident, $name:ident: access) => {
+        decode_access($name)?
     };
     ($names:ident, $name:ident: $plain:tt) => {
         $name
@@ -112,12 +118,13 @@ methods! {
     armlet_splat = splat(ty: code, element: value) -> values;
     armlet_extract_lane = extract_lane(vector: value, lane: u32) -> values;
     armlet_insert_lane = insert_lane(vector: value, lane: u32, element: value) -> values;
+    armlet_swizzle = swizzle(table: value, indices: value) -> values;
     armlet_reduce = reduce(op: code, vector: value) -> values;
 
     armlet_stack_slot = stack_slot(size: u32, align: u32) -> values;
     armlet_grow_stack = grow_stack(size: value) -> values;
-    armlet_load = load_with(ty: code, address: value, offset: i32, access: code) -> values;
-    armlet_store = store_with(value: value, address: value, offset: i32, access: code);
+    armlet_load = load_with(ty: code, address: value, offset: i32, access: access) -> values;
+    armlet_store = store_with(value: value, address: value, offset: i32, access: access);
     armlet_copy_memory = copy_memory(to: value, from: value, len: value);
     armlet_fill_memory = fill_memory(to: value, byte: value, len: value);
     armlet_atomic = atomic(op: code, address: value, value: value, ordering: code) -> values;
@@ -141,6 +148,38 @@ methods! {
     armlet_trap = trap(code: u32);
     armlet_trap_if = trap_if(condition: value, code: u32);
     armlet_unreachable = unreachable();
+
+    armlet_pinned = pinned() -> values;
+    armlet_swap_pinned = swap_pinned(new: value) -> values;
+    armlet_limit_stack = limit_stack(offset: i32, code: u32);
+    armlet_check_bounds = check_bounds(index: value, size: u32);
+}
+
+fn set_bounds(module: Option<&mut Module>, name: &str, bounds: Bounds, code: u32) {
+    step(module, name, |builder, _| {
+        builder.set_bounds(bounds, code);
+        Ok(())
+    });
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn armlet_set_fixed_bounds(
+    module: Option<&mut Module>,
+    size: u32,
+    guard: u32,
+    code: u32,
+) {
+    set_bounds(module, "armlet_set_fixed_bounds", Bounds::guarded(size, guard), code);
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn armlet_set_growing_bounds(
+    module: Option<&mut Module>,
+    offset: i32,
+    least: u32,
+    code: u32,
+) {
+    set_bounds(module, "armlet_set_growing_bounds", Bounds::growing(offset, least), code);
 }
 
 #[unsafe(no_mangle)]

@@ -5,7 +5,9 @@
 use std::fmt::Debug;
 use std::sync::atomic::Ordering;
 
-use armlet::{Access, Atomic, Binary, Cast, Condition, OptLevel, Overflow, Segment, Type, Unary};
+use armlet::{
+    Access, Atomic, Binary, Capability, Cast, Condition, OptLevel, Overflow, Segment, Type, Unary,
+};
 
 use crate::Result;
 
@@ -57,6 +59,7 @@ coded! {
     Atomic 0x800 "ATOMIC": Swap Add Sub And Nand Or Xor MinSigned MinUnsigned MaxSigned MaxUnsigned;
     Ordering 0x900 "": Relaxed Acquire Release AcqRel SeqCst;
     Segment 0xb00 "": Text Data;
+    Capability 0xc00 "HAS": Single Double Rounding Unaligned Vectors;
 }
 
 impl Coded for Access {
@@ -71,6 +74,13 @@ impl Coded for Access {
         Self::atomic(Ordering::Release),
         Self::atomic(Ordering::SeqCst),
     ];
+}
+
+/// The upper half of its code is 0, or one more than its class.
+pub fn decode_access(code: u32) -> Result<Access> {
+    let access: Access = decode(code & 0xffff)?;
+    let Some(class) = (code >> 16).checked_sub(1) else { return Ok(access) };
+    Ok(access.in_class(class.try_into().map_err(|_| format!("{class} is not a class of memory"))?))
 }
 
 #[test]

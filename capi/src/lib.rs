@@ -11,6 +11,7 @@ mod builder;
 mod codes;
 mod module;
 mod outputs;
+mod runtimes;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -77,6 +78,7 @@ unsafe fn array<'a, T>(first: *const T, count: usize) -> Result<&'a [T]> {
 }
 
 /// What C's numbers stand for. They are not used again after a `clear`.
+#[derive(Clone)]
 struct Handles<T> {
     retired: u32,
     entries: Vec<T>,

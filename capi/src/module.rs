@@ -44,8 +44,30 @@ impl Default for Names {
 
 impl Module {
     pub(crate) fn new(target: Target) -> Self {
-        let module = NonNull::from(Box::leak(Box::new(armlet::Module::new(target))));
-        Self { builder: None, module, names: Names::default(), mistake: None }
+        Self::holding(armlet::Module::new(target), Names::default())
+    }
+
+    fn holding(module: armlet::Module, names: Names) -> Self {
+        Self {
+            builder: None,
+            module: NonNull::from(Box::leak(Box::new(module))),
+            names,
+            mistake: None,
+        }
+    }
+
+    pub(crate) fn fork(&mut self) -> Self {
+        let names = Names { symbols: self.names.symbols.clone(), ..Names::default() };
+        Self::holding(self.inner().fork(), names)
+    }
+
+    /// Leaves an empty module in its place.
+    pub(crate) fn take(&mut self) -> Result<armlet::Module> {
+        if self.builder.is_some() {
+            return Err("a function is being built".into());
+        }
+        let empty = armlet::Module::new(self.inner().target());
+        Ok(std::mem::replace(self.inner(), empty))
     }
 
     pub(crate) fn inner(&mut self) -> &mut armlet::Module {
@@ -115,6 +137,8 @@ pub struct Signature {
 
 const VARIADIC: u32 = 1;
 const RETURNS_TWICE: u32 = 2;
+/// The upper half of the flags is how much stack is reserved.
+const RESERVED_STACK_SHIFT: u32 = 16;
 
 pub(crate) unsafe fn signature(signature: Option<&Signature>) -> Result<armlet::Signature> {
     let &Signature { params, param_count, results, result_count, flags } = present(signature)?;
@@ -122,7 +146,7 @@ pub(crate) unsafe fn signature(signature: Option<&Signature>) -> Result<armlet::
     let codes = unsafe { [array(params, param_count)?, array(results, result_count)?] };
     let [params, results] =
         codes.map(|codes| codes.iter().map(|&code| decode(code)).collect::<Result<Vec<_>>>());
-    if flags & !(VARIADIC | RETURNS_TWICE) != 0 {
+    if flags & !(VARIADIC | RETURNS_TWICE | u32::MAX << RESERVED_STACK_SHIFT) != 0 {
         return Err(format!("{flags:#x} are not the flags of any signature").into());
     }
     let mut signature = armlet::Signature::new(&params?, &results?);
@@ -132,7 +156,7 @@ pub(crate) unsafe fn signature(signature: Option<&Signature>) -> Result<armlet::
     if flags & RETURNS_TWICE != 0 {
         signature = signature.returning_twice();
     }
-    Ok(signature)
+    Ok(signature.reserving_stack((flags >> RESERVED_STACK_SHIFT) as u16))
 }
 
 fn new_symbol(

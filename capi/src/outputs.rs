@@ -9,7 +9,7 @@ use crate::codes::{decode, encode};
 use crate::module::Module;
 use crate::{Result, boxed, guarded, present, succeeds, text};
 
-type Write = unsafe extern "C" fn(context: *mut c_void, bytes: *const u8, size: usize);
+pub type Write = unsafe extern "C" fn(context: *mut c_void, bytes: *const u8, size: usize);
 type Resolve =
     unsafe extern "C" fn(context: *mut c_void, name: *const c_char, address: &mut u32) -> bool;
 type VisitTrap = unsafe extern "C" fn(context: *mut c_void, address: u32, code: u32);
@@ -33,7 +33,7 @@ pub struct Relocation {
     addend: i32,
 }
 
-unsafe fn deliver(
+pub unsafe fn deliver(
     write: Option<Write>,
     context: *mut c_void,
     make: impl FnOnce() -> Result<Vec<u8>>,

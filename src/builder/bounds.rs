@@ -6,6 +6,8 @@ use crate::error::{Error, Result};
 use crate::ir::{self, Align, BinaryOp, Inst, IntCond};
 
 const I32: ir::Type = ir::Type::I32;
+/// That of a region's size. It is none of those that users can name.
+const SIZE_CLASS: ir::AliasClass = ir::AliasClass::of_builder(u8::MAX as u32 + 1);
 
 /// The region that [`Builder::check_bounds`] keeps accesses within. It is smaller than 2 GiB.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -24,7 +26,7 @@ impl Bounds {
     }
 
     /// A region whose size is the word at `offset` from the [pinned register](Builder::pinned). That is
-    /// at least `least`, and never falls.
+    /// at least `least`, never falls, and is not changed by a store that has a [class](crate::Access::in_class).
     pub const fn growing(offset: i32, least: u32) -> Self {
         Self { least, size_offset: Some(offset), guard: 0 }
     }
@@ -100,6 +102,7 @@ impl Builder<'_> {
             Some(offset) => {
                 let (address, access) = (self.pinned_value()?, ir::Access::plain(Align::WORD));
                 let limit = self.push(Inst::Load { access, address, offset }, I32)?;
+                self.function.set_alias_class(limit, SIZE_CLASS);
                 let size_value = self.word(size);
                 if size > bounds.least {
                     let test = Inst::Compare { cond: IntCond::Ult, a: limit, b: size_value };

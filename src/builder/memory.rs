@@ -76,10 +76,11 @@ impl Builder<'_> {
         access: Access,
     ) -> Value {
         self.value("load", |this| {
+            let class = access.class;
             let access =
                 lower(this.forgiven(access, ty.0), ty.0, &[Ordering::Release, Ordering::AcqRel])?;
             let (address, offset) = this.place(address.into(), offset, access)?;
-            this.push(Inst::Load { access, address, offset }, ty.0)
+            this.push_access(Inst::Load { access, address, offset }, ty.0, class)
         })
     }
 
@@ -99,11 +100,12 @@ impl Builder<'_> {
         access: Access,
     ) {
         self.value("store", |this| {
+            let class = access.class;
             let (value, ty) = this.typed(value.into())?;
             let access =
                 lower(this.forgiven(access, ty), ty, &[Ordering::Acquire, Ordering::AcqRel])?;
             let (address, offset) = this.place(address.into(), offset, access)?;
-            this.push(Inst::Store { access, address, offset, value }, ir::Type::VOID)
+            this.push_access(Inst::Store { access, address, offset, value }, ir::Type::VOID, class)
         });
     }
 
@@ -214,6 +216,15 @@ impl Builder<'_> {
         self.function.make(Inst::SlotAddress { slot, offset: 0 }, PTR)
     }
 
+    #[inline]
+    fn push_access(&mut self, inst: Inst, ty: ir::Type, class: Option<u8>) -> Result<ir::Value> {
+        let access = self.push(inst, ty)?;
+        if let Some(class) = class.filter(|_| self.function.attributes.optimizes()) {
+            self.function.set_alias_class(access, ir::AliasClass::of_builder(class.into()));
+        }
+        Ok(access)
+    }
+
     /// The base and offset of an access. An atomic one has no offset.
     fn place(
         &mut self,
@@ -233,7 +244,10 @@ impl Builder<'_> {
     /// of alignment lets `O2` turn it into one of those.
     fn forgiven(&self, access: Access, ty: ir::Type) -> Access {
         let is_lenient = !self.function.attributes.target.has(Features::STRICT_ALIGN);
-        if access.is_forgiving && is_lenient && ty.is_int() { Access::UNALIGNED } else { access }
+        Access {
+            is_aligned: access.is_aligned && !(access.is_forgiving && is_lenient && ty.is_int()),
+            ..access
+        }
     }
 }
 

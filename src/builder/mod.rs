@@ -67,6 +67,13 @@ impl Compiler {
         Self::default()
     }
 
+    /// One that also verifies each function, as `-verify-machineinstrs` asks.
+    pub(crate) fn verifying(verifies: bool) -> Self {
+        let mut compiler = Self::new();
+        compiler.context.verifies |= verifies;
+        compiler
+    }
+
     /// Starts the body of `function`, in its entry block.
     ///
     /// # Errors

@@ -240,12 +240,18 @@ pub struct Access {
     pub(super) is_forgiving: bool,
     pub(super) is_volatile: bool,
     pub(super) ordering: Option<Ordering>,
+    pub(super) class: Option<u8>,
 }
 
 impl Access {
     /// The address is a multiple of the size of one lane, or of 4 if that is less.
-    pub const ALIGNED: Self =
-        Self { is_aligned: true, is_forgiving: false, is_volatile: false, ordering: None };
+    pub const ALIGNED: Self = Self {
+        is_aligned: true,
+        is_forgiving: false,
+        is_volatile: false,
+        ordering: None,
+        class: None,
+    };
     /// The address may be anything.
     pub const UNALIGNED: Self = Self { is_aligned: false, ..Self::ALIGNED };
 
@@ -261,5 +267,13 @@ impl Access {
     #[must_use]
     pub const fn volatile(self) -> Self {
         Self { is_volatile: true, ..self }
+    }
+
+    /// Promises that no access of another class touches the same bytes. At `O2`, a store of one class
+    /// then does not make a load of another be done again. A call, and an access with no class, may
+    /// still touch anything.
+    #[must_use]
+    pub const fn in_class(self, class: u8) -> Self {
+        Self { class: Some(class), ..self }
     }
 }

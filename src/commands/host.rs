@@ -92,7 +92,8 @@ pub fn speed_up_malloc(command: &mut Command) -> &mut Command {
         ("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=0x2000000"),
         ("MALLOC_CONF", "thp:always,metadata_thp:always"),
     ];
-    let is_free = |&(name, _): &(&str, _)| cfg!(target_os = "linux") && std::env::var_os(name).is_none();
+    let is_free =
+        |&(name, _): &(&str, _)| cfg!(target_os = "linux") && std::env::var_os(name).is_none();
     command.envs(TUNINGS.into_iter().filter(is_free))
 }
 

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use super::bisect::bisect;
 use super::files::{is_standard_stream, would_replace};
-use super::{Input, Outcome, Output, arguments, compile_to, heap, shown, tell};
+use super::{Input, Outcome, Output, arguments, compile_to, heap, shown, tell, wasm};
 use crate::compile::{FileType, Options};
 use crate::error::{Error, Result, printable};
 use crate::ir::{Align, FramePointer};
@@ -31,6 +31,7 @@ struct Job {
     discards_output: bool,
     /// The test for `--bisect`.
     bisection: Option<String>,
+    wasm: wasm::Flags,
 }
 
 pub fn main() -> Outcome {
@@ -60,6 +61,7 @@ pub fn with_flags(options: Options, flags: Vec<OsString>) -> Result<Options> {
                 && job.output.is_none()
                 && job.file_type.is_none()
                 && job.bisection.is_none()
+                && job.wasm.given.is_none()
                 && job.options.inspection.explain.is_none() =>
         {
             Ok(job.options)
@@ -89,8 +91,12 @@ impl Job {
             return Err(Error::invalid("no input file (--help lists the options)").into());
         }
         let input = self.input.unwrap_or_else(|| "-".into());
-        let is_named_as_object =
-            self.output.as_ref().is_some_and(|path| path.extension() == Some(OsStr::new("o")));
+        let contents = Input::read(&input)?;
+        let is_wasm = wasm::is_module(&input, &contents);
+        let is_named_as_object = match self.output.as_ref().map(|path| path.extension()) {
+            Some(extension) if is_wasm => extension != Some(OsStr::new("s")),
+            extension => is_wasm || extension == Some(Some(OsStr::new("o"))),
+        };
         let is_object = self.file_type.map_or(is_named_as_object, |kind| kind == FileType::Object);
         self.options.file_type = if is_object { FileType::Object } else { FileType::Assembly };
         let output = match self.output {
@@ -108,18 +114,39 @@ impl Job {
         let page = &self.options.inspection.explanation_path;
         let source =
             if is_standard_stream(&input) { "/dev/stdin".as_ref() } else { input.as_path() };
-        if [&output].into_iter().chain(page).any(|output| would_replace(output, source)) {
+        if [&output]
+            .into_iter()
+            .chain(page)
+            .chain(&self.wasm.header)
+            .any(|output| would_replace(output, source))
+        {
             return Err(Error::invalid("the output would replace the input").in_file(name).into());
+        }
+        match (is_wasm, &self.wasm.given) {
+            (true, _) if !is_object || self.bisection.is_some() => {
+                return Err(Error::unsupported("assembly text or --bisect for WebAssembly").into());
+            }
+            (true, _) => {
+                return self
+                    .wasm
+                    .write(&self.wasm.compile(&input, &contents, &self.options)?, &output);
+            }
+            (false, Some(flag)) => {
+                return Err(Error::invalid(format!("-{flag} is for WebAssembly"))
+                    .in_file(name)
+                    .into());
+            }
+            (false, None) => {}
         }
         if let Some(test) = &self.bisection {
             if self.discards_output || is_standard_stream(&output) {
                 return Err(Error::invalid("--bisect: name a file for the test with -o").into());
             }
-            let verdict = bisect(&Input::read(&input)?, &name, self.options, &output, test)?;
+            let verdict = bisect(&contents, &name, self.options, &output, test)?;
             return Output::replace(Path::new("-"), verdict.as_bytes());
         }
         let mut output = Output::new(&output);
-        let report = compile_to(&Input::read(&input)?, &name, &self.options, &mut output)?;
+        let report = compile_to(&contents, &name, &self.options, &mut output)?;
         report.warnings.iter().for_each(|warning| tell("warning", &name, warning));
         if let (None, Some(function)) = (report.explanation, &self.options.inspection.explain) {
             let function = printable(function.as_bytes());
@@ -135,7 +162,9 @@ fn output_beside(input: &Path, extension: &str) -> PathBuf {
     if is_standard_stream(input) {
         return input.into();
     }
-    if input.extension().is_some_and(|old| old == "ll" || old == "bc") {
+    if input.extension().is_some_and(|old| old == "ll" || old == "bc")
+        || wasm::is_named_as_module(input)
+    {
         return input.with_extension(extension);
     }
     let mut name = input.as_os_str().to_owned();
@@ -326,6 +355,8 @@ impl Job {
                     Some(count.parse().map_err(|_| flag.bad_value(&count, "a number"))?);
             }
             "explain-output" => inspection.explanation_path = Some(flag.path()?),
+
+            name if name.starts_with(wasm::PREFIX) => self.wasm.apply(name, || flag.path())?,
 
             "Os" | "Oz" => {
                 let cure = "give it to clang, which marks the functions, and use -O2 here";

@@ -17,6 +17,7 @@ mod llc;
 #[cfg(unix)]
 mod optimizer;
 mod signals;
+mod wasm;
 
 pub use heap::Allocator;
 pub use llc::compile_and_discard;

@@ -30,7 +30,6 @@ impl AliasClass {
     }
 
     /// Class `number` of a built function. Those below 4,095 are all distinct.
-    #[cfg_attr(not(test), expect(dead_code))]
     pub const fn of_builder(number: u32) -> Self {
         Self::root(AliasTree::Builder).child(number as u64)
     }

@@ -40,6 +40,10 @@ impl Pages {
         match self.0 {}
     }
 
+    pub fn add_text(&mut self, _offset: usize, _text: &[u8]) -> Result<()> {
+        match self.0 {}
+    }
+
     pub fn fill(&mut self, _text: &[u8], _data: &[u8]) -> Result<()> {
         match self.0 {}
     }

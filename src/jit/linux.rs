@@ -3,6 +3,7 @@
 use std::ffi::{CStr, CString, c_void};
 use std::fs::File;
 use std::io;
+use std::ops::Range;
 use std::os::unix::fs::OpenOptionsExt;
 use std::ptr;
 
@@ -50,6 +51,7 @@ pub struct Pages {
     start: usize,
     text_size: usize,
     size: usize,
+    is_sealed: bool,
 }
 
 fn refused(action: &str) -> Error {
@@ -70,7 +72,9 @@ impl Pages {
         // SAFETY: a new anonymous mapping overlaps nothing.
         match unsafe { libc::mmap(ptr::null_mut(), size, access, kind, -1, 0) } {
             libc::MAP_FAILED => Err(refused("map memory for the code")),
-            start => Ok(Self { start: start.expose_provenance(), text_size, size }),
+            start => {
+                Ok(Self { start: start.expose_provenance(), text_size, size, is_sealed: false })
+            }
         }
     }
 
@@ -83,7 +87,7 @@ impl Pages {
         ptr::with_exposed_provenance_mut(self.start)
     }
 
-    /// Writes both segments, and makes the text executable for good. Call it once.
+    /// Writes both segments, and makes the text executable. Call it once.
     pub fn fill(&mut self, text: &[u8], data: &[u8]) -> Result<()> {
         assert!(text.len() <= self.text_size && data.len() <= self.size - self.text_size);
         let start = self.pointer();
@@ -95,14 +99,67 @@ impl Pages {
                 start.byte_add(self.text_size).cast(),
                 data.len(),
             );
-            if libc::mprotect(start, self.text_size, libc::PROT_READ | libc::PROT_EXEC) != 0 {
-                return Err(refused("make the code executable"));
-            }
-            if libc::syscall(CACHE_FLUSH, start, start.byte_add(text.len()), 0) != 0 {
-                return Err(refused("flush the instruction cache"));
-            }
         }
-        Ok(())
+        self.seal(0..text.len())
+    }
+
+    /// Adds text at `offset`, where there is none yet. The text that is there already may be running.
+    pub fn add_text(&mut self, offset: usize, text: &[u8]) -> Result<()> {
+        let (added, size) = (offset..offset + text.len(), self.text_size);
+        assert!(added.end <= size);
+        let write = |pages: &Self| {
+            // SAFETY: it lies within the mapping, which is writable and not yet in use.
+            unsafe {
+                ptr::copy_nonoverlapping(
+                    text.as_ptr(),
+                    pages.pointer().byte_add(offset).cast(),
+                    text.len(),
+                )
+            }
+        };
+        if !self.is_sealed {
+            write(self);
+            return self.seal(added);
+        }
+        let mut copy = Self::new(size as u32, 0, 1)?;
+        // SAFETY: both mappings have that size.
+        unsafe {
+            ptr::copy_nonoverlapping(self.pointer().cast::<u8>(), copy.pointer().cast(), size)
+        };
+        write(&copy);
+        copy.seal(0..size)?;
+        let how = libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED;
+        // SAFETY: both are ours, and the copy has the same bytes wherever the old pages have code.
+        if unsafe { libc::mremap(copy.pointer(), size, size, how, self.pointer()) }
+            == libc::MAP_FAILED
+        {
+            return Err(refused("add code to a page"));
+        }
+        std::mem::forget(copy);
+        self.flush(added)
+    }
+
+    /// Makes the text executable for good.
+    fn seal(&mut self, written: Range<usize>) -> Result<()> {
+        // SAFETY: the mapping is ours.
+        if unsafe {
+            libc::mprotect(self.pointer(), self.text_size, libc::PROT_READ | libc::PROT_EXEC)
+        } != 0
+        {
+            return Err(refused("make the code executable"));
+        }
+        self.is_sealed = true;
+        self.flush(written)
+    }
+
+    fn flush(&self, written: Range<usize>) -> Result<()> {
+        // SAFETY: it changes no memory.
+        match unsafe {
+            libc::syscall(CACHE_FLUSH, self.start + written.start, self.start + written.end, 0)
+        } {
+            0 => Ok(()),
+            _ => Err(refused("flush the instruction cache")),
+        }
     }
 }
 

@@ -1,12 +1,13 @@
 //! Running a module in this process.
 //!
-//! Each load places the module's flat code in pages of its own, which are written first and made
-//! executable after. So no page is ever both, code that is running is never touched, and loads
-//! share nothing that would need a lock.
+//! A load places the module's flat code in pages that are written first and made executable after.
+//! So no page is ever both, and code that is running is never touched. A large load has pages of its
+//! own, and small ones are `shared`.
 
 #[cfg(all(target_arch = "arm", target_os = "linux"))]
 mod helpers;
 mod host;
+mod shared;
 #[cfg_attr(all(target_arch = "arm", target_os = "linux"), path = "linux.rs")]
 #[cfg_attr(not(all(target_arch = "arm", target_os = "linux")), path = "elsewhere.rs")]
 mod system;
@@ -21,11 +22,12 @@ use crate::error::{Error, Result, printable};
 use crate::flat::{Map, Segment};
 use crate::module::Module;
 use crate::target::Target;
+use shared::{OpenPage, Slot};
 use system::Pages;
 
 /// Makes modules callable, on an ARM Linux host.
 ///
-/// It is only a table of imports, so any number of threads may load through one at once.
+/// Any number of threads may load through one at once.
 ///
 /// ```no_run
 /// use armlet::{Compiler, Jit, Module, Signature, Type};
@@ -58,6 +60,7 @@ pub struct Jit {
     imports: HashMap<Box<str>, u32>,
     searches_process: bool,
     perf_map: Option<File>,
+    open_page: OpenPage,
 }
 
 impl Jit {
@@ -68,7 +71,13 @@ impl Jit {
     /// When the host is not 32-bit ARM Linux.
     pub fn new() -> Result<Self> {
         let target = system::core()?.target()?;
-        Ok(Self { target, imports: HashMap::default(), searches_process: true, perf_map: None })
+        Ok(Self {
+            target,
+            imports: HashMap::default(),
+            searches_process: true,
+            perf_map: None,
+            open_page: OpenPage::default(),
+        })
     }
 
     /// All that this core can do, as A32 code. [`Target::thumb`] gives the same as Thumb-2.
@@ -115,10 +124,22 @@ impl Jit {
         host::check(module.ir.target, self.target)?;
         let mut flat = module.to_flat()?;
         let align = flat.align(Segment::Text).max(flat.align(Segment::Data));
-        let mut pages = Pages::new(flat.size(Segment::Text), flat.size(Segment::Data), align)?;
-        let (text, data) = pages.addresses();
+        let mut home = match self.open_page.reserve(&flat)? {
+            Some(slot) => Home::Shared(slot),
+            None => {
+                Home::Own(Pages::new(flat.size(Segment::Text), flat.size(Segment::Data), align)?)
+            }
+        };
+        let (text, data) = match &home {
+            Home::Shared(slot) => slot.addresses(),
+            Home::Own(pages) => pages.addresses(),
+        };
         flat.place_with_helpers([text, data], |name, is_helper| self.resolve(name, is_helper))?;
-        pages.fill(flat.bytes(Segment::Text), flat.bytes(Segment::Data))?;
+        let (text, data) = (flat.bytes(Segment::Text), flat.bytes(Segment::Data));
+        match &mut home {
+            Home::Shared(slot) => slot.fill(text, data)?,
+            Home::Own(pages) => pages.fill(text, data)?,
+        }
 
         let map = flat.into_map();
         if let Some(mut file) = self.perf_map.as_ref() {
@@ -128,7 +149,7 @@ impl Jit {
             file.write_all(lines.as_bytes())
                 .map_err(|cause| Error::io("cannot write the perf map", &cause))?;
         }
-        Ok(Loaded { map, _pages: pages })
+        Ok(Loaded { map, _home: home })
     }
 
     fn resolve(&self, name: &str, is_helper: bool) -> Option<u32> {
@@ -144,7 +165,13 @@ impl Jit {
 #[derive(Debug)]
 pub struct Loaded {
     map: Map,
-    _pages: Pages,
+    _home: Home,
+}
+
+#[derive(Debug)]
+enum Home {
+    Own(Pages),
+    Shared(Slot),
 }
 
 impl Loaded {

@@ -1,6 +1,6 @@
 //! What a front end may ask of a target.
 
-use crate::target::{Features, Target};
+use crate::target::{Features, Os, Target};
 
 /// Something that a core does in one instruction, or not at all. Code that lacks it is still right,
 /// but is longer or calls a helper.
@@ -29,6 +29,11 @@ impl Target {
             Capability::Unaligned => !self.has(Features::STRICT_ALIGN),
             Capability::Vectors => self.has_vectors(),
         }
+    }
+
+    /// Whether it runs Linux, and not on bare metal.
+    pub fn is_linux(&self) -> bool {
+        self.os == Os::Linux
     }
 
     /// Whether the lowest byte of a word has the lowest address.

@@ -9,7 +9,8 @@ use crate::{Run, cache, files_under, has_extension};
 
 const PACKAGES: &str = "clang-22 llvm-22 llvm-22-dev lld-22 clang-15 qemu-user gcc make \
     g++-arm-linux-gnueabihf g++-arm-linux-gnueabi gcc-arm-none-eabi libnewlib-arm-none-eabi \
-    gdb-multiarch cmake ninja-build ccache distcc csmith libcsmith-dev time";
+    gdb-multiarch cmake ninja-build ccache distcc csmith libcsmith-dev time \
+    wasi-libc libclang-rt-22-dev-wasm32";
 
 const SYSTEM_EMULATOR: &str = "qemu-system-arm";
 

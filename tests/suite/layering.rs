@@ -8,7 +8,7 @@ use testbed::{Context, Result, ensure, files_under, has_extension};
 const LAYERS: &[&str] = &[
     "error", "table", "target", "ir", "llvm", "legalize", "machine", "opt", "abi", "select",
     "regalloc", "finish", "encode", "assemble", "output", "compile", "module", "builder", "flat",
-    "jit", "commands", "lib", "bin",
+    "jit", "wasm", "commands", "lib", "bin",
 ];
 
 pub fn trials() -> Vec<Trial> {

@@ -23,6 +23,7 @@ mod scalar;
 mod tangle;
 mod targets;
 mod vectors;
+mod wasm;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
@@ -55,6 +56,7 @@ fn main() -> Result<ExitCode> {
     trials.extend(programs::trials()?);
     trials.extend(boards::trials());
     trials.extend(builds::trials());
+    trials.extend(wasm::trials());
     Ok(libtest_mimic::run(&Arguments::from_args(), trials).exit_code())
 }
 

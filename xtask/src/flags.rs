@@ -29,7 +29,7 @@ xflags::xflags! {
             /// arm (the default), thumb, v8, v6 or v5.
             optional --target name: String
             /// Only this mode: clang's level and ours, as in O2:O2. O0g:O0 adds -g, raw:opt is our
-            /// optimiser against LLVM's, and O2:build is armlet-cc against clang.
+            /// optimiser against LLVM's, O2:build is armlet-cc against clang, and O2:wasm is WebAssembly.
             optional --mode mode: String
             /// The binary to use, in place of a fresh release build.
             optional --armlet path: PathBuf

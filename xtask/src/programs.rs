@@ -16,9 +16,12 @@ pub struct Program {
     /// Files in that folder. `sub/*.c` is all of a kind in one folder.
     sources: &'static str,
     flags: &'static str,
+    /// More flags to build it as WebAssembly, if it is measured so.
+    wasi_flags: Option<&'static str>,
 }
 
-const ALONE: Program = Program { name: "", workload: "", library: None, sources: "", flags: "" };
+const ALONE: Program =
+    Program { name: "", workload: "", library: None, sources: "", flags: "", wasi_flags: None };
 
 const PROGRAMS: &[Program] = &[
     Program {
@@ -27,6 +30,7 @@ const PROGRAMS: &[Program] = &[
         library: Some(("lua-src@551.1.1", "lua-5.4.9")),
         sources: "*.c",
         flags: "-Dluai_makeseed(L)=0 -Dl_randomizePivot()=0",
+        wasi_flags: None,
     },
     Program {
         name: "sqlite",
@@ -34,6 +38,10 @@ const PROGRAMS: &[Program] = &[
         library: Some(("libsqlite3-sys@0.41.0", "sqlite3")),
         sources: "sqlite3.c",
         flags: "-DSQLITE_OMIT_LOAD_EXTENSION",
+        wasi_flags: Some(
+            "-DSQLITE_THREADSAFE=0 -DSQLITE_OMIT_WAL -DSQLITE_TEMP_STORE=3 -D_WASI_EMULATED_MMAN \
+             -lwasi-emulated-mman -D_WASI_EMULATED_GETPID -lwasi-emulated-getpid",
+        ),
     },
     Program {
         name: "zlib",
@@ -41,6 +49,7 @@ const PROGRAMS: &[Program] = &[
         library: Some((testbed::ZLIB, "src/zlib")),
         sources: "*.c",
         flags: "-DHAVE_UNISTD_H",
+        wasi_flags: Some(""),
     },
     Program {
         name: "zstd",
@@ -48,6 +57,7 @@ const PROGRAMS: &[Program] = &[
         library: Some(("zstd-sys@2.2.1", "zstd/lib")),
         sources: "common/*.c compress/*.c decompress/*.c",
         flags: "-DZSTD_TRACE=0 -DZSTD_NO_INTRINSICS",
+        wasi_flags: Some(""),
     },
     Program {
         name: "meshopt",
@@ -55,6 +65,7 @@ const PROGRAMS: &[Program] = &[
         library: Some(("meshopt@0.7.0", "vendor/src")),
         sources: "*.cpp",
         flags: "-DNDEBUG -ffp-contract=off -fno-exceptions",
+        wasi_flags: Some(""),
     },
     Program { name: "stl", workload: "stl.cpp", ..ALONE },
     Program {
@@ -63,6 +74,7 @@ const PROGRAMS: &[Program] = &[
         library: Some(("rquickjs-sys@0.15.0", "quickjs")),
         sources: "quickjs.c dtoa.c libregexp.c libunicode.c",
         flags: "-DNDEBUG -D_GNU_SOURCE -ffp-contract=off",
+        wasi_flags: None,
     },
     Program {
         name: "bzip2",
@@ -70,6 +82,7 @@ const PROGRAMS: &[Program] = &[
         library: Some(("bzip2-sys@0.1.13", "bzip2-1.0.8")),
         sources: "blocksort.c bzlib.c compress.c crctable.c decompress.c huffman.c randtable.c",
         flags: "-DBZ_NO_STDIO",
+        wasi_flags: None,
     },
     Program {
         name: "webp",
@@ -77,6 +90,7 @@ const PROGRAMS: &[Program] = &[
         library: Some(("libwebp-sys@0.14.5", "vendor")),
         sources: "src/dec/*.c src/dsp/*.c src/enc/*.c src/utils/*.c sharpyuv/*.c",
         flags: "-DNDEBUG -ffp-contract=off",
+        wasi_flags: None,
     },
     Program {
         name: "xxhash",
@@ -84,6 +98,7 @@ const PROGRAMS: &[Program] = &[
         library: Some(("xxhash-c-sys@0.8.7", "src/c")),
         sources: "xxhash.c",
         flags: "",
+        wasi_flags: None,
     },
     Program { name: "loops", workload: "loops.c", ..ALONE },
     Program { name: "rust", workload: "rust", ..ALONE },
@@ -122,6 +137,20 @@ impl Program {
         }
         let flags = self.flags.split_whitespace().map(String::from);
         Ok((sources, flags.chain([format!("-I{}", folder.display())]).collect()))
+    }
+
+    /// The program for WASI, if it is measured so.
+    pub fn for_wasi(&self) -> Result<Option<PathBuf>> {
+        let Some(wasi_flags) = self.wasi_flags else { return Ok(None) };
+        let (sources, flags) = self.sources_and_flags()?;
+        let stamp = cache::stamp((fs::read(&sources[0])?, &sources, &flags, wasi_flags));
+        let module = cache::entry(&format!("programs/{}-{stamp}.wasm", self.name), |out| {
+            let mut clang = testbed::clang_for(&sources[0]);
+            clang.args("--target=wasm32-wasi --sysroot=/usr -O2 -w --no-wasm-opt".split(' '));
+            clang.args(&flags).args(&sources).args(wasi_flags.split_whitespace());
+            clang.args(["-Wl,--strip-all,-z,stack-size=262144", "-o"]).arg(out).run().map(drop)
+        });
+        module.map(Some)
     }
 
     /// The whole program as one bitcode file. `level` is the first of a mode.

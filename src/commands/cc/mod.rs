@@ -17,6 +17,7 @@ mod plan;
 mod reports;
 mod settings;
 mod shape;
+mod wasm;
 
 use std::ffi::{OsStr, OsString};
 use std::io::IsTerminal;
@@ -63,6 +64,9 @@ struct Call {
 pub fn main(language: Language) -> Outcome {
     let given: Vec<OsString> = std::env::args_os().skip(1).collect();
     let mut words = arguments::expand(given.iter().cloned())?;
+    if let Some(outcome) = wasm::intercept(&words) {
+        return outcome;
+    }
     let optimizer = Optimizer::take_from(&mut words)?;
     let is_edited = lto::take_off(&mut words)? || optimizer != Optimizer::ByLevel;
     let given = if is_edited { words.clone() } else { given };

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::target::{FloatAbi, OptLevel, Relocation};
 
 pub struct Settings {
-    options: Options,
+    pub options: Options,
     source: String,
     /// The file of `-fstack-usage`.
     pub stack_usage: Option<PathBuf>,

@@ -13,6 +13,8 @@ use testbed::{Context, Linux, Result, Run, anyhow, ensure};
 pub fn trials() -> Vec<Trial> {
     let trials = crate::trials![
         the_jit_passes_its_tests,
+        webassembly_can_be_embedded,
+        armlet_run_runs_a_program,
         the_examples_run,
         pages_are_flushed_and_never_writable_code,
         the_c_interface_works,
@@ -24,6 +26,7 @@ pub fn trials() -> Vec<Trial> {
 struct Built {
     folder: PathBuf,
     jit_tests: PathBuf,
+    embedding_tests: PathBuf,
 }
 
 /// One build serves all of these tests.
@@ -31,14 +34,18 @@ fn built() -> Result<&'static Built> {
     fn build() -> Result<Built> {
         let target = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().context("no target folder")?;
         let mut cargo = cargo_for_arm("build")?;
-        cargo.args("-p armlet -p armlet-capi --lib --bin armlet --examples --test jit".split(' '));
+        cargo.args("-p armlet -p armlet-capi --lib --bin armlet --bin armlet-run".split(' '));
+        cargo.args("--examples --test jit --test embedding".split(' '));
         cargo.arg("--message-format=json-render-diagnostics").arg("--target-dir").arg(target);
         let report = cargo.current_dir(testbed::root()).text()?;
         let executables =
             report.split(r#""executable":""#).skip(1).flat_map(|rest| rest.split('"').next());
-        let jit_tests =
-            executables.filter(|path| path.contains("/deps/jit-")).last().context("no tests")?;
-        Ok(Built { folder: target.join(rust::LINUX).join("debug"), jit_tests: jit_tests.into() })
+        let tests = |name: &str| {
+            let own = executables.clone().filter(|path| path.contains(&format!("/deps/{name}-")));
+            own.last().map(PathBuf::from).context("no tests")
+        };
+        let folder = target.join(rust::LINUX).join("debug");
+        Ok(Built { folder, jit_tests: tests("jit")?, embedding_tests: tests("embedding")? })
     }
     static BUILT: LazyLock<Result<Built>> = LazyLock::new(build);
     BUILT.as_ref().map_err(|error| anyhow!("{error:#}"))
@@ -54,6 +61,32 @@ fn program(linux: Linux, name: &str) -> Result<Command> {
 fn the_jit_passes_its_tests(_: &Path) -> Result<()> {
     let printed = Linux::ARM.qemu(300).arg(&built()?.jit_tests).text()?;
     ensure!(printed.contains("memory_stays_flat ... ok"), "{printed}");
+    Ok(())
+}
+
+fn webassembly_can_be_embedded(_: &Path) -> Result<()> {
+    for (flags, last) in [(&[][..], "mistakes_are_errors"), (&["--ignored"], "handler_still_runs")]
+    {
+        let printed = Linux::ARM.qemu(300).arg(&built()?.embedding_tests).args(flags).text()?;
+        ensure!(printed.contains(&format!("{last} ... ok")), "{printed}");
+    }
+    let printed = program(Linux::THUMB, "examples/sandbox")?.text()?;
+    let expected = "wasm trap: out of bounds memory access in scribble\n42, after logging [14]\n";
+    ensure!(printed == expected, "{printed}");
+    Ok(())
+}
+
+fn armlet_run_runs_a_program(folder: &Path) -> Result<()> {
+    crate::wasm::prepare_files_program(folder)?;
+    let mut run = program(Linux::ARM, "armlet-run")?;
+    run.args("-O0 --dir granted::. --env GREETING=hello files.wasm one".split(' '));
+    crate::wasm::check_files_program(folder, &mut run)?;
+
+    std::fs::write(folder.join("spin.wat"), r#"(module (func (export "_start") (loop (br 0))))"#)?;
+    let mut run = program(Linux::ARM, "armlet-run")?;
+    let output = run.args(["--timeout=0.2", "spin.wat"]).current_dir(folder).output()?;
+    let said = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.code() == Some(134) && said.contains("interrupted"), "{said}");
     Ok(())
 }
 

@@ -6,6 +6,7 @@ pub mod hot;
 mod listing;
 mod profile;
 pub mod timing;
+mod wasm;
 
 use std::path::Path;
 
@@ -50,8 +51,8 @@ struct Bench {
     reference: Compiler,
 }
 
-/// The code generator alone, the optimiser with it, and all that a user waits for.
-const MODES: &[&str] = &["O2:O2", "raw:opt", "O2:build"];
+/// The code generator alone, the optimiser with it, all that a user waits for, and WebAssembly.
+const MODES: &[&str] = &["O2:O2", "raw:opt", "O2:build", "O2:wasm"];
 
 pub fn run(options: flags::Bench) -> Result<()> {
     let target = Linux::named(options.target.as_deref().unwrap_or("arm"))?;
@@ -69,6 +70,7 @@ pub fn run(options: flags::Bench) -> Result<()> {
             (level, "build") => {
                 builds::run(&armlet.program, &programs, target, &clang_flags(level))?
             }
+            (_, "wasm") => wasm::run(&armlet, &programs, target)?,
             levels => measure_modules(&options, &armlet, &programs, target, levels)?,
         }
         println!();

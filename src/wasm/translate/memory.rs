@@ -1,0 +1,132 @@
+//! Loads and stores.
+//!
+//! An access is volatile, so that it stays after its check, and faults in a guard even if its result
+//! is not used. Its alignment is only a hint, which a guest may get wrong, so none is assumed.
+
+use wasmparser::{MemArg, Operator};
+
+use super::{Form, GUEST, Item, Translator};
+use crate::wasm::abi::{self, Helper, Trap};
+use crate::{Binary, Capability, Cast, Type, Value};
+
+impl Translator<'_, '_> {
+    #[inline]
+    pub(super) fn memory(&mut self, operator: &Operator<'_>) -> bool {
+        use Cast::{SignExtend, ZeroExtend};
+        use Operator::*;
+        let [i8, i16, i32, i64] = [Type::I8, Type::I16, Type::I32, Type::I64];
+        match operator {
+            I32Load { memarg } => self.load_whole(memarg, i32),
+            I64Load { memarg } => self.load_whole(memarg, i64),
+            F32Load { memarg } => self.load_whole(memarg, Type::F32),
+            F64Load { memarg } => self.load_whole(memarg, Type::F64),
+            I32Load8S { memarg } => self.load_narrow(memarg, i8, SignExtend, i32),
+            I32Load8U { memarg } => self.load_narrow(memarg, i8, ZeroExtend, i32),
+            I32Load16S { memarg } => self.load_narrow(memarg, i16, SignExtend, i32),
+            I32Load16U { memarg } => self.load_narrow(memarg, i16, ZeroExtend, i32),
+            I64Load8S { memarg } => self.load_narrow(memarg, i8, SignExtend, i64),
+            I64Load8U { memarg } => self.load_narrow(memarg, i8, ZeroExtend, i64),
+            I64Load16S { memarg } => self.load_narrow(memarg, i16, SignExtend, i64),
+            I64Load16U { memarg } => self.load_narrow(memarg, i16, ZeroExtend, i64),
+            I64Load32S { memarg } => self.load_narrow(memarg, i32, SignExtend, i64),
+            I64Load32U { memarg } => self.load_narrow(memarg, i32, ZeroExtend, i64),
+            I32Store { memarg } => self.store_whole(memarg, i32),
+            I64Store { memarg } => self.store_whole(memarg, i64),
+            F32Store { memarg } => self.store_whole(memarg, Type::F32),
+            F64Store { memarg } => self.store_whole(memarg, Type::F64),
+            I32Store8 { memarg } | I64Store8 { memarg } => self.store_narrow(memarg, i8),
+            I32Store16 { memarg } | I64Store16 { memarg } => self.store_narrow(memarg, i16),
+            I64Store32 { memarg } => self.store_narrow(memarg, i32),
+            MemorySize { .. } => {
+                let (bytes, memory) =
+                    (self.header_word(abi::header::SIZE), self.plan.module.memory_type());
+                let pages = self.b.binary(Binary::ShiftRightUnsigned, bytes, memory.page_size_log2);
+                self.push(pages);
+            }
+            MemoryGrow { .. } => {
+                let (pages, base) = (self.pop(), self.b.pinned());
+                let header = self.b.add(base, abi::header::START);
+                let old = self.b.call(self.plan.helper(Helper::MemoryGrow), &[header, pages]);
+                self.push(old);
+            }
+            MemoryCopy { .. } => self.bulk_memory(Helper::MemoryCopy),
+            MemoryFill { .. } => self.bulk_memory(Helper::MemoryFill),
+            _ => return false,
+        }
+        true
+    }
+
+    fn bulk_memory(&mut self, helper: Helper) {
+        let base = self.b.pinned();
+        self.bulk(helper, &[base], Trap::MemoryOutOfBounds);
+    }
+
+    /// Pops an index, checks that a `ty` there is within the memory, and gives a base and an offset.
+    #[inline]
+    fn checked_place(&mut self, memarg: &MemArg, ty: Type) -> (Value, i32) {
+        let (item, base) = (self.pop_item(), self.b.pinned());
+        let end = memarg.offset + u64::from(ty.bits() / 8);
+        self.mark_position();
+        if let Item { form: Form::Constant(index), .. } = item
+            && u64::from(index as u32) + end <= self.plan.least_memory().into()
+        {
+            return (base, index as i32 + memarg.offset as i32);
+        }
+        let index = self.plain(item);
+        // No memory is as large as what does not fit.
+        self.b.check_bounds(index, end.try_into().unwrap_or(u32::MAX));
+        (self.b.add(base, index), memarg.offset as i32)
+    }
+
+    #[inline]
+    pub(super) fn load(&mut self, memarg: &MemArg, ty: Type) -> Value {
+        let (base, offset) = self.checked_place(memarg, ty);
+        self.b.load_with(ty, base, offset, GUEST)
+    }
+
+    fn load_whole(&mut self, memarg: &MemArg, ty: Type) {
+        let value = self.load(memarg, ty);
+        self.push(value);
+    }
+
+    fn load_narrow(&mut self, memarg: &MemArg, stored: Type, extension: Cast, ty: Type) {
+        let narrow = self.load(memarg, stored);
+        let value = self.b.cast(extension, narrow, ty);
+        self.push(value);
+    }
+
+    /// Stores at the index that is on the stack. A store that traps must write nothing. So where a guard
+    /// does the checking, and the store takes several instructions, its last byte is touched first.
+    pub(super) fn store(&mut self, memarg: &MemArg, value: Value, ty: Type) {
+        let (base, offset) = self.checked_place(memarg, ty);
+        let size = ty.bits() as i32 / 8;
+        let widest = if self.plan.target.supports(Capability::Unaligned) { 4 } else { 1 };
+        if self.plan.guarded_size.is_some() && size > widest {
+            if size == 2 * widest && widest == 4 {
+                return self.store_high_word_first(value, base, offset);
+            }
+            self.b.load_with(Type::I8, base, offset.wrapping_add(size - 1), GUEST);
+        }
+        self.b.store_with(value, base, offset, GUEST);
+    }
+
+    fn store_high_word_first(&mut self, value: Value, base: Value, offset: i32) {
+        let bits = self.b.cast(Cast::Bits, value, Type::I64);
+        let high = self.b.binary(Binary::ShiftRightUnsigned, bits, 32);
+        for (half, at) in [(high, 4), (bits, 0)] {
+            let word = self.b.cast(Cast::Truncate, half, Type::I32);
+            self.b.store_with(word, base, offset.wrapping_add(at), GUEST);
+        }
+    }
+
+    fn store_whole(&mut self, memarg: &MemArg, ty: Type) {
+        let value = self.pop();
+        self.store(memarg, value, ty);
+    }
+
+    fn store_narrow(&mut self, memarg: &MemArg, stored: Type) {
+        let value = self.pop();
+        let narrow = self.b.cast(Cast::Truncate, value, stored);
+        self.store(memarg, narrow, stored);
+    }
+}

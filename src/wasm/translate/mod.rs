@@ -1,0 +1,334 @@
+//! Turns a function's instructions into builder calls, in one pass, each after it has been validated.
+//!
+//! The operand stack holds the builder's values, locals are its variables, and the results of a
+//! block are phis. Code that cannot be reached is validated and skipped.
+
+mod calls;
+mod control;
+mod instance;
+mod memory;
+mod numeric;
+mod simd;
+
+pub use instance::initializer;
+
+use wasmparser::{
+    FuncToValidate, FuncValidatorAllocations, Operator, OperatorsReader, OperatorsReaderAllocations,
+};
+
+use super::abi::{self, Trap};
+use super::parse::Body;
+use super::plan::Plan;
+use super::types::ValType;
+use crate::error::{Error, Result};
+use crate::{Access, Builder, Cast, Condition, Operand, Type, Value, Variable};
+
+/// A few bytes can move a thousand values, or need a phi for each of a thousand locals. So that time
+/// and memory grow only with the input, a function may do that for this many values for each of its
+/// bytes, beyond an allowance, and up to a limit. Compilers' output needs a small part of it.
+const WORK_PER_BYTE: u64 = 256;
+const FREE_WORK: u64 = 1 << 16;
+const MOST_WORK: u64 = 1 << 24;
+
+/// The classes of memory. A guest's stores cannot reach the others, so those need not be loaded again.
+const GUEST: Access = Access::UNALIGNED.volatile().in_class(0);
+const GLOBAL: Access = Access::ALIGNED.in_class(1);
+/// It is volatile so that it stays after the check that makes it safe.
+const ELEMENT: Access = Access::ALIGNED.volatile().in_class(2);
+const CALLEE: Access = Access::ALIGNED.in_class(3);
+/// What only the run time writes.
+const FIXTURE: Access = Access::ALIGNED.in_class(4);
+
+/// An entry of the operand stack.
+#[derive(Clone, Copy)]
+struct Item {
+    value: Value,
+    form: Form,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Form {
+    Plain,
+    /// An integer, sign-extended.
+    Constant(i64),
+    /// An `i32` that is 0 or 1, as a `BOOL`.
+    Bool,
+    /// A `v128`, as the type of vector that its last instruction gave.
+    Vector,
+}
+
+/// The buffers of one thread, and what its functions have found.
+pub struct Scratch {
+    /// For each signature.
+    pub is_exit_used: Vec<bool>,
+    /// A tail call has been met that may need more stack for its arguments than its function has.
+    pub needs_reserved_stack: bool,
+    validator: FuncValidatorAllocations,
+    reader: OperatorsReaderAllocations,
+    stack: Vec<Item>,
+    /// Each is made when it is first used.
+    locals: Vec<(ValType, Option<Variable>)>,
+    control: control::Stacks,
+    values: Vec<Value>,
+}
+
+impl Scratch {
+    pub fn new(plan: &Plan<'_>) -> Self {
+        Self {
+            is_exit_used: vec![false; plan.signatures.len()],
+            needs_reserved_stack: false,
+            validator: Default::default(),
+            reader: Default::default(),
+            stack: Vec::new(),
+            locals: Vec::new(),
+            control: Default::default(),
+            values: Vec::new(),
+        }
+    }
+
+    /// Adds what another thread has found.
+    pub fn absorb(&mut self, other: &Self) {
+        self.is_exit_used
+            .iter_mut()
+            .zip(&other.is_exit_used)
+            .for_each(|(own, other)| *own |= other);
+        self.needs_reserved_stack |= other.needs_reserved_stack;
+    }
+}
+
+struct Translator<'a, 'b> {
+    plan: &'a Plan<'a>,
+    b: Builder<'b>,
+    scratch: &'a mut Scratch,
+    frames: control::Frames<'a>,
+    /// The function's own.
+    signature: u32,
+    /// That of the current instruction, in the module.
+    offset: u32,
+    /// See [`WORK_PER_BYTE`].
+    work: u64,
+}
+
+pub fn function(
+    plan: &Plan<'_>,
+    body: &Body<'_>,
+    b: Builder<'_>,
+    scratch: &mut Scratch,
+) -> Result<()> {
+    let FuncToValidate { ref resources, index, ty, features } = body.validation;
+    let validation = FuncToValidate { resources, index, ty, features };
+    let mut validator = validation.into_validator(std::mem::take(&mut scratch.validator));
+    let allocations = std::mem::take(&mut scratch.reader);
+    let signature = plan.module.functions[index as usize];
+    let mut translator = Translator::new(plan, b, scratch, signature);
+
+    let mut locals = body.code.get_locals_reader()?;
+    for _ in 0..locals.get_count() {
+        let (offset, (count, ty)) = (locals.original_position(), locals.read()?);
+        validator.define_locals(offset, count, ty)?;
+        translator.declare_locals(count, ValType::read(ty));
+    }
+    let budget = MOST_WORK.min(FREE_WORK + WORK_PER_BYTE * body.code.as_bytes().len() as u64);
+    let mut reader = OperatorsReader::new_with_allocs(locals.get_binary_reader(), allocations);
+    translator.offset = reader.original_position() as u32;
+    translator.start_body();
+    while !reader.eof() {
+        let (operator, offset) = reader.read_with_offset()?;
+        validator.op(offset, &operator)?;
+        translator.offset = offset as u32;
+        translator.operator(&operator)?;
+        if translator.work > budget {
+            return Err(Error::unsupported(format_args!(
+                "a function whose calls and joins pass more than {budget} values"
+            )));
+        }
+    }
+    reader.finish()?;
+
+    let Translator { b, scratch, .. } = translator;
+    (scratch.validator, scratch.reader) = (validator.into_allocations(), reader.into_allocations());
+    if scratch.needs_reserved_stack { Ok(()) } else { b.finish() }
+}
+
+impl<'a, 'b> Translator<'a, 'b> {
+    fn new(
+        plan: &'a Plan<'a>,
+        mut b: Builder<'b>,
+        scratch: &'a mut Scratch,
+        signature: u32,
+    ) -> Self {
+        scratch.stack.clear();
+        scratch.locals.clear();
+        scratch.control.clear();
+        b.limit_stack(abi::header::STACK_LIMIT, Trap::StackOverflow as u32);
+        let (bounds, code) = plan.bounds();
+        b.set_bounds(bounds, code);
+        Self { plan, b, scratch, frames: Default::default(), signature, offset: 0, work: 0 }
+    }
+
+    fn declare_locals(&mut self, count: u32, ty: ValType) {
+        self.scratch.locals.extend(std::iter::repeat_n((ty, None), count as usize));
+    }
+
+    /// The declared locals have been added already, and come after the parameters.
+    fn start_body(&mut self) {
+        let params = self.plan.module.signatures[self.signature as usize].params();
+        let locals = params.iter().enumerate().map(|(n, &ty)| {
+            let (variable, value) = (self.b.variable(ty.lower()), self.b.param(n));
+            self.b.set(variable, value);
+            (ty, Some(variable))
+        });
+        self.scratch.locals.splice(..0, locals);
+        self.open_function();
+        self.poll();
+    }
+
+    #[inline]
+    fn operator(&mut self, operator: &Operator<'_>) -> Result<()> {
+        use Operator::*;
+        if self.b.is_ended() {
+            self.skip(operator);
+            return Ok(());
+        }
+        match *operator {
+            LocalGet { local_index } => {
+                let variable = self.local(local_index);
+                let value = self.b.get(variable);
+                self.push(value);
+            }
+            LocalSet { local_index } => _ = self.set_local(local_index),
+            LocalTee { local_index } => {
+                let value = self.set_local(local_index);
+                self.push(value);
+            }
+            I32Const { value } => self.push_constant(Type::I32, value.into()),
+            I64Const { value } => self.push_constant(Type::I64, value),
+            Nop => {}
+            Drop => _ = self.pop_item(),
+            Select | TypedSelect { .. } => {
+                let (condition, no, yes) = (self.pop_condition(), self.pop(), self.pop());
+                let chosen = self.b.select(condition, yes, no);
+                self.push(chosen);
+            }
+            _ => {
+                let is_known = self.numeric(operator)
+                    || self.memory(operator)
+                    || self.control(operator)?
+                    || self.call(operator)
+                    || self.instance_part(operator)?
+                    || self.simd(operator);
+                if !is_known {
+                    return Err(Error::unsupported(format_args!("the instruction {operator:?}")));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn local(&mut self, index: u32) -> Variable {
+        let (ty, variable) = &mut self.scratch.locals[index as usize];
+        *variable.get_or_insert_with(|| self.b.variable(ty.lower()))
+    }
+
+    #[inline]
+    fn set_local(&mut self, index: u32) -> Value {
+        let (variable, value) = (self.local(index), self.pop());
+        self.b.set(variable, value);
+        self.scratch.control.writes += 1;
+        value
+    }
+
+    #[inline]
+    fn push(&mut self, value: Value) {
+        self.push_as(value, Form::Plain);
+    }
+
+    #[inline]
+    fn push_as(&mut self, value: Value, form: Form) {
+        self.scratch.stack.push(Item { value, form });
+    }
+
+    #[inline]
+    fn push_constant(&mut self, ty: Type, number: i64) {
+        let value = self.b.constant(ty, number);
+        self.push_as(value, Form::Constant(number));
+    }
+
+    #[inline]
+    fn pop_item(&mut self) -> Item {
+        self.scratch.stack.pop().expect("the instruction has been validated")
+    }
+
+    /// The value in the type that holds its WebAssembly type.
+    #[inline]
+    fn plain(&mut self, item: Item) -> Value {
+        match item.form {
+            Form::Plain | Form::Constant(_) => item.value,
+            Form::Bool => self.b.cast(Cast::ZeroExtend, item.value, Type::I32),
+            Form::Vector => self.b.cast(Cast::Bits, item.value, ValType::V128.lower()),
+        }
+    }
+
+    #[inline]
+    fn pop(&mut self) -> Value {
+        let item = self.pop_item();
+        self.plain(item)
+    }
+
+    /// The last `N`, in the order in which they were pushed.
+    #[inline]
+    fn pop_many<const N: usize>(&mut self) -> [Value; N] {
+        let mut values = std::array::from_fn(|_| self.pop());
+        values.reverse();
+        values
+    }
+
+    /// An `i32`, as whether it is not zero.
+    #[inline]
+    fn pop_condition(&mut self) -> Value {
+        match self.pop_item() {
+            Item { value, form: Form::Bool } => value,
+            Item { value, .. } => self.b.compare(Condition::NotEqual, value, 0),
+        }
+    }
+
+    /// Puts the last `count` entries of the stack in `scratch.values`, and leaves them there too.
+    fn gather(&mut self, count: usize) {
+        self.work += count as u64;
+        self.scratch.values.clear();
+        for at in self.scratch.stack.len() - count..self.scratch.stack.len() {
+            let value = self.plain(self.scratch.stack[at]);
+            self.scratch.values.push(value);
+        }
+    }
+
+    /// Comes before whatever may trap or call.
+    #[inline]
+    fn mark_position(&mut self) {
+        if self.plan.has_backtraces {
+            self.b.set_position(self.offset);
+        }
+    }
+
+    fn trap_if(&mut self, condition: Condition, a: Value, b: impl Into<Operand>, trap: Trap) {
+        self.mark_position();
+        let holds = self.b.compare(condition, a, b);
+        self.b.trap_if(holds, trap as u32);
+    }
+
+    /// A word of the memory's header.
+    fn header_word(&mut self, offset: i32) -> Value {
+        let base = self.b.pinned();
+        self.b.load_with(Type::I32, base, offset, FIXTURE)
+    }
+
+    /// Traps if the host has asked for that.
+    fn poll(&mut self) {
+        if self.plan.config.is_interruptible {
+            let (store, access) = (self.header_word(abi::header::STORE), FIXTURE.volatile());
+            let flag = self.b.load_with(Type::I32, store, abi::STORE_IS_INTERRUPTED, access);
+            self.trap_if(Condition::NotEqual, flag, 0, Trap::Interrupt);
+        }
+    }
+}
