@@ -1,4 +1,4 @@
 ; Code that read the wrong secret would link, and protect nothing.
-; error: -mstack-protector-guard
+; error: stack-protector-guard=sysreg
 !llvm.module.flags = !{!0}
 !0 = !{i32 1, !"stack-protector-guard", !"sysreg"}

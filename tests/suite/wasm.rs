@@ -94,6 +94,7 @@ fn bad_modules_are_refused(folder: &Path) -> Result<()> {
         (b"(module (func nonsense))", "unknown operator"),
         (b"(module (memory i64 1))", "memory64"),
         (b"(module (memory 1 1 shared))", "threads"),
+        (b"(module (memory 1) (memory 1))", "multi-memory"),
         (b"(module (tag))", "exceptions"),
         (b"(module (type (struct)))", "gc"),
         (b"\0asm\x0d\0\x01\0", "component"),

@@ -41,6 +41,8 @@ pub fn files() -> Result<Vec<(String, PathBuf)>> {
             files.push((name.trim_start_matches("proposals/").into(), path));
         }
     }
+    // This one is all about 64-bit memories.
+    files.retain(|(name, _)| !name.ends_with("memory_max_i64"));
     Ok(files)
 }
 

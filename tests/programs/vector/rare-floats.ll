@@ -1,5 +1,7 @@
 ; Halves, minimum and maximum, wide conversions and atomics that need a loop, on known answers.
 
+target datalayout = "e-m:e-p:32:32-Fi8-i64:64-v128:64:128-a:0:32-n32-S64"
+
 @half = global half 0xH3C00
 @double = global double 0x3FF0020000000001 ; just above the tie between two halves
 @brain = global float 0x3FF0300000000000 ; a tie between two bfloats
@@ -53,7 +55,7 @@ define i32 @main() {
   %even.single = fpext bfloat %even to float
   call void @same_float(float %even.single, i32 u0x3F820000)
 
-  %past_tie = load volatile i64, ptr @past_tie, align 8
+  %past_tie = load volatile i64, ptr @past_tie
   %negated = sub i64 0, %past_tie
   %away = sitofp i64 %negated to bfloat
   %away.single = fpext bfloat %away to float

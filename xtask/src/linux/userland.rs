@@ -19,8 +19,8 @@ pub fn build(workshop: &Workshop) -> Result<PathBuf> {
 
     // clang knows no GCC for musl, so it is shown the linker and the helpers of the one for glibc.
     let compiler = format!(
-        "{compiler} --sysroot={0} -nostdlibinc -isystem {0}/usr/include --gcc-install-dir={1} \
-         --ld-path={2}-ld -Qunused-arguments -w",
+        "{compiler} --sysroot={0} -nostdlibinc -isystem {0}/usr/include -B{0}/usr/lib -L{0}/usr/lib \
+         --gcc-install-dir={1} --ld-path={2}-ld -Qunused-arguments -w",
         sysroot.display(),
         libgcc.with_file_name("").display(),
         Linux::ARM.gnu,
