@@ -72,7 +72,15 @@ pub fn capture(command: &mut Command) -> Outcome<Vec<u8>> {
     check(command, output.status).map(|()| output.stdout)
 }
 
-/// The same, with `input` for a command that reads all of it before it writes.
+/// Runs a command, and leaves it to the caller to judge and show what it wrote.
+pub fn collect(command: &mut Command) -> Outcome<std::process::Output> {
+    let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+    child
+        .and_then(|child| signals::passing_on_to(child.id(), || child.wait_with_output()))
+        .map_err(|cause| cannot_run(command, &cause))
+}
+
+/// As [`capture`], with `input` for a command that reads all of it before it writes.
 pub fn filter(command: &mut Command, input: &[u8]) -> Outcome<Vec<u8>> {
     let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
     let output = child.and_then(|mut child| {

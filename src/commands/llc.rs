@@ -280,6 +280,7 @@ impl Job {
             // The EABI has only `.init_array`, so this changes nothing in llc either.
             "use-ctors" => _ = flag.switch()?,
             "stack-size-section" => self.options.sections.lists_stack_sizes = flag.switch()?,
+            "generate-arange-section" => self.options.sections.lists_address_ranges = flag.switch()?,
             "compress-debug-sections" => {
                 self.options.sections.compresses_debug_info = match flag.text()?.as_str() {
                     "none" => false,
@@ -376,10 +377,10 @@ fn relocation_model(flag: &mut Flag<'_>) -> Result<Relocation> {
     match flag.text()?.as_str() {
         "static" | "dynamic-no-pic" => Ok(Relocation::Static),
         "pic" => Ok(Relocation::Pic),
-        model @ ("ropi" | "rwpi" | "ropi-rwpi") => {
-            Err(Error::unsupported(format_args!("the relocation model `{model}`")))
-        }
-        other => Err(flag.bad_value(other, "static or pic")),
+        "ropi" => Ok(Relocation::Ropi),
+        "rwpi" => Ok(Relocation::Rwpi),
+        "ropi-rwpi" => Ok(Relocation::RopiRwpi),
+        other => Err(flag.bad_value(other, "static, pic, ropi, rwpi or ropi-rwpi")),
     }
 }
 

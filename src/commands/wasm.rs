@@ -88,6 +88,10 @@ impl Flags {
                     && !target.is_linux(),
                 "position-independent code for bare metal",
             ),
+            (
+                options.relocation.is_some_and(|it| it != Relocation::Static && !it.is_dynamic()),
+                "ROPI and RWPI",
+            ),
             (inspection.print_after_all || !inspection.print_after.is_empty(), "-print-after"),
             (!inspection.disabled_passes.is_empty(), "-disable-pass"),
             (inspection.explain.is_some(), "--explain"),

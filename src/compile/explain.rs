@@ -18,6 +18,7 @@ pub fn columns(
     phase: Phase,
     mut function: Function,
 ) -> String {
+    function.debug = None;
     let (mut columns, mut previous) = (String::new(), String::new());
     let observe = |context: &Context, function: &mut Function| {
         // With itself for a source position, each value shows in the instructions that come of it.

@@ -8,7 +8,7 @@ use super::context::Context;
 use super::steps::Step;
 use crate::error::Result;
 use crate::ir::{self, Cfg, Cleanups, Function, Origin};
-use crate::opt::{self, calls, copies, dce, dse, gvn, if_conversion, inline, jump_threading};
+use crate::opt::{self, calls, copies, dce, debug_values, dse, gvn, if_conversion, inline, jump_threading};
 use crate::opt::{load_pre, lookup_tables, loops, lower, shape, simplify_cfg, sroa, tail_calls};
 use crate::{assemble, finish, legalize, regalloc, select};
 
@@ -21,6 +21,7 @@ use When::*;
 pub const PASSES: &[Pass] = &[
     step("cfg",            Check,    Read,       Ir,      |c, f| done(c.cfg.compute(f))),
     step("dominance",      Check,    Doubtful,   Ir,      |c, f| c.dominance.run(f, &c.cfg)),
+    pass("variables",      Check,    Debugged,   debug_values::bind_variables),
 
     // `--optimize` simplifies each function, so that its size and its calls can be judged.
     pass("prune",          Early,    Always,     gvn::prune),
@@ -175,6 +176,8 @@ pub enum When {
     Read,
     /// Those that might use a value where its definition does not reach.
     Doubtful,
+    /// Those whose variables are followed for a debugger.
+    Debugged,
     /// Those with intrinsics that have waited for inlining.
     Deferring,
     /// Those with a branch whose dead side must not be compiled.
@@ -222,6 +225,7 @@ impl When {
             Always | AtAnyLevel => true,
             Read => attributes.origin == Origin::Llvm,
             Doubtful => !function.is_dominance_known,
+            Debugged => function.debug.is_some(),
             Deferring => function.has_deferred_intrinsics,
             Folding => function.has_compile_time_tests,
             Optimizing => attributes.optimizes(),
@@ -238,6 +242,14 @@ impl When {
 impl Pass {
     const fn doing(self, cleanup: Cleanups) -> Self {
         Self { cleanup, ..self }
+    }
+
+    /// Whether it takes variables out of their slots, or moves code from one statement to another.
+    pub fn hinders_debugging(&self) -> bool {
+        const HARMLESS: [&str; 9] = [
+            "inline", "calls", "gvn", "dce", "simplify-cfg", "far-fields", "jumps", "redundancy", "combine",
+        ];
+        self.is_optional() && !HARMLESS.contains(&self.name)
     }
 
     /// Whether the code is right without it.

@@ -42,7 +42,7 @@ impl Context {
         }
         #[cfg(feature = "dwarf")]
         if let Some(debug) = debug {
-            part.trace(&mut self.output, debug, &self.machine);
+            part.trace(&mut self.output, debug, function, &self.machine);
         }
         Ok(())
     }
@@ -63,7 +63,7 @@ impl Context {
         for at in phase.rows() {
             self.switch_level(at, function);
             let pass = &PASSES[at];
-            if !pass.when.holds_for(function) || self.disabled.has(Step::Pass(at)) {
+            if !pass.when.holds_for(function) || self.disabled.has(Step::Pass(at)) || function.attributes.is_for_debugging && pass.hinders_debugging() {
                 continue;
             }
             self.step = Step::Pass(at);

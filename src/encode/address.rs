@@ -8,10 +8,10 @@ use super::pool::{Literal, LiteralPool};
 use crate::error::{Error, Result};
 use crate::ir::{Align, BlockLabel, Goal, SymbolId};
 use crate::machine::{
-    Access, Detail, Expression, Indexing, Inst, Label, ModifiedImm, Op, Operator, Reference,
+    Access, Detail, Expression, Indexing, Inst, Label, ModifiedImm, Op, Operator, PReg, Reference,
     ReferenceId, Reg, Shift, Term,
 };
-use crate::target::{Features, Isa, Relocation};
+use crate::target::{Features, Isa};
 
 impl Emitter<'_> {
     /// `own` is the symbol of the function.
@@ -32,6 +32,7 @@ impl Emitter<'_> {
         let (operator, relative, indirect) = match access {
             Access::Absolute => (Operator::Plain, false, false),
             Access::Relative => (Operator::Plain, true, false),
+            Access::StaticBase => (Operator::StaticBase, false, false),
             Access::Got => (Operator::GotPrel, true, true),
             Access::TlsGeneralDynamic => (Operator::TlsGd, true, false),
             Access::TlsInitialExec => (Operator::TlsIe, true, true),
@@ -45,7 +46,7 @@ impl Emitter<'_> {
             && !matches!(term, Term::Block(_));
         if execute_only && !can_move {
             return Err(Error::unsupported(
-                "execute-only code that needs the global offset table, thread-local storage or another function's block",
+                "execute-only code that needs the global offset table, the static base, thread-local storage or another function's block",
             ));
         }
         let prefers_pool = relative
@@ -73,6 +74,9 @@ impl Emitter<'_> {
         if relative {
             self.add_pc(step(Op::Add, Reg::PC, to, Detail::None), expression.base, indirect)?;
         }
+        if access == Access::StaticBase {
+            self.plain(step(Op::Add, to, PReg::PINNED.into(), Detail::None))?;
+        }
         self.add_constant(step(Op::Add, to, Reg::NONE, Detail::None), added_later as u32)
     }
 
@@ -80,7 +84,7 @@ impl Emitter<'_> {
     fn find_block(&mut self, block: BlockLabel, own: SymbolId) -> (Term, i32, Access) {
         let function = self.function;
         if block.function != own {
-            let is_static = function.attributes.relocation == Relocation::Static;
+            let is_static = !function.attributes.relocation.moves_code();
             return (
                 Term::Block(block),
                 0,

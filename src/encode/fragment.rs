@@ -60,6 +60,8 @@ pub(super) enum Kind {
         reg: Reg,
         cond: Cond,
         to: Label,
+        /// In four bytes it is the opposite test around a `b`, which reaches further than `cmp` and a branch.
+        hops: bool,
     },
     /// `tbb`, `tbh`, or a jump into a row of branches.
     Table {
@@ -217,6 +219,7 @@ impl Fragment {
     pub fn skips(&self) -> bool {
         let branch_size = match self.kind {
             Kind::Relative { inst, .. } if inst.op == Op::BranchIf => self.size,
+            Kind::OnZero { hops: true, .. } if self.size == 4 => return true,
             Kind::OnZero { .. } => self.size - 2,
             _ => return false,
         };
@@ -248,8 +251,9 @@ impl Fragment {
                     _ => 4,
                 }
             }
-            Kind::OnZero { to, .. } => match labels.offset_of(to) {
+            Kind::OnZero { to, hops, .. } => match labels.offset_of(to) {
                 to if self.size == 2 && to.wrapping_sub(offset + 4) <= 126 => 2,
+                to if hops && self.size <= 4 && reaches(offset + 2, to, 11) => 4,
                 to => 2 + branch_if_size(offset + 2, to, self.cpu),
             },
             Kind::Table { entries, .. } => {
@@ -289,11 +293,17 @@ impl Fragment {
             Kind::Relative { inst, to, addend } => {
                 visit(at.relative(inst, self.size == 2, to, addend)?)
             }
-            Kind::OnZero { reg, cond, to } if self.size == 2 => {
+            Kind::OnZero { reg, cond, to, .. } if self.size == 2 => {
                 let op = if cond == Cond::Eq { Op::Cbz } else { Op::Cbnz };
                 visit(at.relative(Inst::new(op, [Reg::NONE, reg], Detail::None), true, to, 0)?)
             }
-            Kind::OnZero { reg, cond, to } => {
+            Kind::OnZero { reg, cond, to, hops: true } if self.size == 4 => {
+                let op = if cond == Cond::Eq { Op::Cbnz } else { Op::Cbz };
+                let inst = Inst::new(op, [Reg::NONE, reg], Detail::Number(0));
+                visit(Part { inst, narrow: true, spelling: Spelling::Skip })?;
+                visit(at.after(2).relative(numbered(Op::B, 0), true, to, 0)?)
+            }
+            Kind::OnZero { reg, cond, to, .. } => {
                 visit(Part::plain(
                     Inst::new(Op::Cmp, [Reg::NONE, reg], Detail::Imm(ModifiedImm::ZERO)),
                     true,

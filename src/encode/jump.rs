@@ -5,6 +5,7 @@ use super::emitter::{Emitter, Line, is_low};
 use super::fragment::{Bits, Kind, TIMES_FOUR, Thumb1Table};
 use super::pool::LiteralPool;
 use crate::error::Result;
+use crate::ir::Goal;
 use crate::machine::{
     Cond, Detail, Expression, Inst, Label, Marks, ModifiedImm, Op, PReg, Reg, TableId, Term,
 };
@@ -86,7 +87,8 @@ impl Emitter<'_> {
                 && !self.layout.labels.is_placed(to) =>
             {
                 self.begin(&insts[0]);
-                self.add_fragment(Kind::OnZero { reg, cond, to }, 2, 8);
+                let hops = self.function.attributes.goal != Goal::Speed;
+                self.add_fragment(Kind::OnZero { reg, cond, to, hops }, 2, 8);
                 Ok(2)
             }
             [

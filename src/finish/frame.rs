@@ -17,8 +17,8 @@ use super::emitter::bit;
 use super::liveness::UseDef;
 use super::thumb1_frame;
 use crate::error::{Error, Result};
-use crate::ir::{Align, Interrupt, Slot, SlotClass};
-use crate::machine::{FramePointers, FrameStep, Function, Op, PReg, RegSet, SlotKind};
+use crate::ir::{Align, Goal, Interrupt, Slot, SlotClass};
+use crate::machine::{Block, FramePointers, FrameStep, Function, Op, PReg, RegSet, SlotKind};
 use crate::table::Table;
 use crate::target::Features;
 
@@ -90,7 +90,8 @@ impl Frame {
             // One more register in the list costs no instruction.
             let pushable = if target.is_thumb1() { RegSet::LOW.core } else { u16::MAX };
             let idle = self.allocatable & pushable & RegSet::CALLEE_SAVED.core & !self.saved;
-            match used == 0 && self.saved != 0 && idle != 0 {
+            let widens_list = target.is_thumb() && (self.saved & 0x1f00 == 0) && idle & RegSet::LOW.core == 0;
+            match used == 0 && self.saved != 0 && idle != 0 && !(widens_list && self.can_push_instead(function, doubles, 4)) {
                 true => self.saved |= idle & idle.wrapping_neg(),
                 false => self.locals += 4,
             }
@@ -100,12 +101,45 @@ impl Frame {
             }
         }
 
+        let most_pushed = match function.attributes.goal {
+            _ if used == 0 => 4,
+            // Each is a store and a load more.
+            Goal::Speed | Goal::Size => 0,
+            Goal::MinimumSize => 16,
+        };
+        if (1..=most_pushed).contains(&self.locals) && self.can_push_instead(function, doubles, self.locals) {
+            self.saved |= last_argument_registers(std::mem::take(&mut self.locals));
+        }
+
         if !function.attributes.naked {
             self.list_steps(function, doubles);
         }
         self.address_slots(function);
         function.slot_places.extend(self.places.iter().copied().map(Some));
         Ok(())
+    }
+
+    /// Whether argument registers in the `push` and the `pop` can claim `bytes` for the locals, which
+    /// saves two instructions. The `pop` fills them with rubbish.
+    fn can_push_instead(&self, function: &Function, doubles: u64, bytes: u32) -> bool {
+        let attributes = &function.attributes;
+        let is_plain = self.saved != 0
+            && doubles == 0
+            && attributes.optimizes()
+            && self.pointers.frame.is_none()
+            && self.interrupt.is_none()
+            && self.stack_limit.is_none()
+            && !attributes.trapping.lists_frames
+            && function.needs.pretend_bytes == 0
+            && !(attributes.target.is_thumb1() && self.saved & thumb1_frame::HIGH != 0)
+            && attributes.target.has(Features::V5T);
+        let spares_them = |block: &Block| {
+            let last = function.insts[function.blocks[*block].insts].last();
+            last.filter(|last| matches!(last.op, Op::Return | Op::TailCall)).is_none_or(|exit| {
+                UseDef::of(exit, function).reads.core & last_argument_registers(bytes) == 0
+            })
+        };
+        is_plain && function.order.iter().all(spares_them)
     }
 
     fn vfp_to_save(&self, function: &Function, written: RegSet) -> RegSet {
@@ -241,6 +275,23 @@ impl Frame {
         }
     }
 
+    /// The registers that a loop may overwrite where they are dead.
+    pub fn scratch_registers(&self, function: &Function, is_framed: bool) -> RegSet {
+        if function.attributes.interrupt.is_some() || function.attributes.calls_returns_twice {
+            return RegSet::EMPTY;
+        }
+        let saved = RegSet::core(if is_framed { self.saved } else { 0 });
+        (RegSet::CALLER_SAVED & !PReg::LR.units() | saved) & function.allocatable()
+    }
+
+    /// Offsets from `sp` that only spills and reloads reach. Spill slots lie lowest, but for wide ones.
+    pub fn spill_area(&self, function: &Function) -> std::ops::Range<i32> {
+        let slots = self.sorted.iter().map(|&(.., Reverse(slot))| (&function.slots[slot], self.places[slot]));
+        let spills = slots.take_while(|(data, (base, _))| data.kind == SlotKind::Spill && *base == PReg::SP);
+        let extents = spills.map(|(data, (_, offset))| offset..offset + data.size as i32);
+        extents.reduce(|all, next| all.start..next.end).unwrap_or(0..0)
+    }
+
     /// The low registers that Thumb-1 saves and restores high ones through.
     pub fn go_betweens(&self) -> u16 {
         thumb1_frame::go_betweens(self.saved, self.pointers.frame)
@@ -250,6 +301,11 @@ impl Frame {
     pub fn loses_sp(&self, function: &Function) -> bool {
         function.needs.moves_sp || self.pointers.realign.is_some()
     }
+}
+
+/// As many of `r3`, `r2`, `r1` and `r0` as take `bytes`.
+fn last_argument_registers(bytes: u32) -> u16 {
+    0xf0 >> (bytes / 4) & 0xf
 }
 
 /// The `vpush`es that save the units in `vfp`. Each takes a run of up to 16 registers.

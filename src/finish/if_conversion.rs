@@ -8,7 +8,7 @@ use super::flow::{ALWAYS, Flow, append, jump, only_successor};
 use super::frame::Frame;
 use crate::ir::Goal;
 use crate::machine::{
-    Block, Cond, Detail, Edge, Effects, Function, Inst, Marks, Op, SiteKind, Taken,
+    Block, Callee, Cond, Detail, Edge, Effects, Function, Inst, Marks, ModifiedImm, Op, SiteKind, Taken,
 };
 use crate::table::Run;
 
@@ -79,6 +79,8 @@ impl IfConverter<'_> {
         // What is wasted on the path that does not need the arm.
         let waste = |arm: Arm, length: usize| length as f32 * (1.0 - arm.frequency / total);
         let pays = |waste: f32, saved: f32| for_size || waste + overhead <= saved + BRANCH_COST;
+        // `cbz` does the work of the comparison and of the `it`.
+        let has_short_branch = for_size && self.can_branch_on_zero(block, cond);
         let is_private = |arm: Arm| self.flow.entries[arm.block] == 1;
 
         if let (Some(a), Some(b), Some(join)) = (yes.length, no.length, yes.next)
@@ -101,12 +103,12 @@ impl IfConverter<'_> {
             let fits = if leaves {
                 // A branch to the other side would be left anyway, unless that can follow on.
                 self.returns(arm.block)
-                    && (is_private(arm) || length == 1)
+                    && (is_private(arm) || length == 1 && !(for_size && self.function.attributes.target.is_thumb()))
                     && (is_private(other) || other.frequency < arm.frequency)
             } else {
                 is_private(arm) && arm.next == Some(other.block)
             };
-            (fits && pays(waste(arm, length), if leaves { 0.6 } else { 1.0 }))
+            (fits && !has_short_branch && pays(waste(arm, length), if leaves { 0.6 } else { 1.0 }))
                 .then_some((length, arm, other))
         });
         let Some((_, arm, other)) = choices.min_by_key(|choice| choice.0) else { return false };
@@ -114,6 +116,25 @@ impl IfConverter<'_> {
         let frequency = if arm.next.is_some() { total } else { other.frequency };
         self.function.blocks[block].edges = jump(self.function, other.block, frequency);
         true
+    }
+
+    fn can_branch_on_zero(&self, block: Block, cond: Cond) -> bool {
+        let last = self.function.insts[self.function.blocks[block].insts].last();
+        self.function.attributes.target.is_thumb()
+            && matches!(cond, Cond::Eq | Cond::Ne)
+            && last.is_some_and(|last| {
+                (last.op, last.cond, last.detail) == (Op::Cmp, Cond::Always, Detail::Imm(ModifiedImm::ZERO))
+                    && last.regs[1].as_physical().is_some_and(|reg| !reg.is_high())
+            })
+    }
+
+    /// Whether the return that ends `block` takes no more room than a jump to it.
+    fn has_short_return(&self, block: Block) -> bool {
+        let last = self.function.insts[self.function.blocks[block].insts].last();
+        let is_short = |last: &Inst| {
+            last.op == Op::Return && (!last.marks.has(Marks::UNDOES_FRAME) || self.frame.saved & 0x1f00 == 0)
+        };
+        self.returns(block) && (!self.function.attributes.target.is_thumb() || last.is_some_and(is_short))
     }
 
     fn arm(&self, block: Block, cond: Cond, frequency: f32) -> Arm {
@@ -138,13 +159,14 @@ impl IfConverter<'_> {
             return false;
         };
         !self.function.attributes.calls_returns_twice
-            && matches!(self.function.sites[site].kind, SiteKind::Call { pad: None, .. })
+            && matches!(self.function.sites[site].kind, SiteKind::Call { pad: None, callee: Callee::Symbol(_) | Callee::Register })
     }
 
     fn returns(&self, block: Block) -> bool {
         let last = self.function.insts[self.function.blocks[block].insts].last();
         last.is_some_and(|last| matches!(last.op, Op::Return | Op::TailCall))
             && self.frame.interrupt.is_none()
+            && !self.function.attributes.is_secure_entry
     }
 
     fn inline(&mut self, block: Block, arm: Arm) {
@@ -165,7 +187,7 @@ impl IfConverter<'_> {
         let is_dispatch = insts.last().is_some_and(|last| last.op == Op::Bx);
         let is_hot = own.frequency >= 0.25 * theirs.frequency && own.frequency >= 0.4;
         let limit = match () {
-            _ if self.function.attributes.goal != Goal::Speed => usize::from(self.returns(next)),
+            _ if self.function.attributes.goal != Goal::Speed => usize::from(self.has_short_return(next)),
             _ if is_dispatch && theirs.edges.len() <= MAX_HANDLERS => MAX_DISPATCH,
             _ if self.returns(next) => {
                 if is_hot {

@@ -3,11 +3,15 @@
 //! A jump that does not fall through costs a whole instruction, where a conditional branch is
 //! there either way. Jumps therefore join chains first, which also rotates loops: the edge left to
 //! close the cycle is a conditional one.
+//!
+//! Thumb's short branches reach only a little way, and `cbz` only forward. So when size is the goal,
+//! nearness in the given order takes the place of heat.
 
 use std::cmp::Reverse;
 
 use super::Context;
 use super::flow::ENTRY;
+use crate::ir::Goal;
 use crate::machine::{Block, Function, Taken};
 use crate::table::Table;
 
@@ -41,6 +45,7 @@ pub fn lay_out(context: &mut Context, function: &mut Function) {
     if function.order.len() < 3 {
         return;
     }
+    let for_size = function.attributes.goal != Goal::Speed && function.attributes.target.is_thumb();
     links.clear();
     links.extend(function.blocks.ids().map(|far_end| Link {
         next: Block::NONE,
@@ -56,10 +61,21 @@ pub fn lay_out(context: &mut Context, function: &mut Function) {
         let edges = &function.edges[function.blocks[block].edges];
         // Only the last two edges can fall through.
         let ends = edges.iter().rev().take(2).take_while(|edge| edge.taken != Taken::ByInstruction);
-        let boost = if ends.clone().count() == 1 { JUMP_WEIGHT } else { 1.0 };
+        let is_jump = ends.clone().count() == 1;
         for edge in ends {
             let is_backward = links[edge.to].rank <= links[block].rank;
-            let weight = edge.frequency * boost * if is_backward { BACK_EDGE_WEIGHT } else { 1.0 };
+            let weight = match (for_size, is_jump, is_backward) {
+                (false, ..) => {
+                    let boost = if is_jump { JUMP_WEIGHT } else { 1.0 };
+                    edge.frequency * boost * if is_backward { BACK_EDGE_WEIGHT } else { 1.0 }
+                }
+                (true, true, true) => 1.0,
+                (true, false, true) => continue,
+                (true, _, false) => {
+                    let nearness = 1.0 / (links[edge.to].rank - links[block].rank) as f32;
+                    nearness + if is_jump { 1.0 } else { 0.0 }
+                }
+            };
             candidates.push((Reverse(weight.to_bits()), links[block].rank, block, edge.to));
         }
     }
@@ -81,7 +97,9 @@ pub fn lay_out(context: &mut Context, function: &mut Function) {
     for &first in function.order.iter().filter(|&&block| !links[block].has_previous) {
         let is_cold =
             first != ENTRY && chain(first).all(|block| function.blocks[block].frequency < COLD);
-        chains.push((is_cold, links[first].rank, first));
+        let least_rank = || chain(first).map(|block| links[block].rank).min();
+        let rank = for_size.then(least_rank).flatten().unwrap_or(links[first].rank);
+        chains.push((is_cold && !for_size, rank, first));
     }
     chains.sort_unstable();
     function.order.clear();

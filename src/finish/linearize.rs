@@ -4,7 +4,7 @@ use super::emitter::Emitter;
 use super::frame::Frame;
 use super::liveness::FLAGS;
 use super::prologue::probe_stack;
-use super::{Context, thumb1_stream};
+use super::{Context, security, shorten, thumb1_stream};
 use crate::ir::{Align, Goal, Loop, SourceLoc};
 use crate::machine::{
     Block, Callee, Cond, Detail, Edge, Function, Inst, Label, Landing, Marks, Op, Reg, SiteId,
@@ -63,6 +63,8 @@ pub fn linearize(context: &mut Context, function: &mut Function) {
         }
         if is_thumb1 {
             thumb1_stream::expand(&mut context.thumb1, function, &mut stream, start);
+        } else if function.attributes.target.is_thumb() && function.attributes.optimizes() {
+            shorten::join_it_blocks(&mut stream[start..]);
         }
     }
     function.stream = stream;
@@ -95,10 +97,10 @@ fn expand_site(
     function: &mut Function,
     frame: &Frame,
     inst: &Inst,
-    site: SiteId,
+    id: SiteId,
     stream: &mut Vec<Inst>,
 ) {
-    let site = function.sites[site];
+    let site = function.sites[id];
     let mut emitter = Emitter::like(inst, stream, function.attributes.target);
     if matches!(inst.op, Op::Return | Op::TailCall) {
         frame.epilogue(function, inst, &mut emitter);
@@ -114,6 +116,7 @@ fn expand_site(
                 if inst.op == Op::Call { (Op::Bl, Op::Blx) } else { (Op::B, Op::Bx) };
             match callee {
                 Callee::Symbol(symbol) => emitter.emit(direct, [], Detail::Reference(symbol)),
+                Callee::NonSecure => security::call_non_secure(function, id, &mut emitter),
                 Callee::Register => {
                     emitter.emit(
                         indirect,

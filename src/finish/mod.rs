@@ -17,7 +17,10 @@ mod pairs;
 mod peephole;
 mod prologue;
 mod redundancy;
+mod rename;
 mod schedule;
+mod security;
+mod shorten;
 mod shrink_wrap;
 mod tail_merge;
 mod thumb1_frame;
@@ -29,6 +32,8 @@ pub use flow::simplify_flow;
 pub use if_conversion::predicate;
 pub use layout::lay_out;
 pub use linearize::linearize;
+#[cfg(feature = "dwarf")]
+pub use liveness::UseDef;
 pub use lower::build_frame;
 pub use peephole::combine;
 pub use redundancy::remove_redundancy;
@@ -46,6 +51,8 @@ pub struct Context {
     redundancy: redundancy::Scratch,
     tails: tail_merge::Scratch,
     layout: layout::Scratch,
+    scheduler: schedule::Scheduler,
+    live_after: Vec<crate::machine::RegSet>,
     thumb1: thumb1_stream::Scratch,
     traps: traps::Scratch,
     /// For a pass that rewrites instructions.

@@ -4,7 +4,7 @@ use super::emitter::bit;
 use super::liveness::{UseDef, is_volatile};
 use super::window::{REACH, Window};
 use crate::ir::{Align, Goal};
-use crate::machine::{Detail, Effects, Indexing, Inst, Op, PReg, Reg};
+use crate::machine::{Cond, Detail, Effects, Indexing, Inst, Op, PReg, Reg};
 use crate::target::Features;
 
 /// Longer lists are slow on many cores, and delay interrupts.
@@ -52,6 +52,10 @@ pub fn merge_accesses(window: &mut Window) {
             runs.find_map(|run| Some((run.clone(), merged(window, &first, &words[run])?)))
         {
             let last = words[run.clone()].iter().map(|word| word.at).max().unwrap_or(at);
+            if window.function.tracking.is_some() {
+                let parts: Vec<_> = words[run.clone()].iter().map(|it| (first.loc, window.get(it.at).loc, it.reg)).collect();
+                window.function.tracking.iter_mut().for_each(|it| it.merged_accesses.extend(&parts));
+            }
             words[run].iter().for_each(|word| window.remove(word.at));
             window.set(if first.op == Op::Ldr { at } else { last }, merged);
         }
@@ -114,6 +118,14 @@ fn merged(window: &Window, first: &Inst, words: &[Word]) -> Option<Inst> {
     let (is_load, base, low) = (first.op == Op::Ldr, first.regs[1], words[0]);
     if target.is_thumb1() {
         return thumb1_list(window, first, words);
+    }
+    if target.is_thumb()
+        && window.function.attributes.goal != Goal::Speed
+        && first.cond == Cond::Always
+        && words.iter().all(|word| !word.reg.is_high())
+        && let Some(list) = thumb1_list(window, first, words)
+    {
+        return Some(list);
     }
     if let [_, high] = *words
         && target.has_doubleword_accesses()

@@ -2,15 +2,25 @@
 
 use super::liveness::{FLAGS, UseDef, is_movable, live_out};
 use super::window::{REACH, Window};
-use super::{Context, pairs, schedule};
-use crate::ir::Align;
+use super::{Context, pairs, rename, schedule};
+use crate::ir::{Align, Goal};
 use crate::machine::{
     Cond, Detail, Effects, Function, Indexing, Inst, Marks, ModifiedImm, Op, PReg, Reg, RegSet,
     Role, Shift, Taken,
 };
 use crate::table::Run;
 
+/// A block is worth scheduling if it runs this often for each call, and has this many instructions.
+const HOT: f32 = 2.0;
+const SHORTEST_SCHEDULED: usize = 5;
+
 pub fn combine(context: &mut Context, function: &mut Function) {
+    let attributes = function.attributes;
+    // Thumb-1 cores take as long for a load whatever follows it.
+    let may_reorder = !attributes.target.is_thumb1() && !attributes.is_for_debugging;
+    let latencies = attributes.pipeline.latencies().filter(|_| may_reorder);
+    let usable = context.frame.scratch_registers(function, !context.wrap.is_wrapped);
+    context.scheduler.spill_area = context.frame.spill_area(function);
     context.liveness.compute(function);
     let mut rest = context.liveness.use_defs.as_mut_slice();
     for at in 0..function.order.len() {
@@ -20,11 +30,18 @@ pub fn combine(context: &mut Context, function: &mut Function) {
         let live = live_out(function, block);
         let mut window = Window::new(function, block, use_defs);
         window.sweep(live, context.frame.allocatable);
-        pairs::merge_accesses(&mut window);
+        if !attributes.is_for_debugging {
+            pairs::merge_accesses(&mut window);
+        }
         window.compact();
-        // Thumb-1 cores take as long for a load whatever follows it.
-        if !window.function.attributes.target.is_thumb1() {
-            schedule::separate_loads(&mut window);
+        let is_hot = window.function.blocks[block].frequency >= HOT && window.len() >= SHORTEST_SCHEDULED;
+        match latencies {
+            Some(latencies) if is_hot && attributes.goal == Goal::Speed => {
+                rename::spread_temporaries(&mut window, usable, &mut context.live_after);
+                context.scheduler.schedule(&mut window, &latencies);
+            }
+            Some(_) => schedule::separate_loads(&mut window),
+            None => {}
         }
     }
 }
@@ -32,6 +49,7 @@ pub fn combine(context: &mut Context, function: &mut Function) {
 impl Window<'_> {
     fn sweep(&mut self, mut live: RegSet, allocatable: u16) {
         let reserved = RegSet::core(!allocatable) & !FLAGS;
+        let is_thumb2 = self.function.attributes.target.is_thumb2();
         for at in (0..self.len()).rev() {
             let inst = *self.get(at);
             if is_movable(&inst) && (self.use_defs[at].writes & (live | reserved)).is_empty() {
@@ -47,6 +65,8 @@ impl Window<'_> {
                 };
             if is_absorbed {
                 self.remove(at);
+            } else if is_thumb2 && matches!(inst.op, Op::Cmp | Op::Cmn) && inst.cond == Cond::Always {
+                self.shorten_comparison(at, live);
             }
             live = self.use_defs[at].before(live);
         }

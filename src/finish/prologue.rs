@@ -3,7 +3,7 @@
 use super::emitter::{Emitter, bit};
 use super::frame::Frame;
 use super::liveness::UseDef;
-use super::thumb1_frame;
+use super::{security, thumb1_frame};
 use crate::ir::{Align, Interrupt};
 use crate::machine::{
     Cond, Detail, FramePointers, FrameStep, Function, Inst, Marks, ModifiedImm, Op, PReg, Reg,
@@ -85,7 +85,8 @@ impl Frame {
         let mut return_address = PReg::LR;
         let is_thumb1 = emitter.target.is_thumb1();
         // On ARMv4T only `bx` can return to the other instruction set.
-        let can_pop_pc = self.interrupt.is_none() && emitter.target.has(Features::V5T);
+        let is_secure_entry = function.attributes.is_secure_entry;
+        let can_pop_pc = self.interrupt.is_none() && !is_secure_entry && emitter.target.has(Features::V5T);
         let lost_pointer =
             self.pointers.frame.filter(|_| self.loses_sp(function) && !steps.is_empty());
         if let Some(pointer) = lost_pointer {
@@ -111,7 +112,7 @@ impl Frame {
                         .first(RegKind::Core);
                     return_address = thumb1_frame::pop_with_return_address(
                         regs,
-                        free.filter(|_| must_return),
+                        free.filter(|_| must_return && !is_secure_entry),
                         emitter,
                     );
                     continue;
@@ -130,6 +131,7 @@ impl Frame {
         }
         match self.interrupt {
             _ if !must_return => {}
+            _ if is_secure_entry => security::return_to_non_secure(function, exit, emitter),
             None => {
                 emitter.emit(Op::Bx, [Reg::NONE, Reg::NONE, return_address.into()], Detail::None)
             }

@@ -5,8 +5,11 @@
 
 use super::Context;
 use super::liveness::{FLAGS, UseDef};
-use crate::machine::{Block, Cond, Detail, Function, Inst, Marks, Op, Reg, Taken};
+use crate::machine::{Block, Cond, Detail, Function, Inst, Marks, Op, PReg, Reg, Taken};
 use crate::table::{Run, Table};
+
+/// `r8`-`r12` and `lr`.
+const HIGH: u16 = 0x5f00;
 
 /// A constant is its own number. Unknown values are numbered above all constants.
 type Number = u64;
@@ -37,6 +40,7 @@ pub fn remove_redundancy(context: &mut Context, function: &mut Function) {
     flow.count_entries(function);
     scratch.inherited.reset(function.blocks.len(), u32::MAX);
     scratch.states.clear();
+    let is_thumb2 = function.attributes.target.is_thumb2();
     scratch.last_number = u32::MAX.into();
     for at in 0..function.order.len() {
         let block = function.order[at];
@@ -46,7 +50,10 @@ pub fn remove_redundancy(context: &mut Context, function: &mut Function) {
         let insts = function.blocks[block].insts.range();
         let mut end = insts.start;
         for at in insts.clone() {
-            let inst = function.insts[at];
+            let mut inst = function.insts[at];
+            if is_thumb2 {
+                known.read_low_registers(&mut inst);
+            }
             if scratch.learn(&mut known, &inst, function) {
                 function.insts[end] = inst;
                 end += 1;
@@ -76,6 +83,20 @@ pub fn remove_redundancy(context: &mut Context, function: &mut Function) {
 impl Known {
     fn number(&self, reg: Reg) -> Number {
         reg.as_physical().map_or(0, |reg| self.regs[reg.number() as usize & 15])
+    }
+
+    /// Where a low register holds the same as a high one, the instruction may be shorter for reading that.
+    fn read_low_registers(&self, inst: &mut Inst) {
+        let Some(defines) = inst.plain_shape().filter(|_| inst.op != Op::Mul) else { return };
+        let result = inst.regs[0];
+        for reg in &mut inst.regs[usize::from(defines)..3] {
+            if reg.units().core & HIGH != 0
+                && !(defines && *reg == result)
+                && let Some(low) = self.regs[..8].iter().position(|&it| it == self.number(*reg))
+            {
+                *reg = PReg::r(low as u32).into();
+            }
+        }
     }
 
     /// Where a comparison with a constant found equality, the register holds that constant.

@@ -27,7 +27,7 @@ pub enum Framing {
 #[derive(Default)]
 pub struct ShrinkWrap {
     pub blocks: Table<Block, Framing>,
-    is_wrapped: bool,
+    pub is_wrapped: bool,
     /// The framed blocks that unframed ones lead to, each with the frequency of those edges.
     save_points: Vec<(Block, f32)>,
     pending: Vec<Block>,

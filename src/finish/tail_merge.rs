@@ -14,7 +14,7 @@ use crate::machine::{
 use crate::table::Run;
 
 /// A block that runs more often than this is left whole, unless size is the goal.
-const HOT: f32 = 0.35;
+const HOT: f32 = 2.0;
 
 #[derive(Default)]
 pub struct Scratch {
@@ -91,6 +91,10 @@ fn merge(function: &mut Function, frame: &Frame, group: &[(Block, u64, Block)]) 
     function.live_in[shared] |= FLAGS;
     for &(_, _, block) in group {
         let run = function.blocks[block].insts.range();
+        if let Some(tracking) = &mut function.tracking {
+            let pairs = function.insts[tail].iter().zip(&function.insts[Run::new(run.end - length..run.end)]);
+            tracking.merged_tails.extend(pairs.map(|(a, b)| (a.loc, b.loc)).filter(|(a, b)| a != b));
+        }
         function.blocks[block].insts = Run::new(run.start..run.end - length);
         function.blocks[block].edges = jump(function, shared, function.blocks[block].frequency);
     }

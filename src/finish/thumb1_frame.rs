@@ -58,6 +58,7 @@ pub fn with_work_registers(
     let cannot_pop_pc = || {
         function.needs.pretend_bytes > 0
             || !function.attributes.target.has(Features::V5T)
+            || function.attributes.is_secure_entry
             || has_tail_call()
     };
     if function.needs.far_branches {

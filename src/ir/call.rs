@@ -159,6 +159,8 @@ pub struct Call {
     pub no_return: bool,
     pub no_unwind: bool,
     pub cold: bool,
+    /// TrustZone: it goes to non-secure code.
+    pub is_non_secure: bool,
     /// It keeps a return address of its own: no pass makes one call of it and another.
     pub no_merge: bool,
     pub no_duplicate: bool,

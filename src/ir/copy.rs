@@ -4,8 +4,9 @@
 use foldhash::HashMap;
 
 use super::{Block, Call, Case, Cfg, Function, Incoming, InlinedLoc, Inst, Signature, Slot};
+use super::{Binding, DebugOperand, DebugValues, DebugVariable, SlotVariable};
 use super::{Point, SourceLoc, Value};
-use crate::table::Table;
+use crate::table::{Id, Table};
 
 /// What each value, block and slot of the source has become.
 #[derive(Default)]
@@ -17,20 +18,33 @@ pub struct Copier {
     /// The position of the call that is being inlined. `None` keeps positions as they are.
     call_loc: Option<SourceLoc>,
     locs: HashMap<SourceLoc, SourceLoc>,
+    /// The last binding before that call.
+    call_binding: Option<Binding>,
+    /// Empty if the source's variables are left behind.
+    bindings: Table<Binding, Binding>,
+    variables: Table<DebugVariable, DebugVariable>,
+    /// The copy's bindings from here on still have the source's operands.
+    first_binding: usize,
 }
+
+/// How many bindings inlining may bring in for each value. Calls that fold away would else add up without end.
+const BINDINGS_PER_VALUE: usize = 8;
+const SPARE_BINDINGS: usize = 4096;
 
 impl Copier {
     /// Makes `copy` the same function as `source`, with its values and blocks numbered in order.
     /// Slots keep their numbers, and those that nothing uses lose their size.
     pub fn compact(&mut self, source: &Function, cfg: &Cfg, copy: &mut Function) {
         copy.reset_like(source);
-        self.start(source, None);
+        copy.debug = source.debug.as_ref().map(|_| Box::default());
+        self.start(source, None, copy);
         copy.signature = copy_signature(source, copy, source.signature);
         for &param in &source.params {
             self.values[param] = copy.make(source[param], source.ty(param));
             copy.params.push(self.values[param]);
         }
         self.copy_blocks(source, &cfg.order, copy);
+        self.finish_variables(source, copy);
         for &(number, block) in &source.labels {
             if self.blocks[block] == Block::NONE {
                 self.blocks[block] = copy.add_exit(Inst::Unreachable, SourceLoc::NONE);
@@ -55,9 +69,10 @@ impl Copier {
         call_loc: SourceLoc,
         caller: &mut Function,
     ) {
-        self.start_inlining(callee, arguments, call_loc);
+        self.start_inlining(callee, arguments, call_loc, caller);
         let blocks: Vec<Block> = callee.blocks.ids().collect();
         self.copy_blocks(callee, &blocks, caller);
+        self.finish_variables(callee, caller);
     }
 
     /// Puts the one block of `callee`, but for its terminator, before the call at `point`.
@@ -68,26 +83,37 @@ impl Copier {
         point: Point,
         caller: &mut Function,
     ) {
-        self.start_inlining(callee, arguments, caller.loc(caller.at(point)));
+        self.start_inlining(callee, arguments, caller.loc(caller.at(point)), caller);
         let body = callee.body(Block::ENTRY);
         for &value in &body[..body.len() - 1] {
             let copy = self.copy_instruction(callee, value, caller);
             caller.place(point, copy);
         }
+        self.finish_variables(callee, caller);
     }
 
-    fn start_inlining(&mut self, callee: &Function, arguments: &[Value], call_loc: SourceLoc) {
-        self.start(callee, Some(call_loc));
+    fn start_inlining(&mut self, callee: &Function, arguments: &[Value], call_loc: SourceLoc, caller: &Function) {
+        self.start(callee, Some(call_loc), caller);
         for (&param, &argument) in callee.params.iter().zip(arguments) {
             self.values[param] = argument;
         }
     }
 
-    fn start(&mut self, source: &Function, call_loc: Option<SourceLoc>) {
+    fn start(&mut self, source: &Function, call_loc: Option<SourceLoc>, copy: &Function) {
         self.values.reset(source.insts.len(), Value::NONE);
         self.blocks.reset(source.blocks.len(), Block::NONE);
         self.slots.reset(source.slots.len(), Slot::NONE);
-        self.call_loc = call_loc;
+        (self.call_loc, self.call_binding) = call_loc.map(|loc| copy.split_loc(loc)).unzip();
+        self.bindings.clear();
+        self.variables.clear();
+        if let (Some(own), Some(others)) = (&source.debug, &copy.debug) {
+            self.first_binding = others.bindings.len();
+            let has_room = self.first_binding < SPARE_BINDINGS + BINDINGS_PER_VALUE * copy.insts.len();
+            if has_room && self.call_loc != Some(SourceLoc::NONE) {
+                self.bindings.reset(own.bindings.len(), Binding::NONE);
+                self.variables.reset(own.variables.len(), DebugVariable::NONE);
+            }
+        }
         if !self.locs.is_empty() {
             self.locs = HashMap::default();
         }
@@ -222,6 +248,69 @@ impl Copier {
 
     #[inline]
     fn loc(&mut self, source: &Function, loc: SourceLoc, copy: &mut Function) -> SourceLoc {
+        let (position, binding) = source.split_loc(loc);
+        let position = self.position(source, position, copy);
+        if copy.debug.is_none() {
+            return position;
+        }
+        let binding = self.binding(source, binding, copy);
+        debug_values(copy).bound_loc(position, binding)
+    }
+
+    /// Copies a binding, and those before it.
+    fn binding(&mut self, source: &Function, mut binding: Binding, copy: &mut Function) -> Binding {
+        let mut uncopied = Vec::new();
+        while let (Some(&Binding::NONE), Some(debug)) = (self.bindings.get(binding.index()), &source.debug) {
+            uncopied.push((binding, debug.bindings[binding]));
+            binding = debug.bindings[binding].parent;
+        }
+        let known = self.bindings.get(binding.index()).copied();
+        let mut last = known.or(self.call_binding).unwrap_or(Binding::NONE);
+        for (binding, data) in uncopied.into_iter().rev() {
+            let variable = self.variable(source, data.variable, copy);
+            last = debug_values(copy).bind(last, variable, data.meaning);
+            self.bindings[binding] = last;
+        }
+        last
+    }
+
+    fn variable(&mut self, source: &Function, variable: DebugVariable, copy: &mut Function) -> DebugVariable {
+        if let (DebugVariable::NONE, Some(debug)) = (self.variables[variable], &source.debug) {
+            let mut data = debug.variables[variable];
+            data.call = self.position(source, data.call, copy);
+            self.variables[variable] = debug_values(copy).variables.add(data);
+        }
+        self.variables[variable]
+    }
+
+    /// An operand of a binding need not come before the instructions that have it, so this is last.
+    fn finish_variables(&mut self, source: &Function, copy: &mut Function) {
+        let Some(own) = source.debug.as_ref().filter(|_| !self.variables.is_empty()) else { return };
+        for home in &own.in_slots {
+            if self.slots[home.slot] != Slot::NONE {
+                let variable = self.variable(source, home.variable, copy);
+                let home = SlotVariable { variable, slot: self.slots[home.slot], ..*home };
+                debug_values(copy).in_slots.push(home);
+            }
+        }
+        for binding in debug_values(copy).bindings.iter_mut().skip(self.first_binding) {
+            let is_copied = |value: Value| self.values[value] != Value::NONE;
+            let operand = match source.salvage(binding.meaning.operand, is_copied) {
+                DebugOperand::Value { value, addend, width } => {
+                    DebugOperand::Value { value: self.values[value], addend, width }
+                }
+                DebugOperand::SlotAddress { slot, offset } => match self.slots[slot] {
+                    Slot::NONE => DebugOperand::Unknown,
+                    slot => DebugOperand::SlotAddress { slot, offset },
+                },
+                operand => operand,
+            };
+            binding.meaning = binding.meaning.with(operand);
+        }
+    }
+
+    #[inline]
+    fn position(&mut self, source: &Function, loc: SourceLoc, copy: &mut Function) -> SourceLoc {
         match self.call_loc {
             None => loc,
             Some(call) if call == SourceLoc::NONE || loc == SourceLoc::NONE => call,
@@ -253,6 +342,10 @@ impl Copier {
         }
         call
     }
+}
+
+fn debug_values(function: &mut Function) -> &mut DebugValues {
+    function.debug.get_or_insert_default()
 }
 
 fn copy_signature(source: &Function, copy: &mut Function, signature: Signature) -> Signature {

@@ -126,6 +126,8 @@ pub struct Attributes {
     pub frame_pointer: FramePointer,
     pub interrupt: Option<Interrupt>,
     pub personality: Option<SymbolRef>,
+    /// TrustZone: non-secure code may call it.
+    pub is_secure_entry: bool,
     pub naked: bool,
     pub no_unwind: bool,
     /// Unwind tables are wanted even if nothing can throw.
@@ -160,6 +162,9 @@ pub struct Attributes {
     pub origin: Origin,
     pub inlining: Inlining,
     pub is_cold: bool,
+    /// `-Og`: each variable stays in its slot, and statements stay in their order.
+    pub is_for_debugging: bool,
+    pub pipeline: crate::target::Pipeline,
     pub no_tail_calls: bool,
     /// No loop may become a call of the C library.
     pub no_builtins: bool,
@@ -250,6 +255,8 @@ pub struct Function {
     pub param_facts: Vec<ParamFacts>,
     /// Given to the instructions that are pushed from now on.
     pub current_loc: SourceLoc,
+    /// Present if it is optimised, and a debugger is to see its variables.
+    pub debug: Option<Box<super::DebugValues>>,
 
     pub insts: Table<Value, Inst>,
     pub types: Table<Value, Type>,
@@ -288,6 +295,7 @@ impl Default for Function {
             has_compile_time_tests: false,
             is_dominance_known: false,
             current_loc: SourceLoc::NONE,
+            debug: None,
             insts: Table::default(),
             types: Table::default(),
             blocks: Table::default(),
@@ -328,6 +336,7 @@ impl Function {
         self.has_compile_time_tests = false;
         self.is_dominance_known = false;
         self.current_loc = SourceLoc::NONE;
+        self.debug = None;
         self.insts.clear();
         self.types.clear();
         self.blocks.clear();
@@ -401,7 +410,11 @@ impl Function {
     pub fn take_inlined_locs(&mut self, first: usize) -> Vec<InlinedLoc> {
         let mut inlined = std::mem::take(&mut self.inlined_locs);
         let calls = inlined.iter_mut().map(|inlined| &mut inlined.call);
-        for loc in self.locs.iter_mut().chain(calls).filter(|loc| **loc != SourceLoc::NONE) {
+        let of_variables = self.debug.iter_mut().flat_map(|debug| {
+            let calls = debug.variables.iter_mut().map(|variable| &mut variable.call);
+            debug.bound_locs.iter_mut().map(|bound| &mut bound.0).chain(calls)
+        });
+        for loc in self.locs.iter_mut().chain(calls).chain(of_variables).filter(|loc| **loc != SourceLoc::NONE) {
             if let Some(index) = loc.0.checked_sub(FIRST_INLINED_LOC) {
                 *loc = SourceLoc::new(first + index as usize);
             }

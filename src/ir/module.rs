@@ -23,8 +23,12 @@ pub enum TlsModel {
 /// How code finds a symbol. It is settled for the relocation model when the module is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Reach {
-    /// By its own address: absolute in static code, and otherwise relative to the pc.
+    /// By its own address: relative to the pc if the code can move, and otherwise absolute.
     Direct,
+    /// By its absolute address, though the code can move.
+    Absolute,
+    /// By its distance from the static base, which is in `r9`.
+    StaticBase,
     /// Through the global offset table.
     Indirect,
     ThreadLocal(TlsModel),

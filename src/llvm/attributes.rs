@@ -62,6 +62,9 @@ bit_set! {
     SAVES_FLOAT_STATE = 39,
     /// A trap is a call of [`Group::trap_function`].
     CALLS_TO_TRAP = 40,
+    /// TrustZone: non-secure code may call the function, or the call goes to such code.
+    SECURE_ENTRY = 41,
+    NON_SECURE_CALL = 42,
 }
 
 impl Traits {
@@ -182,6 +185,7 @@ impl Passing {
 pub struct Group {
     pub traits: Traits,
     pub cpu: String,
+    pub tuned_cpu: String,
     pub features: String,
     pub frame_pointer: Option<FramePointer>,
     pub interrupt: Option<Interrupt>,
@@ -210,6 +214,7 @@ impl Group {
         Self {
             traits: self.traits | other.traits,
             cpu: or_default(self.cpu, &other.cpu),
+            tuned_cpu: or_default(self.tuned_cpu, &other.tuned_cpu),
             features: or_default(self.features, &other.features),
             frame_pointer: self.frame_pointer.or(other.frame_pointer),
             interrupt: self.interrupt.or(other.interrupt),
@@ -257,6 +262,7 @@ impl Group {
         };
         match setting {
             Setting::Cpu => self.cpu = text(),
+            Setting::TunedCpu => self.tuned_cpu = text(),
             Setting::Features => self.features = text(),
             Setting::Switch(traits) => self.traits |= traits.when(is_on),
             Setting::BufferSize => self.buffer_size = text().parse().ok(),

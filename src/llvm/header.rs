@@ -160,8 +160,8 @@ impl Header {
     }
 
     /// Whether a call of `callee` is how LLVM before version 19 says where a variable lives.
-    pub fn declares_variable(&self, callee: Operand) -> bool {
-        self.global(callee).is_some_and(|global| self.names[global.name] == *b"llvm.dbg.declare")
+    pub fn debug_intrinsic(&self, callee: Operand) -> Option<&[u8]> {
+        self.names[self.global(callee)?.name].strip_prefix(b"llvm.dbg.")
     }
 
     pub fn wants_debug_info(&self) -> bool {

@@ -5,6 +5,7 @@
 
 use foldhash::{HashMap, HashSet};
 
+use super::attributes::Traits;
 use super::builtin::Builtin;
 use super::constant::Operand;
 use super::data::{Evaluator, Sum};
@@ -53,12 +54,29 @@ pub fn settle(
             .map_err(|error| error.in_global(&header.names[header.globals[id].name]))?;
     }
     let mut module = symbols.module;
+    name_secure_entries(header, &mut module);
     annotate::annotate(header, options.level, &mut module)?;
     module.strings = std::mem::take(&mut header.strings);
     if options.target.emulates_tls(&header.triple)? {
         emulated_tls::emulate(header, &mut module);
     }
     Ok((module, groups))
+}
+
+/// The linker makes a secure gateway for each function that has this second name (CMSE, section 5.4).
+fn name_secure_entries(header: &Header, module: &mut Module) {
+    for of in header.globals.ids() {
+        if header.globals[of].attributes.traits.has(Traits::SECURE_ENTRY)
+            && module.symbols[of].definition == Definition::Function
+        {
+            module.symbols[of].is_discardable = false;
+            let name = [b"__acle_se_", module.name(of)].concat();
+            let name = module.bytes.add(name);
+            let definition = Definition::Alias { of, offset: 0, size: 0 };
+            let alias = Symbol { name, definition, ..module.symbols[of].clone() };
+            module.symbols.push(alias);
+        }
+    }
 }
 
 /// How code finds a global, as llc decides it.
@@ -69,6 +87,7 @@ pub fn reach(global: &Global, relocation: Relocation) -> Reach {
     // In a shared library, the linker takes no pc-relative reference to an exported symbol.
     let is_local =
         !may_be_null && (is_hidden || global.is_dso_local && relocation != Relocation::Pic);
+    let is_writable = matches!(global.kind, GlobalKind::Variable { is_constant: false, .. });
     match global.thread_local {
         Some(asked) => Reach::ThreadLocal(asked.max(match (relocation, is_local) {
             (Relocation::Pic, false) => TlsModel::GeneralDynamic,
@@ -76,7 +95,9 @@ pub fn reach(global: &Global, relocation: Relocation) -> Reach {
             (_, false) => TlsModel::InitialExec,
             (_, true) => TlsModel::LocalExec,
         })),
-        None if is_local || relocation == Relocation::Static => Reach::Direct,
+        None if is_writable && relocation.has_static_base() => Reach::StaticBase,
+        None if is_writable && relocation == Relocation::Ropi => Reach::Absolute,
+        None if is_local || !relocation.is_dynamic() => Reach::Direct,
         None => Reach::Indirect,
     }
 }
@@ -239,7 +260,11 @@ impl Symbols<'_> {
             GlobalKind::Function { .. } => Definition::Function,
             GlobalKind::Alias(aliasee) => {
                 let (of, offset) = self.base_of(aliasee)?;
-                self.module.symbols[id].is_function = self.module.symbols[of].is_function;
+                let Symbol { is_function, reach, .. } = self.module.symbols[of];
+                self.module.symbols[id].is_function = is_function;
+                if matches!(reach, Reach::Absolute | Reach::StaticBase) {
+                    self.module.symbols[id].reach = reach;
+                }
                 Definition::Alias { of, offset, size: object_size(types.size(global.ty))? }
             }
             GlobalKind::Ifunc(resolver) => match self.base_of(resolver)? {

@@ -7,7 +7,7 @@ use super::attributes::{Group, Traits};
 use super::header::Header;
 use crate::error::Result;
 use crate::ir::{Attributes, Goal, Module, StackProtection};
-use crate::target::{OptLevel, Target};
+use crate::target::{Features, OptLevel, Pipeline, Target};
 
 /// For each group that a defined function has, what it means. Also gives `module` its targets.
 pub fn settle(
@@ -30,7 +30,8 @@ pub fn settle(
         let target = match resolved.get(&(cpu, features, soft_float)) {
             Some(&target) => target,
             None => {
-                let target = spec.resolve(&header.triple, cpu, features, soft_float)?;
+                let mut target = spec.resolve(&header.triple, cpu, features, soft_float)?;
+                target.features |= Features::RESERVE_R9.when(module.relocation.has_static_base());
                 resolved.insert((cpu, features, soft_float), target);
                 targets.push(target);
                 cpus.push(cpu);
@@ -70,6 +71,7 @@ fn meaning(group: &Group, options: &ReadOptions) -> Attributes {
         },
         frame_pointer: group.frame_pointer.or(options.frame_pointer).unwrap_or_default(),
         interrupt: group.interrupt,
+        is_secure_entry: has(Traits::SECURE_ENTRY),
         naked: has(Traits::NAKED),
         no_unwind: has(Traits::NO_UNWIND),
         unwind_table: has(Traits::UNWIND_TABLE),
@@ -82,6 +84,8 @@ fn meaning(group: &Group, options: &ReadOptions) -> Attributes {
         skips_fast_paths: options.skips_fast_paths,
         saves_float_state: has(Traits::SAVES_FLOAT_STATE),
         inlining: super::translate::inlining(group.traits),
+        is_for_debugging: has(Traits::OPTIMIZE_FOR_DEBUGGING),
+        pipeline: Pipeline::of([&group.tuned_cpu, &group.cpu].into_iter().find(|it| !it.is_empty()).or(options.target.cpu.as_ref())),
         is_cold: has(Traits::COLD),
         no_tail_calls: has(Traits::NO_TAIL_CALLS),
         no_builtins: has(Traits::NO_BUILTINS)

@@ -26,13 +26,13 @@ pub enum Operator {
     TlsIe,
     TlsLdo,
     TlsLe,
+    StaticBase,
     /// Only assembly source has these.
     Got,
     GotOffset,
     Target1,
     Target2,
     Prel31,
-    StaticBase,
 }
 
 impl Operator {

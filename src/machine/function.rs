@@ -93,6 +93,8 @@ pub enum Callee {
     Symbol(ReferenceId),
     /// The site's first operand. For a tail call, it is fixed to a register that no epilogue restores.
     Register,
+    /// The same, in non-secure code. It is fixed to `r12`.
+    NonSecure,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -123,6 +125,8 @@ pub enum Access {
     Absolute,
     /// The address, found by adding the pc.
     Relative,
+    /// The address, found by adding `r9`.
+    StaticBase,
     /// The address, loaded from the global offset table.
     Got,
     /// The address of the argument for `__tls_get_addr`.
@@ -266,6 +270,8 @@ pub struct Function {
     pub needs: FrameNeeds,
     /// For debuggers: the slot and offset that each `byval` parameter points to, by its number.
     pub copied_params: Vec<(u32, Slot, i32)>,
+    /// Present if the ir function has bindings. The later passes add to it.
+    pub tracking: Option<Box<super::tracking::Tracking>>,
 
     // `regalloc` fills these.
     /// Every register that a variable was given, and some more that need no saving.
@@ -330,6 +336,7 @@ impl Function {
         self.frame_steps.clear();
         self.landings.clear();
         self.copied_params.clear();
+        self.tracking = None;
         self.slot_places.clear();
         self.frameless.clear();
         self.traps.clear();

@@ -13,6 +13,7 @@ mod print;
 mod reg;
 mod reserved;
 mod table;
+pub mod tracking;
 mod unwind;
 
 pub use asm::*;

@@ -14,7 +14,7 @@ const MAX_KILLERS: usize = 16;
 pub struct Scratch {
     /// The memory that is sure to be overwritten before it is read, from the current point on.
     killers: Vec<Location>,
-    dead: Vec<Value>,
+    dead: Vec<(Value, Object)>,
 }
 
 /// Returns whether there were any.
@@ -25,7 +25,12 @@ pub fn remove_dead_stores(context: &mut Context, function: &mut Function, cfg: &
         scratch.find_dead_stores(aliases, aliases.query(function, program), function, block);
     }
     let has_changed = !scratch.dead.is_empty();
-    scratch.dead.drain(..).for_each(|store| function.remove(store));
+    for (store, object) in scratch.dead.drain(..) {
+        if let (Some(debug), Object::Slot(slot)) = (&mut function.debug, object) {
+            debug.distrust_slot(slot);
+        }
+        function.remove(store);
+    }
     function.commit();
     has_changed
 }
@@ -57,7 +62,7 @@ impl Scratch {
                 let is_overwritten = is_leaving && matches!(written.object, Object::Slot(_))
                     || self.killers.iter().any(|killer| killer.covers(&written));
                 if is_never_read(written.object) || is_overwritten && !is_marker {
-                    self.dead.push(value);
+                    self.dead.push((value, written.object));
                     continue;
                 }
                 if self.killers.len() < MAX_KILLERS {

@@ -3,7 +3,11 @@
 //! A value of a copied block now has several definitions. [`Duplicator::commit`] makes a variable of
 //! each one that is used elsewhere, so that every use gets the definition that reaches it.
 
+use foldhash::HashMap;
+
+use super::debug_values;
 use super::ssa::{Unwritten, Variable, Variables};
+use crate::ir::{Assigned, DebugAssignment, DebugOperand, Meaning};
 use crate::ir::{Block, Cfg, Function, Incoming, Inst, Value};
 use crate::table::{Id, Table};
 
@@ -149,7 +153,7 @@ impl Duplicator {
                 self.read_operands(function, function.at(point), block);
             }
         }
-        for (value, block, copy) in self.copies.drain(..) {
+        for &(value, block, copy) in &self.copies {
             let variable = self.originals[value].variable;
             self.events.extend((variable != Variable::NONE).then_some((
                 block,
@@ -169,7 +173,41 @@ impl Duplicator {
             }
         }
         self.variables.resolve(function, cfg);
+        if function.debug.is_some() {
+            self.rebind_variables(function, cfg);
+        }
+        self.copies.clear();
         true
+    }
+
+    /// A variable that had a copied value now has whichever of its copies was made last.
+    #[cold]
+    fn rebind_variables(&self, function: &mut Function, cfg: &Cfg) {
+        let mut is_bound = vec![false; function.insts.len()];
+        let is_original = |value: Value| self.original(value).block != Block::NONE;
+        for binding in function.debug.iter().flat_map(|debug| debug.bindings.iter()) {
+            if let DebugOperand::Value { value, .. } = function.salvage(binding.meaning.operand, is_original) {
+                is_bound[value.index()] = true;
+            }
+        }
+        let mut assignments = Vec::new();
+        let mut assign = |original: Value, block: Block, value: Value| {
+            let meaning = Meaning::UNKNOWN.with(DebugOperand::of(value, function.ty(value)));
+            let (before, to) = (function.body(block)[0], Assigned::Value(original));
+            assignments.push(DebugAssignment { before, to, meaning });
+        };
+        let bound = self.copies.iter().filter(|copy| is_bound[copy.0.index()]);
+        let originals: HashMap<_, _> = bound.clone().map(|copy| (self.originals[copy.0].variable, copy.0)).collect();
+        for &block in cfg.order.iter() {
+            for (variable, phi) in self.variables.phis(block) {
+                originals.get(&variable).into_iter().for_each(|&original| assign(original, block, phi));
+            }
+        }
+        for &(original, block, copy) in bound {
+            assign(original, self.originals[original].block, original);
+            assign(original, block, copy);
+        }
+        debug_values::assign(function, cfg, assignments);
     }
 
     #[inline]

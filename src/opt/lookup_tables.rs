@@ -15,6 +15,7 @@ use crate::ir::{
 };
 use crate::ir::{IntCond, Reach, SymbolId, SymbolRef, Type, Value};
 use crate::table::{Run, Table};
+use crate::target::Relocation;
 
 /// Fewer cases cost as little as a chain of comparisons.
 pub const MIN_CASES: usize = 4;
@@ -82,9 +83,12 @@ fn variable_of(function: &Function, program: &Program) -> Option<SymbolRef> {
 impl Scratch {
     /// What each phi of the join takes for each number, if all of that is constant.
     fn columns(&mut self, function: &Function, choice: &Choice) -> Option<Vec<Vec<Inst>>> {
+        // Under ROPI and RWPI, nothing corrects a stored address.
+        let relocation = function.attributes.relocation;
+        let keeps_addresses = relocation == Relocation::Static || relocation.is_dynamic();
         let is_storable = |inst: &Inst| match *inst {
             Inst::Address { symbol, .. } => {
-                symbol.id.0 < SymbolRef::FIRST_LIBCALL
+                keeps_addresses && symbol.id.0 < SymbolRef::FIRST_LIBCALL
                     && !matches!(symbol.reach, Reach::ThreadLocal(_))
             }
             _ => matches!(inst, Inst::Const(_) | Inst::Undef),

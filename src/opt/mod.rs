@@ -15,6 +15,7 @@ pub mod calls;
 pub mod copies;
 mod cost;
 pub mod dce;
+pub mod debug_values;
 pub mod dse;
 mod duplicate;
 mod evaluate;

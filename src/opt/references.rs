@@ -123,7 +123,7 @@ pub fn record_usage<'a>(program: &mut Program, functions: impl Iterator<Item = &
         let is_local_variable = matches!(symbol.definition, Definition::Data(_))
             && symbol.linkage.is_local()
             && symbol.exactness == Exactness::Exact
-            && symbol.reach == Reach::Direct
+            && matches!(symbol.reach, Reach::Direct | Reach::Absolute | Reach::StaticBase)
             && symbol.section.is_none()
             && !module.annotations.contains_key(&id);
         if is_local_variable {

@@ -155,6 +155,12 @@ impl Variables {
         self.schedule_needed_phis(function, cfg);
     }
 
+    /// The phis that `resolve` has placed in `block`.
+    pub fn phis(&self, block: Block) -> impl Iterator<Item = (Variable, Value)> {
+        let proposed = self.has_placeholders().then(|| self.phis_in.of(block));
+        proposed.into_iter().flatten().filter(|&(_, phi)| self.is_needed[phi])
+    }
+
     fn index(&mut self, function: &Function, cfg: &Cfg) {
         let blocks = function.blocks.len();
         self.writes.retain(|write| self.states[write.1].crosses_blocks);

@@ -4,7 +4,7 @@
 //! The numbers are those of the Addenda to the ABI for the Arm Architecture.
 
 use crate::ir::Module;
-use crate::target::{Features, FloatAbi, Relocation, Target};
+use crate::target::{Features, FloatAbi, Target};
 
 pub const CPU_NAME: u8 = 5;
 const CPU_ARCH: u8 = 6;
@@ -130,7 +130,8 @@ fn all_numbers(module: &Module, target: Target) -> impl Iterator<Item = (u8, u8)
     let first = |choices: &[(Features, u8)], or| {
         choices.iter().find(|choice| has(choice.0)).map_or(or, |choice| choice.1)
     };
-    let moves = u8::from(module.relocation != Relocation::Static);
+    let relocation = module.relocation;
+    let is_dynamic = u8::from(relocation.is_dynamic());
     let simd = [(F::NEON | F::FP_V8, 3), (F::NEON | F::VFP4, 2), (F::NEON, 1)];
     let tags = [
         (CPU_ARCH, architecture(target).1),
@@ -139,10 +140,10 @@ fn all_numbers(module: &Module, target: Target) -> impl Iterator<Item = (u8, u8)
         (THUMB_ISA_USE, first(&[(F::V8M, 3), (F::V6T2, 2)], 1)),
         (FP_ARCH, float_unit(target).1),
         (ADVANCED_SIMD_ARCH, first(&simd, 0)),
-        (PCS_R9_USE, 3 * flag(F::RESERVE_R9)),
-        (PCS_RW_DATA, moves),
-        (PCS_RO_DATA, moves),
-        (PCS_GOT_USE, 1 + moves),
+        (PCS_R9_USE, if relocation.has_static_base() { 1 } else { 3 * flag(F::RESERVE_R9) }),
+        (PCS_RW_DATA, if relocation.has_static_base() { 2 } else { is_dynamic }),
+        (PCS_RO_DATA, u8::from(relocation.moves_code())),
+        (PCS_GOT_USE, 1 + is_dynamic),
         (PCS_WCHAR_T, module.wchar_size.unwrap_or(0)),
         (FP_DENORMAL, 1),
         (FP_NUMBER_MODEL, 3),

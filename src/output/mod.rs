@@ -51,6 +51,8 @@ pub struct SectionOptions {
     pub lists_stack_sizes: bool,
     /// An object's debug sections are compressed with zlib.
     pub compresses_debug_info: bool,
+    /// `.debug_aranges` lists the code of each compile unit.
+    pub lists_address_ranges: bool,
 }
 
 type AnnotationMap = foldhash::HashMap<SymbolId, Annotations>;
@@ -173,15 +175,16 @@ impl Part {
         &mut self,
         context: &mut Context,
         info: (&ModuleInfo, &FunctionInfo),
+        source: &ir::Function,
         function: &machine::Function,
     ) {
-        let Compiled { symbol, text, .. } = self.functions[self.functions.len() - 1];
+        let Compiled { text, .. } = self.functions[self.functions.len() - 1];
         let places = if text.is_empty() {
             context.encode.instruction_offsets()
         } else {
             &context.text_offsets
         };
-        context.tracer.trace(info, symbol, function, places, &mut self.traces);
+        context.tracer.trace(info, source, function, places, &mut self.traces);
     }
 }
 

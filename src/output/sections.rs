@@ -13,7 +13,7 @@ use crate::ir::{
     ComdatId, Data, Definition, Linkage, Module, Piece, Place, Reach, Structor, Symbol, SymbolId,
 };
 use crate::table::{Table, id};
-use crate::target::{Features, Relocation};
+use crate::target::Features;
 
 id!(
     /// A section of the output.
@@ -108,7 +108,7 @@ impl Class {
                 }
                 _ => false,
             };
-            let moves = module.relocation != Relocation::Static && pieces.iter().any(is_loaded);
+            let moves = module.relocation.is_dynamic() && pieces.iter().any(is_loaded);
             return if moves { Self::Relocated } else { Self::ReadOnly };
         }
         let stands_apart = symbol.section.is_some() || symbol.comdat.is_some() || symbol.retained;

@@ -1,8 +1,11 @@
-//! A home register for each split range of each variable.
+//! A home register for each live range.
 //!
-//! Split ranges choose in order of density: the accesses that a register saves, for each instruction
-//! executed while it is held. So temporaries go first, and pack into the scratch registers. A split range
+//! Ranges choose in order of density: the accesses that a register saves, against the instructions
+//! executed while it is held. So temporaries go first, and pack into the scratch registers. A range
 //! that finds no register free shares the one whose other users are coldest, if that beats memory.
+//!
+//! Those that get none are then split at the borders of loops, and the parts choose among what is left.
+//! To split every range from the start costs more in copies than it saves in reloads.
 
 use std::cmp::Reverse;
 
@@ -11,7 +14,7 @@ use super::occupancy::Occupancy;
 use super::order::AllocationOrder;
 use super::positions::{Interval, Positions};
 use super::split::{Home, Pairing, SplitRange, Splits};
-use crate::ir::{Goal, Loop};
+use crate::ir::Loop;
 use crate::machine::{Detail, Function, Op, PReg, RegKind, RegSet, RematId, Role, Var};
 use crate::table::Table;
 
@@ -22,10 +25,15 @@ use crate::table::Table;
 /// To save and restore one more register. Both are part of a `push` and a `pop` that are there
 /// anyway, and so cheaper than a spill.
 const SAVING_COST: f32 = 0.5;
-/// To change registers at the border of a loop: a copy, which is a little cheaper than a reload.
-const BORDER_COPY_COST: f32 = 0.9;
-/// To give way in a block where a senior range needs the register: a reload, and at worst a store.
-const CONFLICT_COST: f32 = 1.5;
+/// To change registers at the border of a loop: a copy at each end, often in a block of its own.
+const BORDER_COPY_COST: f32 = 3.0;
+/// To give way in a block where a senior range needs the register: a reload, at worst a store, and
+/// often a block on an edge to hold them.
+const CONFLICT_COST: f32 = 2.5;
+/// What a 16-bit encoding counts for, when size is the goal.
+const SHORT_FORM_WORTH: f32 = 2.0;
+/// Positions added to each range's length, when size is the goal.
+const LENGTH_BIAS: f32 = 20.0;
 /// The longest live range, in positions, that is searched for a register on behalf of another.
 const LONGEST_SEARCHED: usize = 64;
 /// A range with more positions than this saves one more register, and does not share one.
@@ -101,10 +109,28 @@ impl Assignment {
             return;
         }
         self.mark_constraints(function, positions, liveness);
-        self.rank_splits(positions);
         self.favourites.reset(function.vars.len(), None);
         self.residents.clear();
-        for seniority in 0..self.queue.len() {
+        self.queue.clear();
+        self.hand_out(function, positions, liveness, order);
+        if self.splits.loops.len() > 1 {
+            self.splits.split_homeless(function, positions, liveness);
+            self.hand_out(function, positions, liveness, order);
+        }
+        self.residents.sort_unstable();
+    }
+
+    /// Lets the ranges choose that have not had their turn.
+    fn hand_out(
+        &mut self,
+        function: &Function,
+        positions: &Positions,
+        liveness: &Liveness,
+        order: &mut AllocationOrder,
+    ) {
+        let first = self.queue.len();
+        self.rank_splits(positions, order.prefers_low);
+        for seniority in first..self.queue.len() {
             let at = self.queue[seniority].1 as usize;
             let split = self.splits.all[at];
             let Some(Choice { reg, is_whole, .. }) =
@@ -127,7 +153,6 @@ impl Assignment {
                 self.residents.push((split.in_loop, split.var));
             }
         }
-        self.residents.sort_unstable();
     }
 
     fn mark_constraints(
@@ -179,13 +204,13 @@ impl Assignment {
         }
     }
 
-    fn rank_splits(&mut self, positions: &Positions) {
-        self.queue.clear();
+    fn rank_splits(&mut self, positions: &Positions, by_length: bool) {
+        let first_new = self.queue.len();
         let time = |position: u32, rank: usize| {
             let BlockTime { frequency, start } = self.clock[rank];
             start + f64::from(frequency) * f64::from(position - positions.span(rank).start)
         };
-        for at in 0..self.splits.all.len() {
+        for at in first_new..self.splits.all.len() {
             let split = self.splits.all[at];
             let spans = &self.splits.spans[split.spans];
             let mut held = 0.0;
@@ -199,15 +224,20 @@ impl Assignment {
                 benefit += self.border_frequency(&split);
                 self.splits.all[at].benefit = benefit;
             }
-            let density = benefit / (held as f32).max(f32::MIN_POSITIVE);
+            // Both forms favour long ranges a little, since short ones fit into the gaps that those leave.
+            let held = (held as f32).max(f32::MIN_POSITIVE);
+            let density = match by_length {
+                true => (benefit + SHORT_FORM_WORTH * split.short_forms) / (held + LENGTH_BIAS),
+                false => benefit / (held.sqrt() * held.sqrt().sqrt()),
+            };
             self.queue.push((Reverse(density.to_bits()), at as u32));
         }
-        self.queue.sort_unstable();
+        self.queue[first_new..].sort_unstable();
     }
 
     /// How often the variable passes into this split range from another.
     fn border_frequency(&self, split: &SplitRange) -> f32 {
-        if split.in_loop != Loop::ROOT {
+        if split.in_loop != Loop::ROOT && split.in_loop != Loop::NONE {
             return self.splits.loops[split.in_loop].entries;
         }
         let first = self.splits.spans[split.spans].first();
@@ -254,13 +284,16 @@ impl Assignment {
         let apt = unwanted & order.paid_for & self.apt_registers(liveness, split.var, kind);
         let tiers =
             [apt, unwanted & order.paid_for, lasting & order.paid_for, unwanted, lasting, free];
-        let alone = tiers.into_iter().find_map(|tier| order.pick(tier, kind));
+        let low = |tier: RegSet| order.pick(tier & RegSet::LOW, kind);
+        let alone = (order.prefers_low && kind == RegKind::Core)
+            .then(|| [apt, unwanted, lasting].into_iter().find_map(low))
+            .flatten()
+            .or_else(|| tiers.into_iter().find_map(|tier| order.pick(tier, kind)));
 
-        let saving = if function.attributes.goal == Goal::Speed { SAVING_COST } else { 0.0 };
         let price = |reg: PReg| {
             let moved = favourite.is_some_and(|favourite| favourite != reg);
             let opened =
-                if order.paid_for.contains(reg) { 0.0 } else { saving * kind.units() as f32 };
+                if order.paid_for.contains(reg) { 0.0 } else { SAVING_COST * kind.units() as f32 };
             opened + if moved { BORDER_COPY_COST * self.border_frequency(split) } else { 0.0 }
         };
         let mut best = alone
@@ -269,7 +302,7 @@ impl Assignment {
         let is_long =
             || spans.iter().map(|span| span.range().len()).sum::<usize>() > LONGEST_SHARED;
         let may_gain_by_sharing =
-            best.is_none_or(|choice| choice.cost > saving || choice.cost > 0.0 && !is_long());
+            best.is_none_or(|choice| choice.cost > SAVING_COST || choice.cost > 0.0 && !is_long());
         if may_gain_by_sharing {
             let conflicts = self.conflict_frequencies(positions, spans, kind);
             for reg in (allowed & !free).members(kind).chain(favourite) {

@@ -8,10 +8,10 @@
 //! binpacking (Traub, Holloway and Smith, 1998).
 //!
 //! A scan sees too little to choose well. So `-O2` first [coalesces](coalesce) phis and copies,
-//! [splits](split) each live range at the borders of loops, and makes an [assignment]: a *home*
-//! register for each split range, handed out by priority (Chow and Hennessy, 1990). The assignment
-//! is advice. It may even give one register to two variables that meet only on cold paths, and the
-//! scan then moves the weaker one out of the way on those paths.
+//! and makes an [assignment]: a *home* register for each live range, handed out by priority (Chow and
+//! Hennessy, 1990). A range that gets none is [split] at the borders of loops, and its parts try again.
+//! The assignment is advice. It may even give one register to two variables that meet only on cold
+//! paths, and the scan then moves the weaker one out of the way on those paths.
 //!
 //! Stores are placed last, by [spills]: after each definition, or at each eviction, whichever is
 //! estimated to run less. Nothing that the allocator inserts changes the flags.
@@ -29,8 +29,10 @@ mod spills;
 mod split;
 #[cfg(test)]
 mod tests;
+mod tracking;
 
 use crate::error::Result;
+use crate::ir::Goal;
 use crate::machine::Function;
 
 #[derive(Default)]
@@ -47,15 +49,30 @@ pub struct Context {
 pub fn allocate(context: &mut Context, function: &mut Function, check: bool) -> Result<()> {
     let original = check.then(|| check::Original::of(function));
     context.assign(function, check)?;
-    original.map_or(Ok(()), |original| context.check(&original, function))
+    original.map_or(Ok(()), |original| context.check(&original, function))?;
+    if function.tracking.is_some() {
+        tracking::tag_spills(function);
+    }
+    Ok(())
+}
+
+/// From here on a frequency is what an instruction costs. When size counts, that differs less from block to block.
+fn weigh_by_size(function: &mut Function) {
+    let flatten = |frequency: &mut f32| *frequency = frequency.sqrt() * frequency.sqrt().sqrt();
+    function.blocks.iter_mut().for_each(|block| flatten(&mut block.frequency));
+    function.edges.iter_mut().for_each(|edge| flatten(&mut edge.frequency));
 }
 
 impl Context {
     fn assign(&mut self, function: &mut Function, leaves_notes: bool) -> Result<()> {
         let Self { positions, liveness, coalescer, assignment, scan, spills } = self;
+        if function.attributes.goal != Goal::Speed && function.attributes.optimizes() {
+            weigh_by_size(function);
+        }
         let mut order = order::AllocationOrder::new(function);
         positions.number(function);
         liveness.compute(function, positions);
+        let live_ins = function.tracking.is_some().then(|| tracking::LiveIns::find(function, positions, liveness));
         coalescer.clear();
         assignment.clear();
         if function.attributes.optimizes() && liveness.is_exact {
@@ -66,7 +83,11 @@ impl Context {
             assignment.make(function, positions, liveness, &mut order);
         }
         scan.run(function, positions, liveness, assignment, order, leaves_notes)?;
+        let live_ins = live_ins.flatten().map(|it| (it, scan.entry_states(function, positions)));
         spills.place(function, liveness, &mut scan.output);
+        if let Some((live_ins, states)) = live_ins {
+            live_ins.record(function, coalescer, spills, &states);
+        }
         Ok(())
     }
 

@@ -1,5 +1,6 @@
 //! Which register to take when several are free.
 
+use crate::ir::Goal;
 use crate::machine::{Class, Function, PReg, RegKind, RegSet};
 
 pub const ARGUMENTS: RegSet = RegSet::core(0x000f);
@@ -11,6 +12,8 @@ pub struct AllocationOrder {
     /// The registers that cost nothing more: those that need no saving, or are saved already.
     pub paid_for: RegSet,
     is_thumb: bool,
+    /// A low register is worth saving to keep a variable out of a high one.
+    pub prefers_low: bool,
     /// The core registers that any instruction can use.
     pub general: Class,
 }
@@ -25,6 +28,7 @@ impl AllocationOrder {
             allocatable: function.allocatable(),
             paid_for,
             is_thumb: function.attributes.target.is_thumb(),
+            prefers_low: function.attributes.target.is_thumb2() && function.attributes.optimizes() && function.attributes.goal != Goal::Speed,
             general: if function.attributes.target.is_thumb1() {
                 Class::CoreLow
             } else {
@@ -53,6 +57,9 @@ impl AllocationOrder {
         // Thumb's 16-bit forms reach only the low registers. A function that saves any register
         // does well to save `lr`, and return by `pop`.
         let tiers = match self.is_thumb {
+            true if self.prefers_low => {
+                [paid_for & RegSet::LOW, free & RegSet::LOW, paid_for, free & PReg::LR.units(), free]
+            }
             true => [
                 paid_for & RegSet::LOW,
                 paid_for,

@@ -16,8 +16,8 @@ use crate::table::{Id, Pool, Run, Table};
 
 /// What a store costs by its size alone, beside one run of the function's entry.
 const STATIC_COST: f32 = 0.05;
-/// The same when size is the goal: only a very hot store outweighs another instruction.
-const STATIC_COST_FOR_SIZE: f32 = 100.0;
+/// The same when size is the goal.
+const STATIC_COST_FOR_SIZE: f32 = 1.0;
 
 #[derive(Clone, Copy)]
 struct Spilled {
@@ -99,6 +99,11 @@ impl Spills {
                 self.split_edge(function, output, block, edge_code);
             }
         }
+    }
+
+    /// The slot or high register that `var` is spilled to.
+    pub fn place_of(&self, var: Var) -> Option<Reg> {
+        (!self.ranges.is_empty()).then(|| self.vars[var].place).filter(|&place| place != Reg::NONE)
     }
 
     fn find_spilled(&mut self, liveness: &Liveness, output: &Output) {

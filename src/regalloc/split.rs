@@ -1,9 +1,9 @@
-//! Live ranges cut at the borders of loops, and what a register is worth to each split range.
+//! Live ranges, whole or cut at the borders of loops, and what a register is worth to each.
 
 use super::liveness::Liveness;
 use super::positions::{Interval, Position, Positions};
-use crate::ir::{Align, Loop};
-use crate::machine::{Detail, Function, Indexing, Op, PReg, RematId, Var};
+use crate::ir::{Align, Goal, Loop};
+use crate::machine::{Detail, Function, Indexing, Inst, Op, PReg, RematId, Shift, Var};
 use crate::table::{Pool, Run, Table};
 
 /// The length of all split ranges together, for each position, beyond which there is no assignment.
@@ -25,6 +25,8 @@ const LOAD_COST: f32 = 1.25;
 const REMAT_WEIGHT: f32 = 0.75;
 /// Outside loops, a register must save more than this many instructions at each later use.
 const STRAIGHT_LINE_THRESHOLD: f32 = 0.75;
+/// The chance of a 16-bit form that also needs dead flags, or its result in an operand's register.
+const LIKELY_SHORT: f32 = 0.6;
 /// Each entry to a loop makes a hoisted constant once, and may displace another variable.
 const HOISTING_COST: f32 = 1.5;
 
@@ -37,14 +39,17 @@ pub struct Home {
     pub is_whole: bool,
 }
 
-/// The part of a variable's live range that lies in one loop and in none of its inner loops.
+/// A variable's live range, or the part of it that lies in one loop and in none of its inner loops.
 #[derive(Clone, Copy)]
 pub struct SplitRange {
     pub var: Var,
+    /// `Loop::NONE` for a whole range that crosses the border of a loop.
     pub in_loop: Loop,
     pub spans: Run<Interval>,
     /// The estimated loads, stores and rematerialisations that a register saves.
     pub benefit: f32,
+    /// How many instructions may be 16 bits long if it is in a low register.
+    pub short_forms: f32,
     pub home: Option<Home>,
 }
 
@@ -111,6 +116,24 @@ pub fn remat_cost(function: &Function, var: Var) -> f32 {
     }
 }
 
+/// How much the length of a Thumb-2 instruction hangs on its registers being low.
+fn chance_of_short_form(inst: &Inst) -> f32 {
+    match (inst.op, inst.detail) {
+        (Op::Ldr | Op::Str, Detail::Offset { .. }) if inst.regs[1].as_var().is_none() => 1.0,
+        (Op::Ldr | Op::Str, Detail::Offset { offset: 0..128, .. })
+        | (Op::Ldrh | Op::Strh, Detail::Offset { offset: 0..64, .. })
+        | (Op::Ldrb | Op::Strb, Detail::Offset { offset: 0..32, .. })
+        | (Op::Mov, Detail::Shifted(_)) => 1.0,
+        // It may be a `cbz`.
+        (Op::Cmp, Detail::Imm(imm)) if imm.value() == 0 => 1.5,
+        (Op::Mov | Op::Cmp | Op::Add | Op::Sub, Detail::Imm(imm)) if imm.value() < 256 => 1.0,
+        (Op::Mov | Op::Cmp, Detail::None) => 0.0,
+        (op, Detail::None | Detail::ShiftedByReg(_) | Detail::Indexed { shift: Shift::NONE, .. })
+            if op.row().can_be_narrow() => LIKELY_SHORT,
+        _ => 0.0,
+    }
+}
+
 impl Splits {
     /// Returns false if the function has too many long live ranges to plan for.
     pub fn cut(
@@ -126,8 +149,9 @@ impl Splits {
         let mut budget = BUDGET * positions.len();
         for var in function.vars.ids() {
             if function.vars[var].remat == RematId::NONE && !liveness.ranges[var].hull.is_empty() {
-                let Some(left) = budget.checked_sub(self.split_range(var, liveness.intervals(var)))
-                else {
+                let intervals = liveness.intervals(var);
+                let work = self.keep_whole(var, intervals);
+                let Some(left) = budget.checked_sub(work) else {
                     return false;
                 };
                 budget = left;
@@ -143,7 +167,7 @@ impl Splits {
     pub fn find(&self, var: Var, in_loop: Loop) -> Option<usize> {
         let run = self.of_var[var];
         let offset = match &self.all[run] {
-            [only] => (only.in_loop == in_loop).then_some(0),
+            [only] => (only.in_loop == in_loop || only.in_loop == Loop::NONE).then_some(0),
             splits => splits.binary_search_by_key(&in_loop, |split| split.in_loop).ok(),
         };
         Some(run.range().start + offset?)
@@ -181,23 +205,33 @@ impl Splits {
         }
     }
 
+    /// Splits the ranges that have found no home whole, as far as the budget goes.
+    pub fn split_homeless(&mut self, function: &Function, positions: &Positions, liveness: &Liveness) {
+        let (count, mut budget) = (self.all.len(), BUDGET * positions.len());
+        for at in 0..count {
+            let SplitRange { var, in_loop: Loop::NONE, home: None, .. } = self.all[at] else { continue };
+            let work = self.split_range(var, liveness.intervals(var));
+            let Some(left) = budget.checked_sub(work) else { break };
+            budget = left;
+        }
+        if self.all.len() > count {
+            self.weigh(function, positions);
+        }
+    }
+
+    /// Returns the work that the range will cost.
+    fn keep_whole(&mut self, var: Var, intervals: &[Interval]) -> usize {
+        let spans = self.spans.add(intervals.iter().copied());
+        let (start, end) = (intervals[0].start, intervals[intervals.len() - 1].end);
+        let first = self.segments[self.segments.partition_point(|segment| segment.span.end <= start)];
+        let in_loop = if end <= first.span.end { first.in_loop } else { Loop::NONE };
+        let whole = SplitRange { var, in_loop, spans, benefit: 0.0, short_forms: 0.0, home: None };
+        self.of_var[var] = self.all.add([whole]);
+        intervals.iter().map(|interval| interval.range().len()).sum::<usize>() + SPLIT_WORK
+    }
+
     /// Returns the work that the split ranges will cost.
     fn split_range(&mut self, var: Var, intervals: &[Interval]) -> usize {
-        if let [only] = *intervals {
-            let at = self.segments.partition_point(|segment| segment.span.end <= only.start);
-            let Segment { span, in_loop } = self.segments[at];
-            if only.end <= span.end {
-                let split = SplitRange {
-                    var,
-                    in_loop,
-                    spans: self.spans.add([only]),
-                    benefit: 0.0,
-                    home: None,
-                };
-                self.of_var[var] = self.all.add([split]);
-                return only.range().len() + SPLIT_WORK;
-            }
-        }
         self.cuts.clear();
         let mut length = 0;
         for &interval in intervals {
@@ -213,13 +247,16 @@ impl Splits {
         let start = self.all.len();
         for group in self.cuts.chunk_by(|a, b| a.0 == b.0) {
             let (in_loop, spans) = (group[0].0, self.spans.add(group.iter().map(|cut| cut.1)));
-            self.all.push(SplitRange { var, in_loop, spans, benefit: 0.0, home: None });
+            self.all.push(SplitRange { var, in_loop, spans, benefit: 0.0, short_forms: 0.0, home: None });
         }
         self.of_var[var] = self.all.since(start);
         length + SPLIT_WORK * self.cuts.len()
     }
 
     fn weigh(&mut self, function: &Function, positions: &Positions) {
+        if function.attributes.target.is_thumb2() && function.attributes.goal != Goal::Speed {
+            self.count_short_forms(function);
+        }
         self.remat_uses.clear();
         for (rank, &block) in function.order.iter().enumerate() {
             let block = &function.blocks[block];
@@ -257,6 +294,19 @@ impl Splits {
                 {
                     count(step.from, at, edge.frequency, true);
                     count(step.to, at, edge.frequency, false);
+                }
+            }
+        }
+    }
+
+    fn count_short_forms(&mut self, function: &Function) {
+        for block in function.order.iter().map(|&block| &function.blocks[block]) {
+            for inst in &function.insts[block.insts] {
+                let share = chance_of_short_form(inst);
+                for var in inst.regs.into_iter().filter_map(|reg| reg.as_var()) {
+                    if let Some(split) = self.find(var, block.in_loop) {
+                        self.all[split].short_forms += share;
+                    }
                 }
             }
         }
@@ -343,7 +393,7 @@ impl Splits {
                 var,
                 in_loop,
                 spans: self.spans.since(start),
-                benefit: saved,
+                benefit: saved, short_forms: uses.len() as f32 * LIKELY_SHORT,
                 home: None,
             });
             self.of_var[var] = self.all.since(first_split);

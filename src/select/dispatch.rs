@@ -73,6 +73,7 @@ impl<'a> Selector<'a> {
             Store { value: stored, .. }
                 if self.optimizes
                     && self.source.ty(stored).bits() < 32
+                    && !self.source.attributes.is_for_debugging
                     && (self.is_merged(value) || self.memory().merge_stores(value)) => {}
             Store { access, address, offset, value } => {
                 self.memory().store(value, access, address, offset)

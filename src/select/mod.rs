@@ -33,6 +33,7 @@ mod atomic;
 mod calls;
 mod conditions;
 mod core;
+mod describe;
 mod dispatch;
 mod divide;
 mod fast_path;
@@ -101,6 +102,9 @@ pub fn select(
         narrow::narrow(&mut selector.core, &mut selector.families.narrow);
     } else if selector.has(Features::RESERVE_R9) {
         read_pinned_directly(selector.core.out);
+    }
+    if let Some(debug) = source.debug.as_ref().filter(|_| cfg!(feature = "dwarf")) {
+        describe::describe(&mut selector.core, selector.families.calls.parameters(), debug);
     }
 
     selector.core.outcome()

@@ -3,12 +3,14 @@
 mod cpus;
 mod features;
 mod options;
+mod pipeline;
 mod spec;
 mod subtarget;
 mod triple;
 
 pub use features::Features;
 pub use options::{OptLevel, Relocation};
+pub use pipeline::{Latencies, Pipeline};
 pub use spec::TargetSpec;
 #[cfg(feature = "commands")]
 pub(crate) use {cpus::cpu_names, subtarget::feature_names, triple::DEFAULT_TRIPLE};

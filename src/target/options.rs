@@ -22,4 +22,25 @@ pub enum Relocation {
     Pic,
     /// Anywhere, as part of an executable.
     Pie,
+    /// Code and constants anywhere, and variables where they were linked.
+    Ropi,
+    /// Variables anywhere, found from `r9`.
+    Rwpi,
+    /// Both, each by itself.
+    RopiRwpi,
+}
+
+impl Relocation {
+    /// Whether a dynamic linker fills in addresses, through the global offset table.
+    pub(crate) fn is_dynamic(self) -> bool {
+        matches!(self, Self::Pic | Self::Pie)
+    }
+
+    pub(crate) fn moves_code(self) -> bool {
+        !matches!(self, Self::Static | Self::Rwpi)
+    }
+
+    pub(crate) fn has_static_base(self) -> bool {
+        matches!(self, Self::Rwpi | Self::RopiRwpi)
+    }
 }

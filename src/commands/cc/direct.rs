@@ -3,6 +3,9 @@
 //! The driver is told to send bitcode to a pipe, and to log its command there first. That is right
 //! only when no other file is named after the output, which `shape` sees to.
 
+use std::process::Command;
+
+use super::front_end::{self, Form};
 use super::settings::Settings;
 use super::shape::OneSource;
 use super::{Call, optimizer, plan};
@@ -11,10 +14,28 @@ use crate::error::Error;
 
 pub fn compile(line: &OneSource<'_>, call: &Call) -> Outcome {
     let is_raw = call.optimizer.is_ours_at(optimizer::level(&call.words));
+    let is_piped = line.others.contains(&"-".as_ref());
+    let printed = front_end::run(is_piped, |form| command(line, call, form, is_raw))?;
+
+    let mut rest = printed.as_slice();
+    while !rest.is_empty() {
+        let (step, after) = plan::next_line(rest);
+        if let Some(step) = step {
+            let mut settings = Settings::read(&step, call)?;
+            // The driver named this file after the pipe.
+            settings.stack_usage = settings.stack_usage.map(|_| line.output.with_extension("su"));
+            return settings.compile(&step, after, is_raw, &line.output);
+        }
+        rest = after;
+    }
+    Err(Error::invalid("the compiler did not log its command: is it clang?").into())
+}
+
+fn command(line: &OneSource<'_>, call: &Call, form: Form, is_raw: bool) -> Command {
     let mut clang = call.driver();
     host::speed_up_malloc(&mut clang);
-    clang.args(&line.others).args(["-o", "-"]);
-    for flag in plan::bitcode_flags(is_raw) {
+    clang.args(front_end::colour_flag()).args(&line.others).args(["-o", "-"]);
+    for flag in form.flags(is_raw) {
         clang.args(["-Xclang", flag]);
     }
 
@@ -29,18 +50,5 @@ pub fn compile(line: &OneSource<'_>, call: &Call) -> Outcome {
         }
     }
     clang.env("CC_PRINT_OPTIONS", "1").env("CC_PRINT_OPTIONS_FILE", "/dev/stdout");
-    let printed = host::capture(&mut clang)?;
-
-    let mut rest = printed.as_slice();
-    while !rest.is_empty() {
-        let (step, after) = plan::next_line(rest);
-        if let Some(step) = step {
-            let mut settings = Settings::read(&step, call)?;
-            // The driver named this file after the pipe.
-            settings.stack_usage = settings.stack_usage.map(|_| line.output.with_extension("su"));
-            return settings.compile(&step, after, is_raw, &line.output);
-        }
-        rest = after;
-    }
-    Err(Error::invalid("the compiler did not log its command: is it clang?").into())
+    clang
 }

@@ -10,6 +10,7 @@
 
 mod ccache;
 mod direct;
+mod front_end;
 mod lto;
 mod optimizer;
 mod options;
@@ -179,7 +180,11 @@ fn carry_out(call: &Call, steps: &[Step], scratch: &Path) -> Outcome {
 fn generate(step: &Step, settings: &Settings, scratch: &Path) -> Outcome {
     // Not by a pipe: some flags have clang print to its standard output.
     let module = scratch.join("module.bc");
-    host::run(&mut step.bitcode_command(&module, settings.wants_raw_module))?;
+    let is_piped = step.words().last().is_some_and(|source| source == "-");
+    let printed = front_end::run(is_piped, |form| {
+        step.module_command(&module, form, settings.wants_raw_module)
+    })?;
+    Output::replace(Path::new("-"), &printed)?;
     let output = step.value("-o").unwrap_or("-".as_ref());
     if output == "-" && step.has("-emit-obj") && std::io::stdout().is_terminal() {
         return Err(Error::invalid("an object is not for a terminal: name a file with -o").into());

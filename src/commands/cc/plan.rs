@@ -1,11 +1,11 @@
 //! The commands that clang's driver would run.
 
 use std::ffi::{OsStr, OsString};
-use std::io::IsTerminal;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
 use super::Call;
+use super::front_end::{self, Form, NO_PASSES};
 use crate::commands::{Outcome, Stop, arguments, complain, host};
 
 /// The lines with which the driver introduces itself.
@@ -30,8 +30,7 @@ pub struct Plan {
 /// Asks for the plan, with its temporary files named in `scratch`.
 pub fn ask(call: &Call, scratch: &Path) -> Outcome<Plan> {
     let mut driver = call.driver();
-    // The driver would ask its own standard error, which here is a pipe.
-    driver.args(shows_colours().then_some("-fcolor-diagnostics"));
+    driver.args(front_end::colour_flag());
     driver.arg("-###").args(&call.given).env("TMPDIR", scratch).stdin(Stdio::null());
     let output = driver.output().map_err(|cause| host::cannot_run(&driver, &cause))?;
 
@@ -56,12 +55,6 @@ pub fn ask(call: &Call, scratch: &Path) -> Outcome<Plan> {
         return host::check(&driver, output.status).and(Err(Stop::Quietly(1)));
     }
     Ok(plan)
-}
-
-fn shows_colours() -> bool {
-    std::io::stderr().is_terminal()
-        && std::env::var_os("TERM").is_some_and(|terminal| terminal != "dumb")
-        && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }
 
 /// The driver writes the file of `-MJ` itself, and not when it is only asked for its plan.
@@ -128,24 +121,24 @@ impl Step {
     }
 
     /// The same step, stopping before code generation, with the module in `file`.
-    pub fn bitcode_command(&self, file: &Path, is_raw: bool) -> Command {
+    pub fn module_command(&self, file: &Path, form: Form, is_raw: bool) -> Command {
         let mut command = self.without_action(self.words());
-        command.args(bitcode_flags(is_raw)).arg("-o").arg(file);
+        command.args(form.flags(is_raw)).arg("-o").arg(file);
         command
     }
 
-    /// Only the optimiser of this step, from bitcode on standard input to standard output.
-    pub fn passes_command(&self) -> Command {
+    /// Only the optimiser of this step, from a module on standard input to standard output.
+    pub fn passes_command(&self, form: Form) -> Command {
         // The driver ends a step with `-x LANGUAGE SOURCE`.
         let options = &self.words()[..self.words().len().saturating_sub(3)];
         let mut command = self.without_action(options);
-        command.args(bitcode_flags(false)).args(["-w", "-o", "-", "-x", "ir", "-"]);
+        command.args(form.flags(false)).args(["-w", "-o", "-", "-x", "ir", "-"]);
         command
     }
 
     fn without_action(&self, words: &[OsString]) -> Command {
         let is_kept = |word: &&OsString| {
-            !["-emit-obj", "-S", "-emit-llvm-bc", NO_PASSES].iter().any(|flag| word == flag)
+            !["-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc", NO_PASSES].iter().any(|flag| word == flag)
         };
         let mut command = Command::new(&self.0[0]);
         // `-frecord-command-line` would record our question to the driver too.
@@ -156,13 +149,4 @@ impl Step {
         host::speed_up_malloc(&mut command).args(words.iter().filter(is_kept).map(as_typed));
         command
     }
-}
-
-const NO_PASSES: &str = "-disable-llvm-passes";
-
-/// Has the compiler proper write its module, and do no work that only a person or LLVM would need.
-pub fn bitcode_flags(is_raw: bool) -> impl Iterator<Item = &'static str> {
-    let savings =
-        ["-disable-llvm-verifier", "-discard-value-names", "-no-clear-ast-before-backend"];
-    ["-emit-llvm-bc"].into_iter().chain(savings).chain(is_raw.then_some(NO_PASSES))
 }

@@ -3,6 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
+use super::front_end::Form;
 use super::plan::Step;
 use super::{Call, optimizer, options, reports};
 use crate::commands::{Outcome, Output, compile_to, host, llc, shown};
@@ -31,6 +32,9 @@ impl Settings {
             relocation: Some(match text("-mrelocation-model") {
                 "pic" if step.has("-pic-is-pie") => Relocation::Pie,
                 "pic" => Relocation::Pic,
+                "ropi" => Relocation::Ropi,
+                "rwpi" => Relocation::Rwpi,
+                "ropi-rwpi" => Relocation::RopiRwpi,
                 _ => Relocation::Static,
             }),
             frame_sizes: stack_usage.is_some(),
@@ -52,15 +56,15 @@ impl Settings {
     }
 
     /// Compiles the module that `step` gave, which `is_raw` if LLVM's passes were left out.
-    pub fn compile(&self, step: &Step, bitcode: &[u8], is_raw: bool, output: &Path) -> Outcome {
-        if is_raw && (!self.wants_raw_module || optimizer::needs_llvm_passes(bitcode)) {
-            let optimised = host::filter(&mut step.passes_command(), bitcode)?;
+    pub fn compile(&self, step: &Step, module: &[u8], is_raw: bool, output: &Path) -> Outcome {
+        if is_raw && (!self.wants_raw_module || optimizer::needs_llvm_passes(module)) {
+            let optimised = host::filter(&mut step.passes_command(Form::of(module)), module)?;
             return self.compile(step, &optimised, false, output);
         }
         let flags = is_raw.then(|| "--optimize".into());
         let options = llc::with_flags(self.options.clone(), flags.into_iter().collect())?;
         let mut output = Output::new(output);
-        let report = compile_to(bitcode, &self.source, &options, &mut output)?;
+        let report = compile_to(module, &self.source, &options, &mut output)?;
         reports::warn(&report, step, &self.source)?;
         if let Some(path) = &self.stack_usage {
             reports::write_stack_usage(&report, path)?;

@@ -8,13 +8,15 @@ use super::stream::{Block, Record};
 use crate::error::Result;
 use crate::ir::{SymbolId, Type};
 use crate::llvm::constant::{Constant, Form, Operand};
-use crate::llvm::debug::{Graph, Kind, Location, ModuleInfo, NodeId, Nodes};
+use crate::llvm::debug::{Graph, Location, ModuleInfo, NodeId, Nodes};
 use crate::llvm::header::Header;
+use crate::llvm::translate::{Record as Statement, RecordKind, Said};
 
 /// The kind of a `!dbg` attachment.
 const DEBUG: u64 = 0;
 const VALUE_RECORD: u64 = 61;
 const DECLARE_RECORD: u64 = 62;
+const ASSIGN_RECORD: u64 = 63;
 /// It names its value as an instruction does, and not by a node.
 const SIMPLE_VALUE_RECORD: u64 = 64;
 
@@ -116,52 +118,43 @@ impl Reader<'_, '_> {
                 self.translator.locate(self.first_value, Some(location));
             }
             (inst::LOCATION_AGAIN, _) => self.translator.locate(self.first_value, None),
-            (DECLARE_RECORD, &[location, variable, expression, address]) => {
-                self.declare([address, variable, expression].map(id), Some(id(location)), false);
-            }
-            _ if self.translator.function.attributes.optimizes() => {}
-            (VALUE_RECORD, &[location, variable, expression, value]) => {
-                self.declare([value, variable, expression].map(id), Some(id(location)), true);
-            }
-            (SIMPLE_VALUE_RECORD, &[location, variable, expression, distance]) => {
-                let value = Some(Operand(self.next.wrapping_sub(distance as u32)));
-                self.translator.declare(
-                    value,
-                    id(variable),
-                    id(expression),
-                    Some(id(location)),
-                    true,
-                );
+            (_, &[location, variable, expression, operand, ref rest @ ..]) => {
+                let said = || self.said(id(operand));
+                let (kind, operand) = match (code, rest) {
+                    (DECLARE_RECORD, []) => (RecordKind::Declare, said()),
+                    (VALUE_RECORD, []) => (RecordKind::Value, said()),
+                    (SIMPLE_VALUE_RECORD, []) => {
+                        (RecordKind::Value, Said::Operand(Operand(self.next.wrapping_sub(operand as u32))))
+                    }
+                    (ASSIGN_RECORD, &[_, _, address]) => (RecordKind::Assign(self.said(id(address))), said()),
+                    _ => return,
+                };
+                let [location, variable, expression] = [location, variable, expression].map(id);
+                // A record comes after the instruction that it stands before.
+                let (location, before) = (Some(location), self.first_value);
+                self.translator.declare(Statement { kind, operand, variable, expression, location, before });
             }
             _ => {}
         }
     }
 
-    /// A call with metadata for arguments. Before version 19, LLVM declared variables by one.
+    /// A call with metadata for arguments. Before version 19, LLVM spoke of variables by one.
     pub(super) fn declaring_call(&mut self, callee: Operand, arguments: &[u64]) {
-        if let [address, variable, expression] = *arguments
-            && self.translator.header.declares_variable(callee)
+        let node = |distance: u64| NodeId(self.next.wrapping_sub(distance as u32));
+        if let [operand, variable, expression, ref rest @ ..] = *arguments
+            && let Some(mut kind) = self.translator.header.debug_intrinsic(callee).and_then(RecordKind::named)
         {
-            let node = |distance: u64| NodeId(self.next.wrapping_sub(distance as u32));
-            self.declare([address, variable, expression].map(node), None, false);
+            if let (RecordKind::Assign(said), &[_, address, _]) = (&mut kind, rest) {
+                *said = self.said(node(address));
+            }
+            let (operand, variable, expression) = (self.said(node(operand)), node(variable), node(expression));
+            let (location, before) = (None, self.translator.function.insts.next_id());
+            self.translator.declare(Statement { kind, operand, variable, expression, location, before });
         }
     }
 
-    fn declare(
-        &mut self,
-        [address, variable, expression]: [NodeId; 3],
-        location: Option<NodeId>,
-        is_value: bool,
-    ) {
-        let Some(module) = &self.translator.header.debug else { return };
-        let graph = Graph::of_function(module, &self.translator.state.debug);
-        let address = graph.get(address).and_then(|node| node.words(Kind::Value).first());
-        self.translator.declare(
-            address.map(|&value| Operand(value as u32)),
-            variable,
-            expression,
-            location,
-            is_value,
-        );
+    fn said(&self, node: NodeId) -> Said {
+        let Some(module) = &self.translator.header.debug else { return Said::Nothing };
+        Said::of(Graph::of_function(module, &self.translator.state.debug).get(node))
     }
 }

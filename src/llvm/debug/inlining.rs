@@ -5,8 +5,8 @@
 
 use foldhash::HashMap;
 
-use super::{Field, FunctionInfo, Graph, Kind, Location, ModuleInfo, NodeId};
-use crate::ir::{Function, SourceLoc, SymbolId};
+use super::{Declaration, Field, FunctionInfo, Graph, Kind, Location, ModuleInfo, NodeId};
+use crate::ir::{DebugValues, Function, Meaning, SourceLoc, SymbolId, VariableData};
 use crate::table::{Id, Table};
 
 /// A longer chain of calls that the front end has inlined is taken for a cycle.
@@ -49,7 +49,31 @@ impl ProgramInfo {
             let inlined_at = calls.within(inlined.call, own.inlined_at);
             calls.info.locations.push(Location { inlined_at, ..own });
         }
+        if let Some(debug) = &mut function.debug {
+            self.adopt_records(debug, &mut calls);
+        }
         calls.info
+    }
+
+    /// Makes each record that the variables name one of the function's own.
+    fn adopt_records(&self, debug: &mut DebugValues, calls: &mut InlinedCalls) {
+        let mut adopted = HashMap::default();
+        let mut adopt = |variable: VariableData, record: u32| {
+            if variable.call == SourceLoc::NONE {
+                return record;
+            }
+            *adopted.entry((variable.function, variable.call, record)).or_insert_with(|| {
+                let origin = self.functions[variable.function].as_ref().expect("it was read");
+                let declared = origin.declarations[record as usize];
+                let inlined_at = calls.within(variable.call, declared.inlined_at);
+                calls.info.declarations.push(Declaration { inlined_at, ..declared });
+                calls.info.declarations.len() as u32 - 1
+            })
+        };
+        for binding in debug.bindings.iter_mut().filter(|it| it.meaning != Meaning::UNKNOWN) {
+            binding.meaning.record = adopt(debug.variables[binding.variable], binding.meaning.record);
+        }
+        debug.variables.iter_mut().for_each(|it| it.record = adopt(*it, it.record));
     }
 }
 

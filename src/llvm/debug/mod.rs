@@ -4,14 +4,17 @@
 //! The module's nodes are read once. Bitcode keeps those that a single function uses in that
 //! function's block, so they are read by its worker, and numbered on from the module's.
 //!
-//! Nothing here changes a function's ir but for its source positions, which no pass acts on.
+//! Nothing here changes a function's ir but for its source positions and the bindings of its
+//! variables, which no pass acts on.
 
+pub mod expression;
 mod inlining;
 mod nodes;
 mod records;
 mod schema;
 pub mod text;
 
+pub use expression::Expression;
 pub use inlining::ProgramInfo;
 pub use nodes::{Graph, Node, NodeId, Nodes};
 pub use schema::{Field, Kind, flags, function_flags};

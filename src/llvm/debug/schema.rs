@@ -26,6 +26,9 @@ pub enum Kind {
     GlobalExpression,
     Local,
     Import,
+    Macro,
+    /// The macros of one included file.
+    MacroFile,
 
     // These have no row.
     String,
@@ -60,6 +63,7 @@ pub enum Field {
     Enums,
     Globals,
     Imports,
+    Macros,
     Entity,
     Expression,
     Extra,
@@ -163,7 +167,8 @@ rows! {
     File "DIFile" 16 { Name "filename" 1, Directory "directory" 2 }
     Unit "DICompileUnit" 20 {
         Language "language" 1, File "file" 2, Producer "producer" 3, Emission "emissionKind" 8,
-        Enums "enums" 9, Retained "retainedTypes" 10, Globals "globals" 12, Imports "imports" 13
+        Enums "enums" 9, Retained "retainedTypes" 10, Globals "globals" 12, Imports "imports" 13,
+        Macros "macros" 15
     }
     Subprogram "DISubprogram" 21 {
         Scope "scope" 1, Name "name" 2, LinkageName "linkageName" 3, File "file" 4, Line "line" 5,
@@ -205,6 +210,8 @@ rows! {
     Import "DIImportedEntity" 31 {
         Tag "tag" 1, Scope "scope" 2, Entity "entity" 3, Line "line" 4, Name "name" 5, File "file" 6
     }
+    Macro "DIMacro" 33 { Tag "type" 1, Line "line" 2, Name "name" 3, Extra "value" 4 }
+    MacroFile "DIMacroFile" 34 { Line "line" 2, File "file" 3, Macros "nodes" 4 }
 }
 
 /// Where each kind of node keeps each field, or `u8::MAX`.

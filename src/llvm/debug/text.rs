@@ -20,6 +20,11 @@ impl Default for Keywords {
     fn default() -> Self {
         let own = [
             ("true", 1),
+            ("DW_OP_LLVM_fragment", super::expression::FRAGMENT),
+            ("DW_OP_LLVM_convert", super::expression::CONVERT),
+            ("DW_OP_LLVM_arg", super::expression::ARGUMENT),
+            ("DW_MACINFO_define", 1),
+            ("DW_MACINFO_undef", 2),
             ("FullDebug", 1),
             ("LineTablesOnly", 2),
             ("DebugDirectivesOnly", 3),

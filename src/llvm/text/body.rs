@@ -256,11 +256,10 @@ impl<'a> Reader<'a, '_, '_> {
     fn statement(&mut self) -> Result<()> {
         // A debug record, such as `#dbg_value(...)`.
         if let Some(record) = self.take_name(Kind::Hash) {
-            let is_value =
-                record == b"dbg_value" && !self.parser.store.function.attributes.optimizes();
-            if (is_value || record == b"dbg_declare") && self.parser.lexer.kind == Kind::Mark(b'(')
+            if let Some(kind) = record.strip_prefix(b"dbg_").and_then(crate::llvm::translate::RecordKind::named)
+                && self.parser.lexer.kind == Kind::Mark(b'(')
             {
-                self.declare(self.parser.lexer.start + 1, is_value)?;
+                self.declare(self.parser.lexer.start + 1, kind)?;
             }
             return self.parser.lexer.skip_arguments();
         }

@@ -30,9 +30,9 @@ impl<'a> Reader<'a, '_, '_> {
         let (callee, undeclared) = self.callee()?;
         let first_metadata = self.arguments()?;
         if let Some(position) = first_metadata
-            && self.parser.store.header.declares_variable(callee)
+            && let Some(kind) = self.parser.store.header.debug_intrinsic(callee).and_then(crate::llvm::translate::RecordKind::named)
         {
-            self.declare(position, false)?;
+            self.declare(position, kind)?;
         }
         let builtin = self.parser.store.header.global(callee).and_then(|global| global.builtin);
         let builtin = builtin.or(undeclared.map(|(builtin, _)| builtin));

@@ -9,6 +9,7 @@ use crate::ir::{SymbolId, Value};
 use crate::llvm::debug::text::{Keywords, Numbering, Numbers, Parser};
 use crate::llvm::debug::{self, Graph, Location, ModuleInfo, NodeId};
 use crate::llvm::header::Header;
+use crate::llvm::translate::{Record, RecordKind, Said};
 
 /// What it takes to read the metadata in a function.
 #[derive(Default)]
@@ -127,28 +128,66 @@ impl<'a> Reader<'a, '_, '_> {
         Ok(())
     }
 
-    /// Reads the arguments of `#dbg_declare`, `#dbg_value` or a call of `llvm.dbg.declare`.
-    pub(super) fn declare(&mut self, position: usize, is_value: bool) -> Result<()> {
+    /// Reads the arguments of a debug record, or of the call that stands for one.
+    pub(super) fn declare(&mut self, position: usize, mut kind: RecordKind) -> Result<()> {
+        if self.file.dictionary.is_none() {
+            return Ok(());
+        }
         let mut lexer = Lexer::new(self.file.input, position);
-        let mut address = None;
-        while lexer.kind != Kind::Mark(b',') {
-            address = (lexer.kind == Kind::Local).then_some(lexer.text);
-            lexer.skip_group()?;
-        }
-        let address = address.and_then(|name| self.known_operand(name));
-        let nodes = self.metadata(lexer.start, |parser| {
-            let mut nodes = [None; 3];
-            for node in &mut nodes {
-                if parser.eat(b",") {
-                    parser.eat(b"metadata");
-                    *node = Some(parser.node()?);
-                }
+        let operand = self.said(&mut lexer)?;
+        let (Some(variable), Some(expression)) = (self.next_node(&mut lexer)?, self.next_node(&mut lexer)?) else {
+            return Ok(());
+        };
+        if let RecordKind::Assign(address) = &mut kind {
+            self.next_node(&mut lexer)?;
+            if lexer.eat(b',') {
+                *address = self.said(&mut lexer)?;
             }
-            Some((nodes[0]?, nodes[1]?, nodes[2]))
-        })?;
-        if let Some((variable, expression, location)) = nodes {
-            self.parser.store.declare(address, variable, expression, location, is_value);
+            self.next_node(&mut lexer)?;
         }
+        let location = self.next_node(&mut lexer)?;
+        let before = self.parser.store.function.insts.next_id();
+        self.parser.store.declare(Record { kind, operand, variable, expression, location, before });
         Ok(())
     }
+
+    /// Reads an argument that is a value.
+    fn said(&mut self, lexer: &mut Lexer<'a>) -> Result<Said> {
+        let start = lexer.start;
+        if let Some(name) = skip_argument(lexer)? {
+            return Ok(self.known_operand(name).map_or(Said::Nothing, Said::Operand));
+        }
+        let node = self.argument_node(start)?;
+        let translator = &self.parser.store;
+        let Some(module) = &translator.header.debug else { return Ok(Said::Nothing) };
+        let graph = Graph::of_function(module, &translator.state.debug);
+        Ok(Said::of(node.and_then(|node| graph.get(node))))
+    }
+
+    /// Reads the next argument, if there is one.
+    fn next_node(&mut self, lexer: &mut Lexer<'a>) -> Result<Option<NodeId>> {
+        if !lexer.eat(b',') {
+            return Ok(None);
+        }
+        let start = lexer.start;
+        skip_argument(lexer)?;
+        self.argument_node(start)
+    }
+
+    fn argument_node(&mut self, position: usize) -> Result<Option<NodeId>> {
+        self.metadata(position, |parser| {
+            parser.eat(b"metadata");
+            parser.node()
+        })
+    }
+}
+
+/// Returns the local name that the argument ends in, if it does.
+fn skip_argument<'a>(lexer: &mut Lexer<'a>) -> Result<Option<&'a [u8]>> {
+    let mut name = None;
+    while !matches!(lexer.kind, Kind::Mark(b',' | b')')) {
+        name = (lexer.kind == Kind::Local).then_some(lexer.text);
+        lexer.skip_group()?;
+    }
+    Ok(name)
 }

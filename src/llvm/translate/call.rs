@@ -3,7 +3,7 @@
 use super::{Entry, Translator};
 use crate::error::{Error, Result};
 use crate::ir::{Align, Call, Convention, Flags, Inst, Libcall, Shape, ShapeKind, Signature};
-use crate::ir::{SymbolRef, Tail, Type, Value};
+use crate::ir::{Extension, SymbolRef, Tail, Type, Value};
 use crate::llvm::attributes::{AttributeList, Passing, Traits};
 use crate::llvm::constant::{Constant, Form, Operand};
 use crate::llvm::types::Ty;
@@ -120,7 +120,7 @@ impl Translator<'_> {
             self.function.shapes.push(shape);
             self.collect(operand, ty)?;
         }
-        let signature = Signature {
+        let mut signature = Signature {
             convention: site.convention,
             variadic: site.variadic,
             params: self.function.shapes.since(first_shape),
@@ -129,11 +129,17 @@ impl Translator<'_> {
         };
         let traits = site.traits | declared.traits;
         self.function.attributes.calls_returns_twice |= traits.has(Traits::RETURNS_TWICE);
+        let is_non_secure = site.traits.has(Traits::NON_SECURE_CALL);
+        if is_non_secure {
+            // Non-secure code is not trusted to have extended it.
+            signature.result.extension = Extension::Unspecified;
+        }
         let is_forbidden = site.tail == Tail::Allowed && self.traits.has(Traits::NO_TAIL_CALLS);
         let call = self.function.calls.add(Call {
             signature,
             tail: if is_forbidden { Tail::Never } else { site.tail },
             invoked: site.invoked,
+            is_non_secure,
             no_merge: traits.has(Traits::NO_MERGE),
             no_return: traits.has(Traits::NO_RETURN),
             no_unwind: traits.has(Traits::NO_UNWIND),

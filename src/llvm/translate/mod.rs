@@ -28,9 +28,11 @@ mod promises;
 
 mod results;
 mod values;
+mod variables;
 
 pub use call::{Argument, CallSite};
 pub use control::Label;
+pub use debug::{Record, RecordKind, Said};
 pub use promises::inlining;
 pub use values::Entry;
 
@@ -56,6 +58,8 @@ pub struct State {
     /// Of the next call, but for its metadata.
     pub arguments: Vec<Argument>,
     pub debug: FunctionInfo,
+    /// In an optimised function, one for each of its declarations.
+    statements: Vec<variables::Statement>,
     /// The declaration that waits for its call's location.
     unlocated: Option<usize>,
     /// Each address that is stored for debuggers, and where. In the order of the values.
@@ -93,6 +97,7 @@ impl State {
         self.constants.clear();
         self.debug.clear();
         self.unlocated = None;
+        self.statements.clear();
         self.kept.clear();
         self.unique.clear();
         self.forwards.clear();
@@ -161,7 +166,11 @@ impl<'a> Translator<'a> {
     pub fn parameter(&mut self, ty: Ty) -> Result<Entry> {
         let declared = &self.header.globals[self.function.symbol].attributes;
         let passing = self.header.passing(declared, self.function.shapes.len());
-        let shape = self.shape(ty, passing)?;
+        let mut shape = self.shape(ty, passing)?;
+        if self.function.attributes.is_secure_entry {
+            // Non-secure code is not trusted to have extended it.
+            shape.extension = crate::ir::Extension::Unspecified;
+        }
         self.function.shapes.push(shape);
         let entry = self.build(ty, |this, ty, _| {
             let param = this.function.make(Inst::Param(this.function.params.len() as u32), ty);
@@ -215,6 +224,7 @@ impl<'a> Translator<'a> {
             }
         }
         self.function.resolve_aliases();
+        self.list_assignments();
         self.add_hooks();
         self.keep_referring_parameters();
 

@@ -215,6 +215,7 @@ pub enum Setting {
     ReadOnlySection,
     RelocatedSection,
     Cpu,
+    TunedCpu,
     Features,
     FramePointer,
     Interrupt,
@@ -224,6 +225,8 @@ classes! {
     /// A refused one is accepted with the value `false`, `none`, `0` or `xray-never`. Beside these,
     /// `no-builtin-NAME` is honoured.
     fn setting -> Setting, const SETTINGS;
+    b"cmse_nonsecure_call" => Honoured(Setting::Switch(T::NON_SECURE_CALL)),
+    b"cmse_nonsecure_entry" => Honoured(Setting::Switch(T::SECURE_ENTRY)),
     b"disable-tail-calls" => Honoured(Setting::Switch(T::NO_TAIL_CALLS)),
     b"frame-pointer" => Honoured(Setting::FramePointer),
     b"interrupt" => Honoured(Setting::Interrupt),
@@ -233,6 +236,7 @@ classes! {
     b"stack-protector-buffer-size" => Honoured(Setting::BufferSize),
     b"stackrealign" => Honoured(Setting::Switch(T::REALIGNS_STACK)),
     b"target-cpu" => Honoured(Setting::Cpu),
+    b"tune-cpu" => Honoured(Setting::TunedCpu),
     b"target-features" => Honoured(Setting::Features),
     b"use-soft-float" => Honoured(Setting::Switch(T::SOFT_FLOAT)),
     b"save-fp" => Honoured(Setting::Switch(T::SAVES_FLOAT_STATE)),
@@ -259,15 +263,15 @@ classes! {
         | b"alloc-variant-zeroed" | b"llvm.assume" | b"min-legal-vector-width"
         | b"modular-format" | b"no-inline-line-tables" | b"prefer-vector-width"
         | b"profile-sample-accurate" | b"sample-profile-suffix-elision-policy" | b"thunk"
-        | b"tune-cpu" | b"use-sample-profile" | b"vector-function-abi-variant" => Hint,
+        | b"use-sample-profile" | b"vector-function-abi-variant" => Hint,
     // For other machines and formats: LLVM's ARM back end ignores them on ELF.
     b"allow_direct_access_in_hot_patch_function" | b"branch-protection-pauth-lr" | b"fentry-call"
         | b"guarded-control-stack" | b"loader-replaceable" | b"marked_for_windows_hot_patching"
         | b"no-stack-arg-probe" | b"sign-return-address-key" | b"stack-probe-size"
         | b"indirect-tls-seg-refs" | b"xray-ignore-loops" | b"xray-log-args" | b"xray-skip-entry"
         | b"xray-skip-exit" | b"zero-call-used-regs" => Hint,
-    b"branch-target-enforcement" | b"sign-return-address" | b"cmse_nonsecure_call"
-        | b"cmse_nonsecure_entry" | b"function-instrument" | b"xray-instruction-threshold"
+    b"branch-target-enforcement" | b"sign-return-address"
+        | b"function-instrument" | b"xray-instruction-threshold"
         | b"patchable-function" | b"patchable-function-entry" | b"patchable-function-prefix"
         | b"split-stack" => Refused,
 }

@@ -297,7 +297,32 @@ impl Round<'_> {
         }
     }
 
+    /// Drops the cases that what is known of `value` rules out, and returns the others.
+    fn possible_cases(&mut self, block: Block, value: Value, cases: Run<Case>) -> Run<Case> {
+        let Rewriter { function, cfg, state, .. } = &mut self.rewriter;
+        if !state.known.has_facts(value) || !function.ty(value).is_machine_int() {
+            return cases;
+        }
+        let first = cases.range().start;
+        let mut end = first + 1;
+        for at in cases.range().skip(1) {
+            let case = function.cases[at];
+            let matches = function.as_constant(case.key).map(|key| Comparison::equals(value, key));
+            if matches.and_then(|it| state.known.decide(function, cfg, block, it)) != Some(false) {
+                function.cases[end] = case;
+                end += 1;
+            }
+        }
+        let kept = Run::new(first..end);
+        if kept != cases {
+            function.set_terminator(block, Inst::Switch { value, cases: kept });
+            self.has_cut_an_edge = true;
+        }
+        kept
+    }
+
     fn leave_by_switch(&mut self, block: Block, value: Value, cases: Run<Case>) {
+        let cases = self.possible_cases(block, value, cases);
         let function = &*self.rewriter.function;
         let (default, keyed) = (function.cases[cases][0], &function.cases[cases][1..]);
         let target = |value: Value| Some(switch_target(function, cases, Int::of(function, value)?));

@@ -159,6 +159,8 @@ fn is_advisable(caller: &Function, value: Value, callee: &Finished) -> bool {
     own.optimizes()
         && other.optimizes()
         && other.inlining != Inlining::Never
+        && !caller.attributes.is_for_debugging
+        && !other.is_for_debugging
         && callee.summary.obstacle == Obstacle::None
         && caller.calls[call].tail != Tail::Required
         && own.target.can_host(&other.target)

@@ -4,7 +4,7 @@
 //! `b` can be computed later. And each path to a bare `return` gets its own, which lets a call before
 //! it be a tail call and an early exit do without a frame. `finish` shares the ends again.
 
-use crate::ir::{BinaryOp, Block, Cfg, Function, Inst, Odds, UnaryOp, Value};
+use crate::ir::{BinaryOp, Block, Cfg, Function, Goal, Inst, Odds, Tail, UnaryOp, Value};
 use crate::opt::Context;
 use crate::opt::analysis::uses::Uses;
 use crate::table::{Run, Table};
@@ -63,6 +63,14 @@ fn is_bare_return(function: &Function, block: Block) -> bool {
     rest.iter().all(is_idle) && function.labels.iter().all(|label| label.1 != block)
 }
 
+fn ends_in_tail_call(function: &Function, block: Block) -> bool {
+    let mut earlier = function.body(block).iter().rev().skip(1).map(|&value| function[value]);
+    matches!(
+        earlier.find(|inst| !matches!(inst, Inst::Lifetime { .. })),
+        Some(Inst::Call { call, .. }) if function.calls[call].tail != Tail::Never
+    )
+}
+
 impl Scratch {
     /// Returns whether it made any copy.
     fn copy_return(&mut self, function: &mut Function, cfg: &Cfg, block: Block) -> bool {
@@ -77,7 +85,11 @@ impl Scratch {
             let is_jump = matches!(function[terminator], Inst::Jump(_));
             let is_worth_a_block = phi.is_some() || cfg.nodes[from].rank < EARLY_BLOCKS;
             let is_branch = matches!(function[terminator], Inst::Branch { .. });
-            if !(is_jump || is_branch && is_worth_a_block) {
+            let is_wanted = match function.attributes.goal {
+                Goal::Speed => is_jump || is_branch && is_worth_a_block,
+                Goal::Size | Goal::MinimumSize => is_jump && ends_in_tail_call(function, from),
+            };
+            if !is_wanted {
                 continue;
             }
             let copy = match phi {

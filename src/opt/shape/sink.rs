@@ -5,7 +5,7 @@
 //! and a register anywhere else, is copied into each block that uses it. What has no use is dropped.
 
 use super::addresses::takes_index;
-use crate::ir::{BinaryOp, Block, Cfg, Function, Inst, Loop, Point, Type, Value};
+use crate::ir::{BinaryOp, Block, Cfg, Function, Goal, Inst, Loop, Point, Type, Value};
 use crate::opt::Context;
 use crate::opt::analysis::uses::Uses;
 use crate::table::Table;
@@ -32,7 +32,7 @@ pub struct Scratch {
 
 pub fn sink(context: &mut Context, function: &mut Function, cfg: &mut Cfg) -> bool {
     let Context { sink: scratch, uses, .. } = context;
-    if cfg.order.len() > 1 {
+    if cfg.order.len() > 1 && function.attributes.goal == Goal::Speed {
         copy_addresses(uses, function, cfg);
     }
     scratch.demands.reset(function.insts.len(), Demand::UNUSED);

@@ -46,6 +46,9 @@ pub fn color_stack(context: &mut Context, function: &mut Function, cfg: &mut Cfg
     scratch.find_lifetimes(function, cfg);
     if scratch.lifetimes.len() > 1 {
         scratch.choose_hosts(function);
+        if let Some(debug) = &mut function.debug {
+            debug.move_slots(|slot| scratch.host_of[slot]);
+        }
         for inst in function.insts.iter_mut() {
             if let Inst::SlotAddress { slot, .. } | Inst::Lifetime { slot, .. } = inst {
                 *slot = scratch.host_of[*slot];

@@ -5,8 +5,10 @@
 //! An access to a part of a field becomes shifts and masks, and a copy or a fill becomes one
 //! assignment for each field.
 
+mod debug;
 mod fields;
 
+use self::debug::Promoted;
 use self::fields::{Field, Fields, Span};
 use super::Context;
 use super::ssa::{Unwritten, Variables};
@@ -33,17 +35,26 @@ pub fn replace_slots(context: &mut Context, function: &mut Function, cfg: &mut C
         return false;
     }
     let point = function.point(crate::ir::Block::ENTRY, 0);
-    let mut rewriter = Rewriter { function, fields, variables, parts, point };
+    let promoted = Promoted::new(function, fields);
+    let mut rewriter = Rewriter { function, fields, variables, parts, point, promoted };
     for &block in cfg.order.iter() {
         for point in rewriter.function.points(block) {
             rewriter.point = point;
-            rewriter.visit(rewriter.function.at(point));
+            let value = rewriter.function.at(point);
+            if let Some(promoted) = &mut rewriter.promoted {
+                promoted.visit(value);
+            }
+            rewriter.visit(value);
         }
     }
+    let promoted = rewriter.promoted;
     for slot in function.slots.ids().filter(|&slot| fields.is_replaced(slot)) {
         function.free_slot(slot);
     }
     variables.resolve(function, cfg);
+    if let Some(promoted) = promoted {
+        promoted.bind(function, cfg, variables);
+    }
     true
 }
 
@@ -53,6 +64,7 @@ struct Rewriter<'a> {
     variables: &'a mut Variables,
     parts: &'a mut Vec<(u32, Value)>,
     point: Point,
+    promoted: Option<Promoted>,
 }
 
 /// One side of a copy or a fill.
@@ -94,7 +106,7 @@ impl Rewriter<'_> {
                 // Else what one turn of a loop leaves would seem to be needed by the next.
                 for field in self.fields.of(slot).iter().filter(|_| starts) {
                     let undefined = self.function.make(Inst::Undef, field.ty);
-                    self.variables.write(self.point.block, field.variable, undefined);
+                    self.assign(field, undefined);
                 }
                 self.function.remove(value);
             }
@@ -193,7 +205,15 @@ impl Rewriter<'_> {
         if self.function.ty(value) != field.ty {
             value = self.merge(field, span, value);
         }
+        self.assign(field, value);
+    }
+
+    #[inline]
+    fn assign(&mut self, field: &Field, value: Value) {
         self.variables.write(self.point.block, field.variable, value);
+        if let Some(promoted) = &mut self.promoted {
+            promoted.write(field.variable, value);
+        }
     }
 
     /// The contents of `field` once `value` is written to a part of it, or to all of it.

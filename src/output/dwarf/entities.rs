@@ -2,10 +2,11 @@
 //! variables, namespaces and imports.
 
 use gimli::constants as dw;
-use gimli::{DwOp, DwTag};
+use gimli::DwTag;
 
 use super::Link;
 use super::entries::Entry;
+use super::expression::translate;
 use super::types::tag_of;
 use super::unit::Describer;
 use crate::ir::{Definition, Reach};
@@ -23,30 +24,6 @@ pub fn variable_tag(node: Node) -> DwTag {
 /// Parameters in their order, and then the rest.
 pub fn variable_rank(node: Node) -> u64 {
     node.number(Field::Argument).wrapping_sub(1)
-}
-
-/// Appends LLVM's expression as DWARF's, and returns whether it could. Those that describe only
-/// part of a variable cannot.
-pub fn translate(expression: Option<Node>, out: &mut Vec<u8>) -> bool {
-    let mut rest = expression.map_or(&[][..], |node| node.words(Kind::Expression));
-    while let [operation, ref operands @ ..] = *rest {
-        let Ok(operation) = u8::try_from(operation) else { return false };
-        out.push(operation);
-        rest = match (DwOp(operation), operands) {
-            (dw::DW_OP_plus_uconst | dw::DW_OP_constu, [number, rest @ ..]) => {
-                words::uleb(out, *number);
-                rest
-            }
-            (dw::DW_OP_deref_size, [size, rest @ ..]) => {
-                out.push(*size as u8);
-                rest
-            }
-            (dw::DW_OP_deref | dw::DW_OP_plus | dw::DW_OP_minus | dw::DW_OP_mul, _) => operands,
-            (dw::DW_OP_stack_value, []) => operands,
-            _ => return false,
-        };
-    }
-    true
 }
 
 impl<'a> Describer<'a> {
@@ -142,6 +119,10 @@ impl<'a> Describer<'a> {
                 self.operations.push(dw::DW_OP_GNU_push_tls_address.0);
                 (dw::DW_OP_const4u, Link::ThreadOffset(id))
             }
+            Some((id, symbol)) if symbol.reach == Reach::StaticBase => {
+                self.operations.extend([dw::DW_OP_breg9.0, 0, dw::DW_OP_plus.0]);
+                (dw::DW_OP_const4u, Link::StaticOffset(id))
+            }
             Some((id, _)) => (dw::DW_OP_addr, Link::Symbol(id)),
             None => {
                 if let Some(&[first, value, last]) = expression.map(|it| it.words(Kind::Expression))
@@ -152,7 +133,8 @@ impl<'a> Describer<'a> {
                 return;
             }
         };
-        if translate(expression, &mut self.operations) {
+        let operations = expression.map_or(&[][..], |node| node.words(Kind::Expression));
+        if translate(operations, &mut self.operations).is_some() {
             self.out.expression(dw::DW_AT_location, Some(first), &self.operations);
         }
     }

@@ -1,15 +1,15 @@
 //! The entries of code: functions, inlined calls, lexical blocks, and their variables.
 //!
-//! A variable has a location only if one place in the frame leads to it for the whole of its scope.
-//! Any other is listed without one, so that a debugger says it is optimised out and does not show
+//! A variable that is nowhere to be found is listed without a location, so that a debugger says it is optimised out and does not show
 //! an outer variable of the same name.
 
 use foldhash::HashMap;
 use gimli::constants as dw;
 
 use super::Traced;
-use super::entities::{translate, variable_rank, variable_tag};
+use super::entities::{variable_rank, variable_tag};
 use super::entries::Entry;
+use super::expression::translate;
 use super::trace::{Place, Scope, Span, Variable};
 use super::unit::{Describer, LONGEST_CHAIN, ROOT};
 use crate::llvm::debug::{Field, Kind, Node, NodeId, flags};
@@ -108,6 +108,9 @@ impl<'a> Describer<'a> {
                         .place
                         .iter()
                         .for_each(|it| self.location(it, graph.get(it.expression)));
+                    let spans = scratch.plans[at].spans;
+                    let extent = spans.first().zip(spans.last()).map(|(first, last)| first.start..last.end);
+                    self.location_list(function, &traces.stays[variable.stays], extent.unwrap_or(trace.start..trace.end));
                 }
             }
         }
@@ -169,7 +172,8 @@ impl<'a> Describer<'a> {
                 _ => return,
             }
         }
-        if translate(expression, &mut self.operations) {
+        let operations = expression.map_or(&[][..], |node| node.words(Kind::Expression));
+        if translate(operations, &mut self.operations).is_some() {
             self.out.expression(dw::DW_AT_location, None, &self.operations);
         }
     }
@@ -196,7 +200,7 @@ impl<'a> Scratch<'a> {
 
         for &variable in &traces.variables[trace.variables] {
             let instance = scopes[variable.scope as usize].instance;
-            self.plans[instance as usize].has_locations |= variable.place.is_some();
+            self.plans[instance as usize].has_locations |= variable.place.is_some() || !variable.stays.is_empty();
             let known = self.add(instance, variable);
             // Its value may change, or copies of a loop's body may each have given it a home.
             if !known.place.zip(variable.place).is_some_and(|(a, b)| a.agrees_with(b, graph)) {
@@ -221,7 +225,7 @@ impl<'a> Scratch<'a> {
                     std::iter::successors(node.node(Field::Scope), |it| it.node(Field::Scope));
                 let home = around.take(LONGEST_CHAIN).find(|it| !it.is(Kind::BlockFile));
                 if let Some(&scope) = home.and_then(|home| self.blocks.get(&(at, home.id))) {
-                    self.add(at, Variable { scope, node: node.id, place: None });
+                    self.add(at, Variable { scope, node: node.id, place: None, stays: Default::default() });
                 }
             }
         }

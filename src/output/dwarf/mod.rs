@@ -11,9 +11,13 @@
 
 mod entities;
 mod entries;
+mod expression;
 mod frames;
 mod functions;
+mod holdings;
 mod lines;
+mod lists;
+mod locations;
 mod trace;
 mod types;
 mod unit;
@@ -35,11 +39,14 @@ pub enum DebugSection {
     Ranges,
     Lines,
     Frames,
+    Locations,
+    AddressRanges,
+    Macros,
 }
 
 impl DebugSection {
-    pub const ALL: [Self; 6] =
-        [Self::Info, Self::Abbreviations, Self::Strings, Self::Ranges, Self::Lines, Self::Frames];
+    pub const ALL: [Self; 9] =
+        [Self::Info, Self::Abbreviations, Self::Strings, Self::Ranges, Self::Lines, Self::Frames, Self::Locations, Self::AddressRanges, Self::Macros];
 
     pub fn name(self, version: u16) -> &'static str {
         match self {
@@ -50,6 +57,11 @@ impl DebugSection {
             Self::Ranges => ".debug_ranges",
             Self::Lines => ".debug_line",
             Self::Frames => ".debug_frame",
+            Self::Locations if version >= 5 => ".debug_loclists",
+            Self::Locations => ".debug_loc",
+            Self::AddressRanges => ".debug_aranges",
+            Self::Macros if version >= 5 => ".debug_macro",
+            Self::Macros => ".debug_macinfo",
         }
     }
 }
@@ -64,6 +76,8 @@ pub enum Link {
     Symbol(SymbolId),
     /// A symbol's offset in its module's block of thread-local data.
     ThreadOffset(SymbolId),
+    /// A symbol's offset from the static base.
+    StaticOffset(SymbolId),
     Section(DebugSection, u32),
 }
 
@@ -132,12 +146,13 @@ pub enum Directive {
 pub struct Dwarf {
     pub version: u16,
     /// In the order of [`DebugSection::ALL`].
-    pub blobs: [Blob; 6],
+    pub blobs: [Blob; 9],
     /// For assembly: the directory and name of each file, from number 0.
     pub files: Vec<(Vec<u8>, Vec<u8>)>,
     /// For assembly, in no order.
     pub directives: Vec<(SymbolId, u32, Directive)>,
     is_text: bool,
+    has_address_ranges: bool,
 }
 
 /// A function that has been traced.
@@ -164,6 +179,7 @@ impl Dwarf {
             files: Vec::new(),
             directives: Vec::new(),
             is_text,
+            has_address_ranges: unit.options.lists_address_ranges,
         };
         let (mut earlier, mut local_count) = (Vec::new(), 0);
         for part in &unit.parts {

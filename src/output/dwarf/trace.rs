@@ -5,7 +5,8 @@ use std::ops::Range;
 use foldhash::HashMap;
 
 use super::frames::{self, FrameRule};
-use crate::ir::{SourceLoc, SymbolId};
+use super::locations::{self, Stay, Stays};
+use crate::ir::{self, DebugValues, SourceLoc, SymbolId};
 use crate::llvm::debug::{
     Declaration, Field, FunctionInfo, Graph, Home, Kind, Location, ModuleInfo, NodeId, Nodes,
     function_flags,
@@ -51,6 +52,8 @@ pub struct Variable {
     pub scope: u32,
     pub node: NodeId,
     pub place: Option<Place>,
+    /// In optimised code, where it is from one range to the next.
+    pub stays: Run<Stay>,
 }
 
 /// Where a variable is, for the whole of its scope.
@@ -120,6 +123,8 @@ pub struct Traces {
     pub scopes: Pool<Scope>,
     pub spans: Pool<Span>,
     pub variables: Pool<Variable>,
+    pub stays: Pool<Stay>,
+    pub expressions: Pool<u8>,
     pub frame: Pool<(u32, FrameRule)>,
 }
 
@@ -138,7 +143,7 @@ impl Tracer {
     pub fn trace(
         &mut self,
         (module, info): (&ModuleInfo, &FunctionInfo),
-        symbol: SymbolId,
+        source: &ir::Function,
         function: &machine::Function,
         places: &[u32],
         out: &mut Traces,
@@ -163,22 +168,27 @@ impl Tracer {
         let (file, line) =
             (subprogram.link(Field::File), if line[0] == 0 { line[1] } else { line[0] });
         out.rows.push(Row { at: start, file, line, column: 0, ends_prologue: false });
-        self.walk(&graph, info, function, places, out);
+        self.walk(&graph, info, source, function, places, out);
         out.spans.as_mut_slice()[first_span..].sort_by_key(|span| span.scope);
 
         let first_variable = out.variables.len();
-        // An optimiser also describes values by records that are not read.
+        if let Some((debug, tracking)) = source.debug.as_deref().zip(function.tracking.as_deref()) {
+            let stays = locations::find_stays((&graph, info), debug, (function, tracking), places);
+            self.add_followed(&graph, info, debug, &stays, first_span, out);
+        }
+        // An unoptimised function has no bindings, so a value counts only if it is the variable's one value.
         let has_values = !subprogram.has(Field::FunctionFlags, function_flags::OPTIMIZED);
-        for declared in info.declarations.iter().filter(|it| has_values || !it.is_value) {
+        let is_unfollowed = |it: &&Declaration| source.debug.is_none() && (has_values || !it.is_value);
+        for declared in info.declarations.iter().filter(is_unfollowed) {
             let Some(variable) = graph.get(declared.variable) else { continue };
             let scope = self.scope(&graph, (variable.link(Field::Scope), declared.inlined_at));
             let place = Place::of(declared, function);
-            out.variables.push(Variable { scope, node: variable.id, place });
+            out.variables.push(Variable { scope, node: variable.id, place, stays: Run::EMPTY });
         }
         let first_rule = out.frame.len();
         frames::trace(function, places, &mut out.frame);
         out.functions.push(Trace {
-            symbol,
+            symbol: source.symbol,
             unit,
             start,
             end,
@@ -191,12 +201,53 @@ impl Tracer {
         });
     }
 
+    /// Adds the variables of an optimised function, each with those of its stays that are in its scope.
+    fn add_followed(
+        &mut self,
+        graph: &Graph,
+        info: &FunctionInfo,
+        debug: &DebugValues,
+        stays: &Stays,
+        first_span: usize,
+        out: &mut Traces,
+    ) {
+        // They are numbered as they are met, so that the order does not depend on the ids of nodes.
+        let mut numbers = HashMap::default();
+        let mut variables: Vec<_> = debug.variables.ids().map(|id| {
+            let Declaration { variable, inlined_at, .. } = info.declarations[debug.variables[id].record as usize];
+            (*numbers.entry((variable, inlined_at)).or_insert(id), id, variable, inlined_at)
+        }).collect();
+        variables.sort_unstable();
+        let mut pieces = Vec::new();
+        for group in variables.chunk_by(|a, b| a.0 == b.0) {
+            let (_, _, node, inlined_at) = group[0];
+            let Some(variable) = graph.get(node) else { continue };
+            let scope = self.scope(graph, (variable.link(Field::Scope), inlined_at));
+            let spans = &out.spans.as_slice()[first_span..];
+            let spans = &spans[spans.partition_point(|it| it.scope < scope)..spans.partition_point(|it| it.scope <= scope)];
+            let is_in_scope = |stay: &Stay| {
+                let next = spans.get(spans.partition_point(|span| span.end <= stay.start));
+                scope == 0 || next.is_some_and(|span| span.start < stay.end)
+            };
+            pieces.clear();
+            for &(_, id, ..) in group {
+                let first = stays.all.partition_point(|stay| stay.0 < id);
+                let own = stays.all[first..].iter().take_while(|stay| stay.0 == id);
+                pieces.extend(own.filter(|stay| is_in_scope(&stay.1)).map(|stay| (debug.variables[id].piece, stay.1)));
+            }
+            let first = out.stays.len();
+            locations::join_pieces(&pieces, &stays.bytes, &mut out.expressions, &mut out.stays);
+            out.variables.push(Variable { scope, node, place: None, stays: out.stays.since(first) });
+        }
+    }
+
     /// Makes the rows and the spans. An instruction with no location goes with the one before it,
     /// but at the start of a block with the one after.
     fn walk(
         &mut self,
         graph: &Graph,
         info: &FunctionInfo,
+        source: &ir::Function,
         function: &machine::Function,
         places: &[u32],
         out: &mut Traces,
@@ -208,13 +259,15 @@ impl Tracer {
                 block_start = block_start.or(Some(place)).filter(|_| !in_prologue);
                 continue;
             }
-            if inst.loc == SourceLoc::NONE || inst.marks.has(Marks::BUILDS_FRAME) {
+            let untagged = function.tracking.as_ref().map_or(inst.loc, |it| it.untagged(inst.loc));
+            let position = source.split_loc(untagged).0;
+            if position == SourceLoc::NONE || inst.marks.has(Marks::BUILDS_FRAME) {
                 // The rest of a block that has no location at all stays with what precedes it.
                 block_start = block_start.filter(|_| inst.op != Op::B);
                 continue;
             }
             let at = block_start.take().unwrap_or(place);
-            if std::mem::replace(&mut loc, inst.loc) == inst.loc {
+            if std::mem::replace(&mut loc, position) == position {
                 continue;
             }
             let Location { line, column, scope: node, inlined_at } = info.locations[loc];

@@ -28,6 +28,8 @@ pub struct Mark {
     entry: Option<Entry>,
     /// For a subprogram: some call of it is inlined, so its entry is abstract.
     pub is_inlined: bool,
+    /// For a file of macros.
+    pub is_listed: bool,
 }
 
 pub struct Describer<'a> {
@@ -79,8 +81,10 @@ pub(super) fn describe_all<'a>(
     if unit > 0 {
         dwarf.blob(DebugSection::Abbreviations).bytes.push(0);
     }
-    if dwarf.version >= 5 && dwarf.blob(DebugSection::Ranges).offset() > 0 {
-        dwarf.blob(DebugSection::Ranges).close(4);
+    for lists in [DebugSection::Ranges, DebugSection::Locations] {
+        if dwarf.version >= 5 && dwarf.blob(lists).offset() > 0 {
+            dwarf.blob(lists).close(4);
+        }
     }
     let paths = files.paths.first().into_iter().chain(&files.paths);
     dwarf.files = paths.map(|&(directory, name)| (directory.to_vec(), name.to_vec())).collect();
@@ -107,6 +111,10 @@ impl<'a> Describer<'a> {
             Link::Section(DebugSection::Lines, self.dwarf.blob(DebugSection::Lines).offset());
         self.out.link(dw::DW_AT_stmt_list, dw::DW_FORM_sec_offset, table);
         self.unit_ranges(functions);
+        self.macros(unit, table);
+        if self.dwarf.has_address_ranges && !functions.is_empty() {
+            self.address_ranges(functions);
+        }
 
         let globals =
             || unit.list(Field::Globals).filter_map(|it| Some((it.node(Field::Entity)?, it)));
@@ -193,12 +201,7 @@ impl<'a> Describer<'a> {
     fn start_ranges(&mut self) {
         let version = self.dwarf.version;
         let out = self.dwarf.blob(DebugSection::Ranges);
-        if version >= 5 && out.offset() == 0 {
-            out.open();
-            out.number(version.into(), 2);
-            // The sizes of an address and a segment selector, and no table of offsets.
-            out.bytes.extend([4, 0, 0, 0, 0, 0]);
-        }
+        out.start_lists(version);
         let list = Link::Section(DebugSection::Ranges, out.offset());
         self.out.link(dw::DW_AT_ranges, dw::DW_FORM_sec_offset, list);
     }

@@ -42,7 +42,7 @@ impl Object<'_> {
                         (Some(self.symbols.of_section(home)), start + place)
                     }
                     Link::Length(_, start, end) => (None, end - start),
-                    Link::Symbol(id) | Link::ThreadOffset(id) => (Some(Sym::of(id)), 0),
+                    Link::Symbol(id) | Link::ThreadOffset(id) | Link::StaticOffset(id) => (Some(Sym::of(id)), 0),
                     Link::Section(kind, offset) => (
                         Some(self.symbols.of_section(sections[kind as usize])),
                         starts[kind as usize] + offset,
@@ -50,8 +50,11 @@ impl Object<'_> {
                 };
                 blob.bytes[at as usize..][..4].copy_from_slice(&words::word(endian, addend));
                 if let Some(symbol) = symbol {
-                    let is_offset = matches!(link, Link::ThreadOffset(_));
-                    let kind = if is_offset { elf::R_ARM_TLS_LDO32 } else { elf::R_ARM_ABS32 };
+                    let kind = match link {
+                        Link::ThreadOffset(_) => elf::R_ARM_TLS_LDO32,
+                        Link::StaticOffset(_) => elf::R_ARM_SBREL32,
+                        _ => elf::R_ARM_ABS32,
+                    };
                     self.contents[section].relocate(section_start + at, kind, symbol);
                 }
             }

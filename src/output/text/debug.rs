@@ -131,6 +131,7 @@ impl Text<'_> {
                     }
                     Link::Symbol(id) => put!(out, names.symbol(id)),
                     Link::ThreadOffset(id) => put!(out, names.symbol(id), "(tlsldo)"),
+                    Link::StaticOffset(id) => put!(out, names.symbol(id), "(sbrel)"),
                     Link::Section(kind, offset) => put!(out, start(kind), addend(offset as i32)),
                 }
                 put!(out, "\n");

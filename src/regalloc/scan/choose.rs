@@ -95,7 +95,18 @@ impl Scanner<'_> {
         let kind = self.function.vars[var].class.kind();
         let free = allowed & !self.registers.occupied;
         let until = self.liveness.live_until(var, from).unwrap_or(from + 1);
-        let (spare, lasts) = self.unpromised(free & self.order.paid_for, kind, from, until);
+        let mut candidates = free & self.order.paid_for;
+        if self.order.prefers_low && kind == RegKind::Core {
+            // A low register for the next two instructions is worth more than a high one for longer.
+            let soon = (from + 4).min(until);
+            let (low, lasts) = self.unpromised(candidates & RegSet::LOW, kind, from, soon);
+            if lasts && !low.is_empty() {
+                candidates = low;
+            } else if self.home(var).is_none() && let Some(reg) = self.idle_low_register(allowed & !locks.read) {
+                return Some(reg);
+            }
+        }
+        let (spare, lasts) = self.unpromised(candidates, kind, from, until);
         let spare = self.hinted(var, spare, kind).or_else(|| self.order.pick(spare, kind));
 
         if let Some(home) = self.home(var).filter(|home| allowed.contains(home.reg)) {
@@ -116,6 +127,18 @@ impl Scanner<'_> {
             }
         }
         spare.or_else(|| self.stale_constant(allowed, kind)).or_else(|| self.order.pick(free, kind))
+    }
+
+    /// Frees a low register whose variable has no claim to it, is in its slot too, and is not needed soon.
+    fn idle_low_register(&mut self, allowed: RegSet) -> Option<PReg> {
+        let distances = self.distances_to_uses();
+        let mut rest = allowed & RegSet::LOW & !self.registers.dirty;
+        let holders = std::iter::from_fn(|| self.registers.next_holder(&mut rest));
+        let (var, reg) = holders
+            .filter(|&(var, reg)| self.home(var).is_none() && distances[reg.first_unit() as usize] > WINDOW as u8)
+            .max_by_key(|&(_, reg)| distances[reg.first_unit() as usize])?;
+        self.registers.release(var);
+        Some(reg)
     }
 
     /// Frees a register that merely remembers a constant, which is better than to save another.

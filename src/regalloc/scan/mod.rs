@@ -22,7 +22,8 @@ use std::ops::Range;
 
 pub use output::{EdgeCode, Occasion, Output, Region, Store};
 use parallel_move::ParallelMove;
-use registers::{Held, Registers};
+pub use registers::Held;
+use registers::Registers;
 
 use super::assignment::Assignment;
 
@@ -31,8 +32,8 @@ use super::order::AllocationOrder;
 use super::positions::{Position, Positions};
 use super::split::Home;
 use crate::error::Result;
-use crate::ir::{Loop, SourceLoc};
-use crate::machine::{Detail, EdgeId, Function, Inst, Op, PReg, RegSet, RematId, Var};
+use crate::ir::{Goal, Loop, SourceLoc};
+use crate::machine::{Block, Detail, EdgeId, Function, Inst, Op, PReg, RegSet, RematId, Var};
 use crate::table::{Pool, Run, Table};
 
 #[derive(Default)]
@@ -73,6 +74,16 @@ struct Scanner<'a> {
 }
 
 impl Buffers {
+    /// Each block by rank, and what is in registers where it starts. Some of that may be dead there.
+    pub fn entry_states(&self, function: &Function, positions: &Positions) -> Vec<(Block, Vec<Held>)> {
+        let state = |rank: usize| match positions.in_edges(rank) {
+            [only] if function.edge(only.edge).moves.is_empty() => self.exits[only.from as usize],
+            _ => self.entries[rank],
+        };
+        let blocks = function.order.iter().enumerate();
+        blocks.map(|(rank, &block)| (block, self.held[state(rank)].to_vec())).collect()
+    }
+
     pub fn run(
         &mut self,
         function: &mut Function,
@@ -168,13 +179,13 @@ impl Scanner<'_> {
     }
 
     /// Parameters stay where they arrive while the function may still return without a call, so
-    /// that `finish` can leave the prologue off that path.
+    /// that `finish` can leave the prologue off that path. It costs copies on each other path.
     fn find_early_exits(&mut self) {
         let Self { function, positions, liveness, buffers: Buffers { may_skip_frame, .. }, .. } =
             self;
         may_skip_frame.clear();
         may_skip_frame.resize(function.order.len(), false);
-        if !self.assignment.exists || !function.needs.makes_calls {
+        if !self.assignment.exists || !function.needs.makes_calls || function.attributes.goal != Goal::Speed {
             return;
         }
         let mut calls = liveness.calls.iter().rev().peekable();

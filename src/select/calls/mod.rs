@@ -10,6 +10,7 @@ use crate::machine::{Callee, EdgeId, Marks, Op, PReg, Reg, RegSet, Role, SiteKin
 use crate::select::address::Place;
 use crate::select::core::*;
 use crate::table::Run;
+use crate::target::Features;
 use passing::OUTGOING;
 
 /// More stack arguments than this are refused, so that no offset overflows.
@@ -35,6 +36,13 @@ pub struct State {
     arguments: Vec<Location>,
     results: Vec<Location>,
     arrivals: Vec<passing::Arrival>,
+}
+
+impl State {
+    /// For each part of the function's own.
+    pub fn parameters(&self) -> &[Location] {
+        &self.entry.locations
+    }
 }
 
 family!(
@@ -161,7 +169,10 @@ impl<'a> Calls<'_, 'a> {
                 );
             });
         }
-        let callee = self.callee(call.callee, None);
+        let callee = match call.call.is_non_secure {
+            true => self.non_secure_callee(call),
+            false => self.callee(call.callee, None),
+        };
         if let Some(buffer) = buffer {
             let address = self.addresses().address_of(buffer);
             self.add_operand(address, Role::Use, Some(PReg::R0));
@@ -243,6 +254,26 @@ impl<'a> Calls<'_, 'a> {
         Callee::Register
     }
 
+    #[cold]
+    fn non_secure_callee(&mut self, call: Classified) -> Callee {
+        self.check_security_boundary(&call.call.signature, call.stack_bytes, call.returned);
+        let address = self.reg(call.callee);
+        self.add_operand(address, Role::Use, Some(PReg::IP));
+        Callee::NonSecure
+    }
+
+    /// The two security states have a stack each, so all must pass between them in registers.
+    #[cold]
+    fn check_security_boundary(&mut self, signature: &ir::Signature, stack: u32, result: Returned) {
+        if !self.has(Features::V8M) {
+            self.fail(Error::unsupported("a call between security states, which needs ARMv8-M"));
+        } else if stack > 0 || signature.variadic || result != Returned::InRegisters {
+            self.fail(Error::unsupported(
+                "a call between security states whose arguments or result do not fit the registers",
+            ));
+        }
+    }
+
     /// The call that ends the current block, if it can replace a return of `values`, and what comes before it.
     pub fn as_tail_call(&mut self, values: Run<Value>) -> Option<(Classified<'a>, &'a [Value])> {
         self.tail_call_in(self.earlier, values)
@@ -290,7 +321,7 @@ impl<'a> Calls<'_, 'a> {
 
     fn can_reuse_frame(&self, call: Classified) -> bool {
         let attributes = &self.source.attributes;
-        if call.stack_bytes > self.state.entry.stack_bytes || attributes.interrupt.is_some() {
+        if call.stack_bytes > self.state.entry.stack_bytes || attributes.interrupt.is_some() || attributes.is_secure_entry || call.call.is_non_secure {
             return false;
         }
         if self.forwards_variadic_registers(call) && call.next_core > self.state.entry.next_core {

@@ -18,7 +18,7 @@ use crate::target::Features;
 #[derive(Default)]
 pub struct Entry {
     /// For each part of the parameters.
-    locations: Vec<Location>,
+    pub locations: Vec<Location>,
     shapes: Vec<Shape>,
     pub results: Vec<Location>,
     /// Holds the address for a result that is returned in memory.
@@ -100,7 +100,11 @@ impl Calls<'_, '_> {
         entry.stack_is_constant = true;
         entry.interrupted_status = may_change_interrupted_status(source)
             .then(|| self.core.out.new_var(Class::Core).into());
-        if entry.stack_bytes > 0 {
+        let stack_bytes = entry.stack_bytes;
+        if source.attributes.is_secure_entry {
+            self.check_security_boundary(&source.signature, stack_bytes, returned);
+        }
+        if stack_bytes > 0 {
             self.state.entry.stack_is_constant = !self.has_tail_call_on_stack();
             self.leave_params_on_stack();
         }

@@ -7,6 +7,9 @@ use crate::select::conditions::after_compare;
 use crate::select::core::*;
 use crate::target::Features;
 
+/// How many terms of one `&&` or `||` a choice takes apart.
+const MOST_TESTS: usize = 16;
+
 /// One word of a choice: `result` starts as `start`, and `change` overwrites it on one outcome.
 #[derive(Clone, Copy)]
 struct ConditionalMove {
@@ -19,6 +22,9 @@ struct ConditionalMove {
 impl Conditions<'_, '_> {
     pub fn choice(&mut self, value: Value, cond: Value, yes: Value, no: Value) {
         if self.is_in_core(value) {
+            if self.choose_by_each_test(value, cond, yes, no) {
+                return;
+            }
             return self.choose(value, yes, no, |this| this.condition(cond));
         }
         let (result, yes_reg, no_reg) = (self.def(value), self.reg(yes), self.reg(no));
@@ -43,6 +49,38 @@ impl Conditions<'_, '_> {
             };
         self.put(result, copy(start));
         self.put(result, unary(Op::Vmov, change).when(holds));
+    }
+
+    /// A choice on `a || b || ...` makes its move after each test, and so needs no truth value in a
+    /// register. With `&&` it is the other arm that any one test can bring in.
+    fn choose_by_each_test(&mut self, value: Value, cond: Value, yes: Value, no: Value) -> bool {
+        let joint = |this: &Self, value: Value| match this.node(value.into()) {
+            Node::Binary(op @ (BinaryOp::And | BinaryOp::Or), a, b) if this.is_sole_use(value) => {
+                Some((op, a.value(), b.value()))
+            }
+            _ => None,
+        };
+        let is_word = self.source.ty(value) == Type::I32 && !self.target.is_thumb1();
+        let Some((op, ..)) = joint(self, cond).filter(|_| is_word) else { return false };
+        let (mut tests, mut rest) = (Vec::new(), vec![cond]);
+        while let Some(part) = rest.pop() {
+            match joint(self, part).filter(|it| it.0 == op && tests.len() + rest.len() < MOST_TESTS) {
+                Some((_, a, b)) => rest.extend([b, a]),
+                None => tests.push(part),
+            }
+        }
+        let (start, change) = if op == BinaryOp::Or { (no, yes) } else { (yes, no) };
+        let change = self.immediate_move(change.into()).unwrap_or_else(|| mov(self.reg(change)));
+        let start = self.immediate_move(start.into()).unwrap_or_else(|| copy(self.reg(start)));
+        let result = self.def(value);
+        for (n, test) in tests.into_iter().enumerate() {
+            let holds = self.condition(test);
+            if n == 0 {
+                self.put(result, start);
+            }
+            self.put(result, change.when(if op == BinaryOp::Or { holds } else { holds.inverse() }));
+        }
+        true
     }
 
     /// Defines `value` in core registers as `yes` if `test` holds, and as `no` otherwise.

@@ -202,6 +202,9 @@ impl Conditions<'_, '_> {
         let (cond, a, b) = if swaps { (cond.swapped(), b, a) } else { (cond, a, b) };
         let bits = self.source.ty(a).bits();
         if bits == 32 {
+            if let Some(test) = self.test_bit_count(cond, a, b) {
+                return test;
+            }
             return self.test_words(cond, a.into(), b.into());
         }
         let (known, constant) = (self.known(a), self.constant(b));
@@ -240,6 +243,28 @@ impl Conditions<'_, '_> {
                 Test { inst, holds: after_compare(cond) }
             }
         }
+    }
+
+    /// Whether a word has one bit set, or at most one, shows without counting them.
+    #[inline]
+    fn test_bit_count(&mut self, cond: IntCond, count: Value, bound: Value) -> Option<Test> {
+        let ir::Inst::Unary { op: ir::UnaryOp::CountOnes, a, .. } = self.source[count] else {
+            return None;
+        };
+        let holds = match (cond, self.constant(bound)?) {
+            (IntCond::Ult, 2) | (IntCond::Ule, 1) => Cond::Eq,
+            (IntCond::Ugt, 1) | (IntCond::Uge, 2) => Cond::Ne,
+            (IntCond::Eq, 1) => Cond::Hi,
+            (IntCond::Ne, 1) => Cond::Ls,
+            _ => return None,
+        };
+        let word = self.reg(a);
+        let below = self.make(binary(Op::Sub, word, byte(1)));
+        let inst = match holds {
+            Cond::Eq | Cond::Ne => binary(Op::Tst, word, below),
+            _ => binary(Op::Cmp, self.make(binary(Op::Eor, word, below)), below),
+        };
+        Some(Test { inst, holds })
     }
 
     fn test_words(&mut self, cond: IntCond, a: Word, b: Word) -> Test {

@@ -86,8 +86,11 @@ impl Core<'_> {
             let base = self.symbol_value(symbol, 0, Access::Got);
             return self.offset_reg(base, offset);
         }
-        let is_static = self.source.attributes.relocation == crate::target::Relocation::Static;
-        let access = if is_static { Access::Absolute } else { Access::Relative };
+        let access = match symbol.reach {
+            Reach::StaticBase => Access::StaticBase,
+            Reach::Direct if self.source.attributes.relocation.moves_code() => Access::Relative,
+            _ => Access::Absolute,
+        };
         // The relocations of `movw` and `movt` have a 16-bit addend, from which the pc's is taken.
         if offset.unsigned_abs() < 0x7f00 {
             return self.symbol_value(symbol, offset, access);

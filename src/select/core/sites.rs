@@ -72,8 +72,8 @@ impl Core<'_> {
         // Only a tail call fixes the register, and a 16-bit `b` cannot reach another function.
         let is_short_jump = fixed.is_some() && self.target.is_thumb1() && !self.has(Features::MOVW);
         if self.has(Features::LONG_CALLS) || is_short_jump {
-            let is_static = self.source.attributes.relocation == crate::target::Relocation::Static;
-            let is_foreign = !is_static && Libcall::from_id(symbol.id).is_some();
+            let is_foreign = self.source.attributes.relocation.is_dynamic()
+                && Libcall::from_id(symbol.id).is_some();
             let reach = if is_foreign { ir::Reach::Indirect } else { symbol.reach };
             let address = self.symbol_address(SymbolRef { reach, ..symbol }, 0);
             self.add_operand(address, Role::Use, fixed);

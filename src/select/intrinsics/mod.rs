@@ -9,7 +9,7 @@ use crate::machine::{
 use crate::select::address::Place;
 use crate::select::core::*;
 use crate::table::Run;
-use crate::target::{Features, Relocation};
+use crate::target::Features;
 
 /// `p15, 0, c13, c0, 3`: TPIDRURO.
 const CP15_THREAD_POINTER: u32 = 15 << 16 | 13 << 8 | 3;
@@ -168,9 +168,11 @@ impl Intrinsics<'_, '_> {
         let (address, offset) = match attributes.thread_guard_offset {
             Some(offset) => (self.thread_pointer(), offset),
             None => {
-                let is_static = attributes.relocation == Relocation::Static;
-                let reach = if is_static { Reach::Direct } else { Reach::Indirect };
-                let access = if is_static { Access::Absolute } else { Access::Got };
+                let (reach, access) = match attributes.relocation {
+                    model if model.is_dynamic() => (Reach::Indirect, Access::Got),
+                    model if model.has_static_base() => (Reach::StaticBase, Access::StaticBase),
+                    _ => (Reach::Absolute, Access::Absolute),
+                };
                 let symbol = SymbolRef { reach, ..Libcall::StackChkGuard.symbol() };
                 let load = self.load_reference(
                     Op::LoadAddress,
@@ -209,7 +211,7 @@ impl Intrinsics<'_, '_> {
                     RegSet::CALLER_SAVED,
                 );
             }
-            Reach::Direct | Reach::Indirect => {
+            Reach::Direct | Reach::Absolute | Reach::StaticBase | Reach::Indirect => {
                 let (helper, control) =
                     (Libcall::EmulatedTlsAddress, self.symbol_address(symbol, 0));
                 return self.call_helper(helper, &[control], &[Some(result)], RegSet::CALLER_SAVED);

@@ -125,7 +125,12 @@ impl Field for Address {
         let [value, base, _, second] = inst.regs;
         require(base != Reg::PC || self.takes_pc(bits, cpu) && inst.op != Op::Pldw)?;
         if inst.detail.writes_back() {
-            let overlaps = base == value || *self == Self::Pair && base == second;
+            // A32 has no other way to say `ldrht r0, [r0]`, which CMSIS writes and other assemblers take.
+            let stays = matches!(
+                (self, inst.detail),
+                (Self::UserHalf | Self::UserWord, Detail::Offset { offset: 0, .. })
+            );
+            let overlaps = base == value && !stays || *self == Self::Pair && base == second;
             require(
                 !overlaps && base != Reg::PC && !matches!(inst.op, Op::Pld | Op::Pldw | Op::Pli),
             )?;

@@ -1,0 +1,348 @@
+//! Where each variable of an optimised function is, over each range of its code.
+//!
+//! One walk of the stream follows two things: the bindings of the source position that each
+//! instruction shows, and the [holdings](super::holdings). A variable is looked at again only when
+//! its binding changes, or a datum that it can depend on moves.
+
+use super::expression::{Located, Locator, piece};
+use super::holdings::{Analysis, Holdings};
+use crate::ir::{Binding, BindingCursor, DebugValues, DebugVariable, Meaning, SourceLoc, VariablePiece};
+use crate::llvm::debug::{Expression, FunctionInfo, Graph};
+use crate::machine::tracking::{Computation, Datum, Tracking};
+use crate::machine::{Cond, Function, Marks, Op};
+use crate::table::{Id, Pool, Run, Table};
+
+/// Steps of the cursor for each instruction and binding. Past that, the rest of the function has no locations.
+const BUDGET: usize = 256;
+/// An instruction that stands for more others than this shows no variable that has a binding.
+const MAX_MERGED: usize = 8;
+
+/// A location description that holds from one place up to another.
+#[derive(Clone, Copy, Debug)]
+pub struct Stay {
+    pub start: u32,
+    pub end: u32,
+    pub bytes: Run<u8>,
+}
+
+/// The stays of each variable or piece, in order.
+#[derive(Default)]
+pub struct Stays {
+    pub all: Vec<(DebugVariable, Stay)>,
+    pub bytes: Pool<u8>,
+}
+
+struct Walker<'a> {
+    function: &'a Function,
+    tracking: &'a Tracking,
+    debug: &'a DebugValues,
+    /// For each of the function's declarations.
+    expressions: Vec<Expression<'a>>,
+    cursor: BindingCursor,
+    holdings: Holdings,
+    /// Sorted, with each datum's first place in it.
+    dependants: Vec<(Datum, DebugVariable)>,
+    first_dependants: Vec<u32>,
+    /// Each variable's last place in `stays`, while it lasts.
+    open: Table<DebugVariable, Option<usize>>,
+    stale: Stale,
+    /// Those that differ between the source positions that the current instruction may stand for.
+    ambiguous: Vec<DebugVariable>,
+    /// Nothing is known of the source position.
+    is_lost: bool,
+    /// The slots are not where their offsets say.
+    is_frameless: bool,
+    stays: Stays,
+}
+
+/// The variables to look at again.
+#[derive(Default)]
+struct Stale {
+    list: Vec<DebugVariable>,
+    is_listed: Table<DebugVariable, bool>,
+}
+
+impl Stale {
+    #[inline]
+    fn add(&mut self, variable: DebugVariable) {
+        if !std::mem::replace(&mut self.is_listed[variable], true) {
+            self.list.push(variable);
+        }
+    }
+}
+
+/// `places` has the place of each instruction of the stream, and then that of the end.
+pub fn find_stays<'a>(
+    (graph, info): (&'a Graph<'a>, &FunctionInfo),
+    debug: &'a DebugValues,
+    (function, tracking): (&'a Function, &'a Tracking),
+    places: &[u32],
+) -> Stays {
+    let mut walker = Walker {
+        function,
+        tracking,
+        debug,
+        expressions: info.declarations.iter().map(|it| Expression::of(graph.get(it.expression))).collect(),
+        cursor: BindingCursor::default(),
+        holdings: Holdings::default(),
+        dependants: Vec::new(),
+        first_dependants: Vec::new(),
+        open: Table::default(),
+        stale: Stale::default(),
+        ambiguous: Vec::new(),
+        is_lost: false,
+        is_frameless: false,
+        stays: Stays::default(),
+    };
+    walker.add_slot_variables(places);
+    if !debug.bindings.is_empty() {
+        walker.prepare();
+        walker.walk(places);
+    }
+    walker.stays.all.sort_by_key(|stay| stay.0);
+    walker.stays
+}
+
+impl Walker<'_> {
+    fn add_slot_variables(&mut self, places: &[u32]) {
+        for home in &self.debug.in_slots {
+            let variable = self.debug.variables[home.variable];
+            let located = Located {
+                words: [&[Computation::SlotAddress(home.slot, home.offset)], &[]],
+                width: 32,
+                is_address: true,
+                expression: self.expressions[variable.record as usize],
+                piece: variable.piece,
+            };
+            let (start, out) = (self.stays.bytes.len(), &mut *self.stays.bytes);
+            if (Locator { function: self.function, holdings: &self.holdings, out }).locate(&located).is_some() {
+                let stay = Stay { start: places[0], end: places[places.len() - 1], bytes: self.stays.bytes.since(start) };
+                self.stays.all.push((home.variable, stay));
+            }
+        }
+    }
+
+    fn prepare(&mut self) {
+        let Self { debug, tracking, dependants, .. } = self;
+        for (binding, description) in debug.bindings.iter().zip(tracking.descriptions.iter()) {
+            for computation in description.words.iter().flat_map(|&word| &tracking.computations[word]) {
+                if let Computation::Datum(datum) = *computation {
+                    dependants.push((datum, binding.variable));
+                }
+            }
+        }
+        dependants.sort_unstable();
+        dependants.dedup();
+        for (at, &(datum, _)) in dependants.iter().enumerate() {
+            self.first_dependants.resize(datum.index() + 1, at as u32);
+        }
+        self.first_dependants.resize(tracking.data_count as usize + 1, dependants.len() as u32);
+        self.cursor.reset(debug);
+        self.open.reset(debug.variables.len(), None);
+        self.stale.is_listed.reset(debug.variables.len(), false);
+    }
+
+    /// The position that each instruction shows, as the line table has it: one with none goes with
+    /// the one before it, but at the start of a block with the one after.
+    fn shown_locs(&self) -> Vec<SourceLoc> {
+        let (mut locs, mut last, mut first_unknown) = (Vec::new(), SourceLoc::NONE, 0);
+        for (at, inst) in self.function.stream.iter().enumerate() {
+            let is_located = self.tracking.untagged(inst.loc) != SourceLoc::NONE && !inst.marks.has(Marks::BUILDS_FRAME);
+            if inst.op == Op::Label {
+                if last != SourceLoc::NONE {
+                    (last, first_unknown) = (SourceLoc::NONE, at);
+                }
+            } else if is_located {
+                if std::mem::replace(&mut last, inst.loc) == SourceLoc::NONE {
+                    locs[first_unknown..].fill(last);
+                }
+            } else if inst.op == Op::B && last == SourceLoc::NONE {
+                first_unknown = at + 1;
+            }
+            locs.push(last);
+        }
+        locs
+    }
+
+    fn walk(&mut self, places: &[u32]) {
+        let (function, analysis) = (self.function, Analysis::new(self.function, self.tracking));
+        let mut merged = self.tracking.merged_tails.clone();
+        merged.sort_unstable();
+        merged.dedup();
+        let budget = BUDGET * (function.stream.len() + self.debug.bindings.len());
+        let (mut others, mut unconditional) = (Vec::new(), SourceLoc::NONE);
+        let mut frameless = function.frameless.clone();
+        frameless.sort_unstable();
+        let (mut missing_steps, step_count) = (function.frame_steps.len(), function.frame_steps.len());
+        for (at, (inst, loc)) in function.stream.iter().zip(self.shown_locs()).enumerate() {
+            self.step(|holdings, changed| analysis.before(at, holdings, &mut |datum| changed(datum)));
+            if let (Op::Label, crate::machine::Detail::Label(label)) = (inst.op, inst.detail) {
+                if label.index() < function.blocks.len() {
+                    let is_bare = at == 0 || frameless.binary_search_by_key(&label.0, |block| block.0).is_ok();
+                    missing_steps = if is_bare { step_count } else { 0 };
+                }
+                continue;
+            }
+            others.clear();
+            add_merged(&merged, loc, &mut others);
+            // What is predicated is reached on the path that skips it too.
+            match inst.cond == Cond::Always || inst.op == Op::B {
+                true => unconditional = loc,
+                false => others.extend((unconditional != loc).then_some(unconditional)),
+            }
+            let is_lost = loc == SourceLoc::NONE || others.len() > MAX_MERGED || self.cursor.distance > budget;
+            self.enter(loc, &others, is_lost, missing_steps > 0);
+            self.refresh(places[at]);
+            self.step(|holdings, changed| analysis.after(at, holdings, &mut |datum| changed(datum)));
+            if inst.marks.has(Marks::BUILDS_FRAME) {
+                missing_steps = missing_steps.saturating_sub(1);
+            } else if inst.marks.has(Marks::UNDOES_FRAME) && inst.cond == Cond::Always {
+                missing_steps = step_count;
+            }
+        }
+        for &at in self.open.iter().flatten() {
+            self.stays.all[at].1.end = places[places.len() - 1];
+        }
+    }
+
+    #[inline]
+    fn step(&mut self, apply: impl FnOnce(&mut Holdings, &mut dyn FnMut(Datum))) {
+        let Self { holdings, dependants, first_dependants: firsts, stale, .. } = self;
+        apply(holdings, &mut |datum| {
+            let own = &dependants[firsts[datum.index()] as usize..firsts[datum.index() + 1] as usize];
+            own.iter().for_each(|dependant| stale.add(dependant.1));
+        });
+    }
+
+    fn binding_at(&self, loc: SourceLoc) -> Binding {
+        self.debug.split_loc(self.tracking.untagged(loc)).1
+    }
+
+    /// Goes to the source position of an instruction, which may stand for `others` too.
+    fn enter(&mut self, loc: SourceLoc, others: &[SourceLoc], is_lost: bool, is_frameless: bool) {
+        let debug = self.debug;
+        self.ambiguous.drain(..).for_each(|variable| self.stale.add(variable));
+        if (is_lost, is_frameless) != (self.is_lost, self.is_frameless) {
+            (self.is_lost, self.is_frameless) = (is_lost, is_frameless);
+            self.cursor.distance += debug.variables.len() / 16;
+            let is_bound = |&variable: &DebugVariable| self.cursor.binding(variable) != Binding::NONE;
+            debug.variables.ids().filter(is_bound).for_each(|variable| self.stale.add(variable));
+        }
+        if is_lost {
+            return;
+        }
+        let own = self.binding_at(loc);
+        self.cursor.move_to(debug, own, |variable| self.stale.add(variable));
+        for &other in others {
+            let mut passed = Vec::new();
+            self.cursor.move_to(debug, self.binding_at(other), |variable| passed.push(variable));
+            let theirs: Vec<Meaning> = passed.iter().map(|&it| self.cursor.meaning(debug, it)).collect();
+            self.cursor.move_to(debug, own, |_| {});
+            for (variable, meaning) in passed.into_iter().zip(theirs) {
+                if self.cursor.meaning(debug, variable) != meaning {
+                    self.ambiguous.push(variable);
+                    self.stale.add(variable);
+                }
+            }
+        }
+        self.ambiguous.sort_unstable();
+    }
+
+    /// Ends and starts the stays that change at `place`.
+    fn refresh(&mut self, place: u32) {
+        while let Some(variable) = self.stale.list.pop() {
+            self.stale.is_listed[variable] = false;
+            let start = self.stays.bytes.len();
+            let bytes = self.locate(variable).map(|()| self.stays.bytes.since(start));
+            if let Some(at) = self.open[variable] {
+                let Stays { all, bytes: pool } = &mut self.stays;
+                if bytes.is_some_and(|bytes| pool[bytes] == pool[all[at].1.bytes]) {
+                    pool.truncate(start);
+                    continue;
+                }
+                all[at].1.end = place;
+            }
+            self.open[variable] = bytes.map(|_| self.stays.all.len());
+            match bytes {
+                Some(bytes) => self.stays.all.push((variable, Stay { start: place, end: place, bytes })),
+                None => self.stays.bytes.truncate(start),
+            }
+        }
+    }
+
+    fn locate(&mut self, variable: DebugVariable) -> Option<()> {
+        let binding = self.cursor.binding(variable);
+        let description = self.tracking.descriptions.get(binding.index())?;
+        let words = description.words.map(|word| &self.tracking.computations[word]);
+        let is_in_frame = |it: &Computation| matches!(it, Computation::SlotAddress(..) | Computation::InSlot(..));
+        if self.is_lost
+            || words[0].is_empty()
+            || self.ambiguous.binary_search(&variable).is_ok()
+            || self.is_frameless && words.iter().copied().flatten().any(is_in_frame)
+        {
+            return None;
+        }
+        let meaning = self.debug.bindings[binding].meaning;
+        let located = Located {
+            words,
+            width: description.width.into(),
+            is_address: meaning.is_address,
+            expression: self.expressions[meaning.record as usize],
+            piece: self.debug.variables[variable].piece,
+        };
+        Locator { function: self.function, holdings: &self.holdings, out: &mut self.stays.bytes }.locate(&located)
+    }
+}
+
+/// Lists the positions of all instructions that tail merging has made one with that at `loc`.
+fn add_merged(merged: &[(SourceLoc, SourceLoc)], mut loc: SourceLoc, others: &mut Vec<SourceLoc>) {
+    for next in 0..=MAX_MERGED {
+        let first = merged.partition_point(|pair| pair.0 < loc);
+        for &(_, other) in merged[first..].iter().take_while(|pair| pair.0 == loc).take(MAX_MERGED + 1) {
+            if !others.contains(&other) {
+                others.push(other);
+            }
+        }
+        let Some(&other) = others.get(next) else { return };
+        loc = other;
+    }
+}
+
+/// Makes one list of the stays of a variable's pieces. Where two overlap, neither counts.
+pub fn join_pieces(pieces: &[(Option<VariablePiece>, Stay)], from: &Pool<u8>, bytes: &mut Pool<u8>, out: &mut Vec<Stay>) {
+    let mut borders: Vec<(u32, bool, usize)> = Vec::new();
+    for (at, (_, stay)) in pieces.iter().enumerate().filter(|(_, it)| it.1.start < it.1.end) {
+        borders.extend([(stay.start, true, at), (stay.end, false, at)]);
+    }
+    borders.sort_unstable();
+    let (mut present, first) = (Vec::<usize>::new(), out.len());
+    for (at, &(start, begins, number)) in borders.iter().enumerate() {
+        match begins {
+            true => present.insert(present.partition_point(|&it| pieces[it].0 < pieces[number].0), number),
+            false => present.retain(|&it| it != number),
+        }
+        let Some(&(end, ..)) = borders.get(at + 1).filter(|next| next.0 > start) else { continue };
+        let (mark, mut covered) = (bytes.len(), 0);
+        for (part, stay) in present.iter().map(|&it| pieces[it]) {
+            let VariablePiece { start, len } = part.unwrap_or(VariablePiece { start: 0, len: u32::MAX });
+            if start < covered {
+                bytes.truncate(mark);
+                break;
+            }
+            if start > covered {
+                piece(start - covered, bytes);
+            }
+            bytes.extend_from_slice(&from[stay.bytes]);
+            covered = start.saturating_add(len);
+        }
+        let own = bytes.since(mark);
+        match out[first..].last_mut() {
+            _ if own.is_empty() => {}
+            Some(last) if last.end == start && bytes[last.bytes] == bytes[own] => {
+                last.end = end;
+                bytes.truncate(mark);
+            }
+            _ => out.push(Stay { start, end, bytes: own }),
+        }
+    }
+}
