@@ -67,7 +67,9 @@ pub fn run(command: &mut Command) -> Outcome {
 
 /// The same, for its standard output.
 pub fn capture(command: &mut Command) -> Outcome<Vec<u8>> {
-    let output = command.stdin(Stdio::inherit()).stderr(Stdio::inherit()).output();
+    let child = command.stdout(Stdio::piped()).spawn();
+    let output =
+        child.and_then(|child| signals::passing_on_to(child.id(), || child.wait_with_output()));
     let output = output.map_err(|cause| cannot_run(command, &cause))?;
     check(command, output.status).map(|()| output.stdout)
 }

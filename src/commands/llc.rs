@@ -280,7 +280,11 @@ impl Job {
             // The EABI has only `.init_array`, so this changes nothing in llc either.
             "use-ctors" => _ = flag.switch()?,
             "stack-size-section" => self.options.sections.lists_stack_sizes = flag.switch()?,
-            "generate-arange-section" => self.options.sections.lists_address_ranges = flag.switch()?,
+            "split-dwarf-file" => self.options.split_dwarf_file = Some(flag.text()?),
+            "split-dwarf-output" => self.options.split_dwarf_output = Some(flag.text()?.into()),
+            "generate-arange-section" => {
+                self.options.sections.lists_address_ranges = flag.switch()?
+            }
             "compress-debug-sections" => {
                 self.options.sections.compresses_debug_info = match flag.text()?.as_str() {
                     "none" => false,

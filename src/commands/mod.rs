@@ -119,5 +119,10 @@ fn compile_to(
     }
     output.check()?;
     compiled.map_err(|error| error.in_file(name))?;
+    let path =
+        options.split_dwarf_output.clone().or(options.split_dwarf_file.clone().map(Into::into));
+    if let Some((path, contents)) = path.zip(report.split_dwarf.as_ref()) {
+        Output::replace(&path, contents)?;
+    }
     Ok(report)
 }

@@ -91,6 +91,9 @@ fn generate(
     out: &mut dyn Write,
     report: &mut Report,
 ) -> Result<()> {
+    if options.split_dwarf_file.is_some() && options.file_type == FileType::Assembly {
+        return Err(Error::unsupported("split DWARF (-gsplit-dwarf) in assembly text"));
+    }
     let threads = thread_count(source, options);
     let optimized = options.optimize.then(|| optimizer::optimize(source, plan, threads, findings));
     let optimized = optimized.transpose()?;
@@ -147,12 +150,13 @@ fn generate(
     let sections = SectionOptions { splits_functions, splits_data, ..options.sections };
     let unit = Unit::new(module, sections, parts, job.positions.iter().map(|&at| owners[at]));
     #[cfg(feature = "dwarf")]
-    let unit = unit.with_debug_info(debug);
+    let unit = unit.with_debug_info(debug, options.split_dwarf_file.as_deref())?;
     let write = AssertUnwindSafe(|| match &job.names {
-        Some(names) => unit.write_assembly(names, out),
+        Some(names) => unit.write_assembly(names, out).map(|()| None),
         None => unit.write_object(out),
     });
-    catch_unwind(write).unwrap_or_else(|panic| Err(panicked(Step::Write, panic)))?;
+    report.split_dwarf =
+        catch_unwind(write).unwrap_or_else(|panic| Err(panicked(Step::Write, panic)))?;
     findings.observer.charge(Step::Write, &mut clock);
     report.source_name.clone_from(&module.source_name);
     report.frames = frames.into_iter().map(|(_, frame)| frame).collect();

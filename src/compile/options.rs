@@ -22,6 +22,11 @@ pub struct Options {
     pub threads: usize,
     /// `None` leaves it to the module's flags.
     pub relocation: Option<Relocation>,
+    /// The name by which the object refers to the file that has most of its debug information.
+    pub split_dwarf_file: Option<String>,
+    /// Where a command writes that file, if not under that name.
+    #[doc(hidden)]
+    pub split_dwarf_output: Option<std::path::PathBuf>,
     /// For the functions that do not say.
     pub frame_pointer: Option<FramePointer>,
     /// Each loop of an optimised function starts at a multiple of this.
@@ -97,6 +102,8 @@ pub struct Report {
     pub functions: Vec<Vec<u8>>,
     /// Listings, times and counts, for standard error.
     pub log: String,
+    /// The contents of the file that [`Options::split_dwarf_file`] names.
+    pub split_dwarf: Option<Vec<u8>>,
     /// An HTML page that shows one function after each pass.
     pub explanation: Option<String>,
 }

@@ -8,7 +8,9 @@ use super::context::Context;
 use super::steps::Step;
 use crate::error::Result;
 use crate::ir::{self, Cfg, Cleanups, Function, Origin};
-use crate::opt::{self, calls, copies, dce, debug_values, dse, gvn, if_conversion, inline, jump_threading};
+use crate::opt::{
+    self, calls, copies, dce, debug_values, dse, gvn, if_conversion, inline, jump_threading,
+};
 use crate::opt::{load_pre, lookup_tables, loops, lower, shape, simplify_cfg, sroa, tail_calls};
 use crate::{assemble, finish, legalize, regalloc, select};
 
@@ -247,7 +249,15 @@ impl Pass {
     /// Whether it takes variables out of their slots, or moves code from one statement to another.
     pub fn hinders_debugging(&self) -> bool {
         const HARMLESS: [&str; 9] = [
-            "inline", "calls", "gvn", "dce", "simplify-cfg", "far-fields", "jumps", "redundancy", "combine",
+            "inline",
+            "calls",
+            "gvn",
+            "dce",
+            "simplify-cfg",
+            "far-fields",
+            "jumps",
+            "redundancy",
+            "combine",
         ];
         self.is_optional() && !HARMLESS.contains(&self.name)
     }

@@ -63,7 +63,10 @@ impl Context {
         for at in phase.rows() {
             self.switch_level(at, function);
             let pass = &PASSES[at];
-            if !pass.when.holds_for(function) || self.disabled.has(Step::Pass(at)) || function.attributes.is_for_debugging && pass.hinders_debugging() {
+            if !pass.when.holds_for(function)
+                || self.disabled.has(Step::Pass(at))
+                || function.attributes.is_for_debugging && pass.hinders_debugging()
+            {
                 continue;
             }
             self.step = Step::Pass(at);

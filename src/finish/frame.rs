@@ -90,8 +90,13 @@ impl Frame {
             // One more register in the list costs no instruction.
             let pushable = if target.is_thumb1() { RegSet::LOW.core } else { u16::MAX };
             let idle = self.allocatable & pushable & RegSet::CALLEE_SAVED.core & !self.saved;
-            let widens_list = target.is_thumb() && (self.saved & 0x1f00 == 0) && idle & RegSet::LOW.core == 0;
-            match used == 0 && self.saved != 0 && idle != 0 && !(widens_list && self.can_push_instead(function, doubles, 4)) {
+            let widens_list =
+                target.is_thumb() && (self.saved & 0x1f00 == 0) && idle & RegSet::LOW.core == 0;
+            match used == 0
+                && self.saved != 0
+                && idle != 0
+                && !(widens_list && self.can_push_instead(function, doubles, 4))
+            {
                 true => self.saved |= idle & idle.wrapping_neg(),
                 false => self.locals += 4,
             }
@@ -107,7 +112,9 @@ impl Frame {
             Goal::Speed | Goal::Size => 0,
             Goal::MinimumSize => 16,
         };
-        if (1..=most_pushed).contains(&self.locals) && self.can_push_instead(function, doubles, self.locals) {
+        if (1..=most_pushed).contains(&self.locals)
+            && self.can_push_instead(function, doubles, self.locals)
+        {
             self.saved |= last_argument_registers(std::mem::take(&mut self.locals));
         }
 
@@ -286,8 +293,12 @@ impl Frame {
 
     /// Offsets from `sp` that only spills and reloads reach. Spill slots lie lowest, but for wide ones.
     pub fn spill_area(&self, function: &Function) -> std::ops::Range<i32> {
-        let slots = self.sorted.iter().map(|&(.., Reverse(slot))| (&function.slots[slot], self.places[slot]));
-        let spills = slots.take_while(|(data, (base, _))| data.kind == SlotKind::Spill && *base == PReg::SP);
+        let slots = self
+            .sorted
+            .iter()
+            .map(|&(.., Reverse(slot))| (&function.slots[slot], self.places[slot]));
+        let spills =
+            slots.take_while(|(data, (base, _))| data.kind == SlotKind::Spill && *base == PReg::SP);
         let extents = spills.map(|(data, (_, offset))| offset..offset + data.size as i32);
         extents.reduce(|all, next| all.start..next.end).unwrap_or(0..0)
     }

@@ -8,7 +8,8 @@ use super::flow::{ALWAYS, Flow, append, jump, only_successor};
 use super::frame::Frame;
 use crate::ir::Goal;
 use crate::machine::{
-    Block, Callee, Cond, Detail, Edge, Effects, Function, Inst, Marks, ModifiedImm, Op, SiteKind, Taken,
+    Block, Callee, Cond, Detail, Edge, Effects, Function, Inst, Marks, ModifiedImm, Op, SiteKind,
+    Taken,
 };
 use crate::table::Run;
 
@@ -103,7 +104,8 @@ impl IfConverter<'_> {
             let fits = if leaves {
                 // A branch to the other side would be left anyway, unless that can follow on.
                 self.returns(arm.block)
-                    && (is_private(arm) || length == 1 && !(for_size && self.function.attributes.target.is_thumb()))
+                    && (is_private(arm)
+                        || length == 1 && !(for_size && self.function.attributes.target.is_thumb()))
                     && (is_private(other) || other.frequency < arm.frequency)
             } else {
                 is_private(arm) && arm.next == Some(other.block)
@@ -123,7 +125,8 @@ impl IfConverter<'_> {
         self.function.attributes.target.is_thumb()
             && matches!(cond, Cond::Eq | Cond::Ne)
             && last.is_some_and(|last| {
-                (last.op, last.cond, last.detail) == (Op::Cmp, Cond::Always, Detail::Imm(ModifiedImm::ZERO))
+                (last.op, last.cond, last.detail)
+                    == (Op::Cmp, Cond::Always, Detail::Imm(ModifiedImm::ZERO))
                     && last.regs[1].as_physical().is_some_and(|reg| !reg.is_high())
             })
     }
@@ -132,9 +135,11 @@ impl IfConverter<'_> {
     fn has_short_return(&self, block: Block) -> bool {
         let last = self.function.insts[self.function.blocks[block].insts].last();
         let is_short = |last: &Inst| {
-            last.op == Op::Return && (!last.marks.has(Marks::UNDOES_FRAME) || self.frame.saved & 0x1f00 == 0)
+            last.op == Op::Return
+                && (!last.marks.has(Marks::UNDOES_FRAME) || self.frame.saved & 0x1f00 == 0)
         };
-        self.returns(block) && (!self.function.attributes.target.is_thumb() || last.is_some_and(is_short))
+        self.returns(block)
+            && (!self.function.attributes.target.is_thumb() || last.is_some_and(is_short))
     }
 
     fn arm(&self, block: Block, cond: Cond, frequency: f32) -> Arm {
@@ -159,7 +164,10 @@ impl IfConverter<'_> {
             return false;
         };
         !self.function.attributes.calls_returns_twice
-            && matches!(self.function.sites[site].kind, SiteKind::Call { pad: None, callee: Callee::Symbol(_) | Callee::Register })
+            && matches!(
+                self.function.sites[site].kind,
+                SiteKind::Call { pad: None, callee: Callee::Symbol(_) | Callee::Register }
+            )
     }
 
     fn returns(&self, block: Block) -> bool {
@@ -187,7 +195,9 @@ impl IfConverter<'_> {
         let is_dispatch = insts.last().is_some_and(|last| last.op == Op::Bx);
         let is_hot = own.frequency >= 0.25 * theirs.frequency && own.frequency >= 0.4;
         let limit = match () {
-            _ if self.function.attributes.goal != Goal::Speed => usize::from(self.has_short_return(next)),
+            _ if self.function.attributes.goal != Goal::Speed => {
+                usize::from(self.has_short_return(next))
+            }
             _ if is_dispatch && theirs.edges.len() <= MAX_HANDLERS => MAX_DISPATCH,
             _ if self.returns(next) => {
                 if is_hot {

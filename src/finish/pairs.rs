@@ -53,8 +53,15 @@ pub fn merge_accesses(window: &mut Window) {
         {
             let last = words[run.clone()].iter().map(|word| word.at).max().unwrap_or(at);
             if window.function.tracking.is_some() {
-                let parts: Vec<_> = words[run.clone()].iter().map(|it| (first.loc, window.get(it.at).loc, it.reg)).collect();
-                window.function.tracking.iter_mut().for_each(|it| it.merged_accesses.extend(&parts));
+                let parts: Vec<_> = words[run.clone()]
+                    .iter()
+                    .map(|it| (first.loc, window.get(it.at).loc, it.reg))
+                    .collect();
+                window
+                    .function
+                    .tracking
+                    .iter_mut()
+                    .for_each(|it| it.merged_accesses.extend(&parts));
             }
             words[run].iter().for_each(|word| window.remove(word.at));
             window.set(if first.op == Op::Ldr { at } else { last }, merged);

@@ -34,7 +34,8 @@ pub fn combine(context: &mut Context, function: &mut Function) {
             pairs::merge_accesses(&mut window);
         }
         window.compact();
-        let is_hot = window.function.blocks[block].frequency >= HOT && window.len() >= SHORTEST_SCHEDULED;
+        let is_hot =
+            window.function.blocks[block].frequency >= HOT && window.len() >= SHORTEST_SCHEDULED;
         match latencies {
             Some(latencies) if is_hot && attributes.goal == Goal::Speed => {
                 rename::spread_temporaries(&mut window, usable, &mut context.live_after);
@@ -65,7 +66,8 @@ impl Window<'_> {
                 };
             if is_absorbed {
                 self.remove(at);
-            } else if is_thumb2 && matches!(inst.op, Op::Cmp | Op::Cmn) && inst.cond == Cond::Always {
+            } else if is_thumb2 && matches!(inst.op, Op::Cmp | Op::Cmn) && inst.cond == Cond::Always
+            {
                 self.shorten_comparison(at, live);
             }
             live = self.use_defs[at].before(live);

@@ -86,7 +86,8 @@ impl Frame {
         let is_thumb1 = emitter.target.is_thumb1();
         // On ARMv4T only `bx` can return to the other instruction set.
         let is_secure_entry = function.attributes.is_secure_entry;
-        let can_pop_pc = self.interrupt.is_none() && !is_secure_entry && emitter.target.has(Features::V5T);
+        let can_pop_pc =
+            self.interrupt.is_none() && !is_secure_entry && emitter.target.has(Features::V5T);
         let lost_pointer =
             self.pointers.frame.filter(|_| self.loses_sp(function) && !steps.is_empty());
         if let Some(pointer) = lost_pointer {

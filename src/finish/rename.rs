@@ -29,17 +29,25 @@ pub fn spread_temporaries(window: &mut Window, usable: RegSet, live_after: &mut 
             continue;
         }
         let recent = |count: usize| {
-            window.use_defs[at.saturating_sub(count)..at].iter().fold(RegSet::EMPTY, |all, it| all | it.all())
+            window.use_defs[at.saturating_sub(count)..at]
+                .iter()
+                .fold(RegSet::EMPTY, |all, it| all | it.all())
         };
         let mut free = usable & !live_after[at] & !reads & !writes & !recent(RECENT / 2);
         if is_thumb && old.is_core() && !old.is_high() {
             free &= RegSet::LOW;
         }
-        if free.first(old.kind()).is_none() || !recent(RECENT).overlaps(old) || !can_rename(window, at, old, Role::Def) {
+        if free.first(old.kind()).is_none()
+            || !recent(RECENT).overlaps(old)
+            || !can_rename(window, at, old, Role::Def)
+        {
             continue;
         }
         let mut end = at;
-        while !(live_after[end] & old.units()).is_empty() && end - at < MAX_LIFE && end + 1 < window.len() {
+        while !(live_after[end] & old.units()).is_empty()
+            && end - at < MAX_LIFE
+            && end + 1 < window.len()
+        {
             end += 1;
             let use_def = window.use_defs[end];
             free &= !use_def.all() & !live_after[end];
@@ -54,7 +62,8 @@ pub fn spread_temporaries(window: &mut Window, usable: RegSet, live_after: &mut 
                 break;
             }
         }
-        let has_ended = !live_after[end].overlaps(old) || end > at && window.use_defs[end].writes.contains(old);
+        let has_ended =
+            !live_after[end].overlaps(old) || end > at && window.use_defs[end].writes.contains(old);
         let choice = (free & !recent(RECENT)).first(old.kind()).or(free.first(old.kind()));
         let Some(new) = choice.filter(|_| has_ended) else { continue };
         for user in at..=end {
@@ -80,8 +89,15 @@ fn can_rename(window: &Window, at: usize, reg: PReg, role: Role) -> bool {
     let inst = window.get(at);
     let is_free = matches!(
         inst.detail,
-        Detail::None | Detail::Imm(_) | Detail::Shifted(_) | Detail::ShiftedByReg(_) | Detail::Number(_)
-            | Detail::Offset { .. } | Detail::Indexed { .. } | Detail::BitField { .. } | Detail::Reference(_)
+        Detail::None
+            | Detail::Imm(_)
+            | Detail::Shifted(_)
+            | Detail::ShiftedByReg(_)
+            | Detail::Number(_)
+            | Detail::Offset { .. }
+            | Detail::Indexed { .. }
+            | Detail::BitField { .. }
+            | Detail::Reference(_)
     );
     let is_plain = |(named, own): (Reg, Role)| {
         !named.units().overlaps(reg) || named == reg.into() && (own == role || own == Role::Def)

@@ -54,7 +54,8 @@ impl Scheduler {
         let is_thumb = window.function.attributes.target.is_thumb();
         let mut start = 0;
         for end in 0..=window.len() {
-            let is_border = end == window.len() || is_barrier(window.get(end), window.use_defs[end], is_thumb);
+            let is_border =
+                end == window.len() || is_barrier(window.get(end), window.use_defs[end], is_thumb);
             if is_border || end - start == MAX_REGION {
                 if end - start > 2 {
                     self.build_graph(window, start..end, latencies);
@@ -68,7 +69,8 @@ impl Scheduler {
     fn build_graph(&mut self, window: &Window, region: Range<usize>, latencies: &Latencies) {
         self.nodes.clear();
         for at in region {
-            let (mut node, own) = (Node::new(*window.get(at), window.use_defs[at], latencies), self.nodes.len());
+            let (mut node, own) =
+                (Node::new(*window.get(at), window.use_defs[at], latencies), self.nodes.len());
             let is_access = node.unit == Unit::Memory;
             // A register that is written on the way back is ordered through that writer.
             let mut open = node.use_def;
@@ -77,10 +79,15 @@ impl Scheduler {
                 let earlier = &self.nodes[before];
                 written |= earlier.use_def.writes;
                 let depends = !open.commutes_with(earlier.use_def)
-                    || is_access && earlier.unit == Unit::Memory && self.must_keep_order(&earlier.inst, &node.inst, written)
+                    || is_access
+                        && earlier.unit == Unit::Memory
+                        && self.must_keep_order(&earlier.inst, &node.inst, written)
                     || is_float_test(&node.inst) && is_float_test(&earlier.inst);
                 if depends {
-                    open = UseDef { reads: open.reads & !earlier.use_def.writes, writes: open.writes & !earlier.use_def.writes };
+                    open = UseDef {
+                        reads: open.reads & !earlier.use_def.writes,
+                        writes: open.writes & !earlier.use_def.writes,
+                    };
                     node.predecessors |= 1 << before;
                     self.nodes[before].successors |= 1 << own;
                 }
@@ -89,7 +96,9 @@ impl Scheduler {
         }
         for at in (0..self.nodes.len()).rev() {
             let node = &self.nodes[at];
-            let path = |later: usize| node.delay_of(&self.nodes[later], latencies) + self.nodes[later].height;
+            let path = |later: usize| {
+                node.delay_of(&self.nodes[later], latencies) + self.nodes[later].height
+            };
             self.nodes[at].height = members(node.successors).map(path).fold(node.latency, u32::max);
         }
     }
@@ -99,23 +108,35 @@ impl Scheduler {
         let stores = |inst: &Inst| inst.op.effects().has(Effects::STORES);
         let (a, b) = (extent(first), extent(second));
         let is_spill = |inst: &Inst, extent: &Option<Range<i32>>| {
-            inst.regs[1] == Reg::SP && extent.as_ref().is_some_and(|it| self.spill_area.start <= it.start && it.end <= self.spill_area.end)
+            inst.regs[1] == Reg::SP
+                && extent.as_ref().is_some_and(|it| {
+                    self.spill_area.start <= it.start && it.end <= self.spill_area.end
+                })
         };
-        if is_spill(first, &a) && second.regs[1] != Reg::SP || is_spill(second, &b) && first.regs[1] != Reg::SP {
+        if is_spill(first, &a) && second.regs[1] != Reg::SP
+            || is_spill(second, &b) && first.regs[1] != Reg::SP
+        {
             return false;
         }
-        let has_same_base = first.regs[1] == second.regs[1] && (first.regs[1].units() & written).is_empty();
-        let are_apart = has_same_base && a.zip(b).is_some_and(|(a, b)| a.end <= b.start || b.end <= a.start);
+        let has_same_base =
+            first.regs[1] == second.regs[1] && (first.regs[1].units() & written).is_empty();
+        let are_apart =
+            has_same_base && a.zip(b).is_some_and(|(a, b)| a.end <= b.start || b.end <= a.start);
         is_volatile(first) || is_volatile(second) || (stores(first) || stores(second)) && !are_apart
     }
 
     fn emit(&mut self, window: &mut Window, mut place: usize, latencies: &Latencies) {
         let mut waiting = u64::MAX >> (64 - self.nodes.len());
-        let mut free = members(waiting).filter(|&at| self.nodes[at].predecessors == 0).fold(0, |all, at| all | 1 << at);
+        let mut free = members(waiting)
+            .filter(|&at| self.nodes[at].predecessors == 0)
+            .fold(0, |all, at| all | 1 << at);
         let (mut cycle, mut started, mut busy) = (0, 0, Unit::Any);
         while free != 0 {
-            let start_of = |node: &Node| node.ready.max(cycle + u32::from(node.unit == busy && busy != Unit::Any));
-            let rank = |&at: &usize| (start_of(&self.nodes[at]), std::cmp::Reverse(self.nodes[at].height));
+            let start_of = |node: &Node| {
+                node.ready.max(cycle + u32::from(node.unit == busy && busy != Unit::Any))
+            };
+            let rank =
+                |&at: &usize| (start_of(&self.nodes[at]), std::cmp::Reverse(self.nodes[at].height));
             let Some(next) = members(free).min_by_key(rank) else { return };
             let node = self.nodes[next];
             if start_of(&node) > cycle {
@@ -128,7 +149,8 @@ impl Scheduler {
                 successor.ready = successor.ready.max(ready);
                 free |= u64::from(successor.predecessors & waiting == 0) << later;
             }
-            (window.function.insts[window.first + place], window.use_defs[place]) = (node.inst, node.use_def);
+            (window.function.insts[window.first + place], window.use_defs[place]) =
+                (node.inst, node.use_def);
             (place, started, busy) = (place + 1, started + 1, node.unit);
             if started == latencies.issue_width {
                 (cycle, started, busy) = (cycle + 1, 0, Unit::Any);
@@ -142,9 +164,13 @@ impl Node {
         use Op::*;
         let operands = inst.regs[1].units() | inst.regs[2].units();
         let (unit, latency, early) = match inst.op {
-            op if op.effects().has_any(Effects::LOADS | Effects::STORES) => (Unit::Memory, latencies.load, operands),
+            op if op.effects().has_any(Effects::LOADS | Effects::STORES) => {
+                (Unit::Memory, latencies.load, operands)
+            }
             LoadLiteral | LoadAddress => (Unit::Any, latencies.load, RegSet::EMPTY),
-            Mul | Mla | Mls | Umull | Smull | Umlal | Smlal => (Unit::Multiplier, latencies.multiply, operands),
+            Mul | Mla | Mls | Umull | Smull | Umlal | Smlal => {
+                (Unit::Multiplier, latencies.multiply, operands)
+            }
             Sdiv | Udiv => (Unit::Multiplier, latencies.divide, operands),
             Vdiv | Vsqrt => (Unit::Float, latencies.divide, RegSet::EMPTY),
             Vmla | Vmls | Vnmla | Vnmls => (Unit::Float, 2 * latencies.float, RegSet::EMPTY),
@@ -154,7 +180,17 @@ impl Node {
             }
             _ => (Unit::Any, 1, RegSet::EMPTY),
         };
-        Self { inst, use_def, latency, early, unit, predecessors: 0, successors: 0, height: 0, ready: 0 }
+        Self {
+            inst,
+            use_def,
+            latency,
+            early,
+            unit,
+            predecessors: 0,
+            successors: 0,
+            height: 0,
+            ready: 0,
+        }
     }
 
     /// The cycles that `later` must wait after this one starts.
@@ -162,7 +198,11 @@ impl Node {
     fn delay_of(&self, later: &Self, latencies: &Latencies) -> u32 {
         let passed = self.use_def.writes & later.use_def.reads;
         if passed.is_empty() {
-            return if self.inst.op == Op::Vcmp && later.inst.op == Op::VmrsFlags { self.latency } else { 0 };
+            return if self.inst.op == Op::Vcmp && later.inst.op == Op::VmrsFlags {
+                self.latency
+            } else {
+                0
+            };
         }
         let is_only_base = self.inst.detail.writes_back() && passed == self.inst.regs[1].units();
         let latency = if is_only_base { 1 } else { self.latency };
@@ -184,7 +224,9 @@ fn is_barrier(inst: &Inst, use_def: UseDef, is_thumb: bool) -> bool {
 
 /// The bytes that an access touches, from its base.
 fn extent(inst: &Inst) -> Option<Range<i32>> {
-    let Detail::Offset { offset, indexing: Indexing::Offset, .. } = inst.detail else { return None };
+    let Detail::Offset { offset, indexing: Indexing::Offset, .. } = inst.detail else {
+        return None;
+    };
     let size = match inst.op {
         Op::Ldrb | Op::Ldrsb | Op::Strb => 1,
         Op::Ldrh | Op::Ldrsh | Op::Strh => 2,

@@ -34,7 +34,10 @@ pub fn join_it_blocks(insts: &mut [Inst]) {
     for at in 1..insts.len() {
         let (start, change) = (&insts[at - 1], &insts[at]);
         if change.cond != Cond::Always
-            && matches!((start.op, start.detail, start.cond), (Op::Mov, Detail::Imm(_), Cond::Always))
+            && matches!(
+                (start.op, start.detail, start.cond),
+                (Op::Mov, Detail::Imm(_), Cond::Always)
+            )
             && !start.marks.has(Marks::SETS_FLAGS)
             && change.when(Cond::Always).plain_shape() == Some(true)
             && !change.writes_flags()

@@ -92,8 +92,12 @@ fn merge(function: &mut Function, frame: &Frame, group: &[(Block, u64, Block)]) 
     for &(_, _, block) in group {
         let run = function.blocks[block].insts.range();
         if let Some(tracking) = &mut function.tracking {
-            let pairs = function.insts[tail].iter().zip(&function.insts[Run::new(run.end - length..run.end)]);
-            tracking.merged_tails.extend(pairs.map(|(a, b)| (a.loc, b.loc)).filter(|(a, b)| a != b));
+            let pairs = function.insts[tail]
+                .iter()
+                .zip(&function.insts[Run::new(run.end - length..run.end)]);
+            tracking
+                .merged_tails
+                .extend(pairs.map(|(a, b)| (a.loc, b.loc)).filter(|(a, b)| a != b));
         }
         function.blocks[block].insts = Run::new(run.start..run.end - length);
         function.blocks[block].edges = jump(function, shared, function.blocks[block].frequency);

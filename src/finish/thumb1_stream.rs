@@ -55,7 +55,8 @@ pub fn find_live_flags(scratch: &mut Scratch, function: &mut Function) {
         };
         for block in chain.drain(..) {
             are_live[block] = Some(answer);
-            function.live_in[block] = function.live_in[block] & !FLAGS | if answer { FLAGS } else { RegSet::EMPTY };
+            function.live_in[block] =
+                function.live_in[block] & !FLAGS | if answer { FLAGS } else { RegSet::EMPTY };
         }
     }
 }

@@ -3,8 +3,8 @@
 
 use foldhash::HashMap;
 
-use super::{Block, Call, Case, Cfg, Function, Incoming, InlinedLoc, Inst, Signature, Slot};
 use super::{Binding, DebugOperand, DebugValues, DebugVariable, SlotVariable};
+use super::{Block, Call, Case, Cfg, Function, Incoming, InlinedLoc, Inst, Signature, Slot};
 use super::{Point, SourceLoc, Value};
 use crate::table::{Id, Table};
 
@@ -92,7 +92,13 @@ impl Copier {
         self.finish_variables(callee, caller);
     }
 
-    fn start_inlining(&mut self, callee: &Function, arguments: &[Value], call_loc: SourceLoc, caller: &Function) {
+    fn start_inlining(
+        &mut self,
+        callee: &Function,
+        arguments: &[Value],
+        call_loc: SourceLoc,
+        caller: &Function,
+    ) {
         self.start(callee, Some(call_loc), caller);
         for (&param, &argument) in callee.params.iter().zip(arguments) {
             self.values[param] = argument;
@@ -108,7 +114,8 @@ impl Copier {
         self.variables.clear();
         if let (Some(own), Some(others)) = (&source.debug, &copy.debug) {
             self.first_binding = others.bindings.len();
-            let has_room = self.first_binding < SPARE_BINDINGS + BINDINGS_PER_VALUE * copy.insts.len();
+            let has_room =
+                self.first_binding < SPARE_BINDINGS + BINDINGS_PER_VALUE * copy.insts.len();
             if has_room && self.call_loc != Some(SourceLoc::NONE) {
                 self.bindings.reset(own.bindings.len(), Binding::NONE);
                 self.variables.reset(own.variables.len(), DebugVariable::NONE);
@@ -260,7 +267,9 @@ impl Copier {
     /// Copies a binding, and those before it.
     fn binding(&mut self, source: &Function, mut binding: Binding, copy: &mut Function) -> Binding {
         let mut uncopied = Vec::new();
-        while let (Some(&Binding::NONE), Some(debug)) = (self.bindings.get(binding.index()), &source.debug) {
+        while let (Some(&Binding::NONE), Some(debug)) =
+            (self.bindings.get(binding.index()), &source.debug)
+        {
             uncopied.push((binding, debug.bindings[binding]));
             binding = debug.bindings[binding].parent;
         }
@@ -274,7 +283,12 @@ impl Copier {
         last
     }
 
-    fn variable(&mut self, source: &Function, variable: DebugVariable, copy: &mut Function) -> DebugVariable {
+    fn variable(
+        &mut self,
+        source: &Function,
+        variable: DebugVariable,
+        copy: &mut Function,
+    ) -> DebugVariable {
         if let (DebugVariable::NONE, Some(debug)) = (self.variables[variable], &source.debug) {
             let mut data = debug.variables[variable];
             data.call = self.position(source, data.call, copy);
@@ -285,7 +299,9 @@ impl Copier {
 
     /// An operand of a binding need not come before the instructions that have it, so this is last.
     fn finish_variables(&mut self, source: &Function, copy: &mut Function) {
-        let Some(own) = source.debug.as_ref().filter(|_| !self.variables.is_empty()) else { return };
+        let Some(own) = source.debug.as_ref().filter(|_| !self.variables.is_empty()) else {
+            return;
+        };
         for home in &own.in_slots {
             if self.slots[home.slot] != Slot::NONE {
                 let variable = self.variable(source, home.variable, copy);

@@ -42,10 +42,20 @@ pub struct VariablePiece {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DebugOperand {
     Unknown,
-    Constant { bits: u64, width: u8 },
+    Constant {
+        bits: u64,
+        width: u8,
+    },
     /// The low `width` bits of the sum.
-    Value { value: Value, addend: i32, width: u8 },
-    SlotAddress { slot: Slot, offset: i32 },
+    Value {
+        value: Value,
+        addend: i32,
+        width: u8,
+    },
+    SlotAddress {
+        slot: Slot,
+        offset: i32,
+    },
 }
 
 /// What a variable is.
@@ -168,7 +178,11 @@ impl Function {
     }
 
     /// Brings `operand` up to date, in terms of a value that `is_present` in the function.
-    pub fn salvage(&self, operand: DebugOperand, is_present: impl Fn(Value) -> bool) -> DebugOperand {
+    pub fn salvage(
+        &self,
+        operand: DebugOperand,
+        is_present: impl Fn(Value) -> bool,
+    ) -> DebugOperand {
         let DebugOperand::Value { mut value, mut addend, width } = operand else { return operand };
         for _ in 0..MAX_SALVAGED {
             value = self.resolve(value);
@@ -237,7 +251,12 @@ impl BindingCursor {
     }
 
     /// Visits each variable that may have changed.
-    pub fn move_to(&mut self, debug: &DebugValues, goal: Binding, mut visit: impl FnMut(DebugVariable)) {
+    pub fn move_to(
+        &mut self,
+        debug: &DebugValues,
+        goal: Binding,
+        mut visit: impl FnMut(DebugVariable),
+    ) {
         let (mut from, mut to) = (self.place(), goal);
         while from != to {
             if debug.depth(from) >= debug.depth(to) {

@@ -414,7 +414,13 @@ impl Function {
             let calls = debug.variables.iter_mut().map(|variable| &mut variable.call);
             debug.bound_locs.iter_mut().map(|bound| &mut bound.0).chain(calls)
         });
-        for loc in self.locs.iter_mut().chain(calls).chain(of_variables).filter(|loc| **loc != SourceLoc::NONE) {
+        for loc in self
+            .locs
+            .iter_mut()
+            .chain(calls)
+            .chain(of_variables)
+            .filter(|loc| **loc != SourceLoc::NONE)
+        {
             if let Some(index) = loc.0.checked_sub(FIRST_INLINED_LOC) {
                 *loc = SourceLoc::new(first + index as usize);
             }

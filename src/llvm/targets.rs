@@ -85,7 +85,12 @@ fn meaning(group: &Group, options: &ReadOptions) -> Attributes {
         saves_float_state: has(Traits::SAVES_FLOAT_STATE),
         inlining: super::translate::inlining(group.traits),
         is_for_debugging: has(Traits::OPTIMIZE_FOR_DEBUGGING),
-        pipeline: Pipeline::of([&group.tuned_cpu, &group.cpu].into_iter().find(|it| !it.is_empty()).or(options.target.cpu.as_ref())),
+        pipeline: Pipeline::of(
+            [&group.tuned_cpu, &group.cpu]
+                .into_iter()
+                .find(|it| !it.is_empty())
+                .or(options.target.cpu.as_ref()),
+        ),
         is_cold: has(Traits::COLD),
         no_tail_calls: has(Traits::NO_TAIL_CALLS),
         no_builtins: has(Traits::NO_BUILTINS)

@@ -48,7 +48,11 @@ pub enum Output {
 #[derive(Clone, Copy)]
 pub enum Effect {
     /// It holds only for an instruction that still has this operation, and has not been predicated.
-    Defines { op: Op, is_conditional: bool, results: Run<(Output, Datum)> },
+    Defines {
+        op: Op,
+        is_conditional: bool,
+        results: Run<(Output, Datum)>,
+    },
     Spills(Slot),
     Reloads(Slot),
 }

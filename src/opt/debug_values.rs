@@ -182,7 +182,8 @@ impl<'a> Flow<'a> {
             for &at in self.cfg.successors(block).iter().flat_map(|to| &self.joins_in[to.block]) {
                 let join = &mut self.joins[at];
                 let input = reaching.get(join.key.0);
-                let meaning = if let Reaching::Meaning(meaning) = input { Some(meaning) } else { None };
+                let meaning =
+                    if let Reaching::Meaning(meaning) = input { Some(meaning) } else { None };
                 join.meaning = meet(join.meaning, meaning);
                 if meaning.is_none() && join.meaning != Some(Meaning::UNKNOWN) {
                     join.inputs.push(input);
@@ -196,7 +197,8 @@ impl<'a> Flow<'a> {
             let mut is_settled = true;
             for &at in &order {
                 let join = &self.joins[at];
-                let met = join.inputs.iter().map(|&input| self.meaning(input)).fold(join.meaning, meet);
+                let met =
+                    join.inputs.iter().map(|&input| self.meaning(input)).fold(join.meaning, meet);
                 is_settled &= std::mem::replace(&mut self.joins[at].meaning, met) == met;
             }
             is_settled
@@ -360,7 +362,9 @@ impl<'a> Rebinder<'a> {
         let DebugOperand::Value { value, addend, width } = meaning.operand else { return meaning };
         let Some(key) = self.flow.keys.get(&Assigned::Value(value)) else { return meaning };
         meaning.with(match self.assigned.get(key.0).operand {
-            DebugOperand::Value { value, addend: 0, .. } => DebugOperand::Value { value, addend, width },
+            DebugOperand::Value { value, addend: 0, .. } => {
+                DebugOperand::Value { value, addend, width }
+            }
             _ => DebugOperand::Unknown,
         })
     }

@@ -186,7 +186,9 @@ impl Duplicator {
         let mut is_bound = vec![false; function.insts.len()];
         let is_original = |value: Value| self.original(value).block != Block::NONE;
         for binding in function.debug.iter().flat_map(|debug| debug.bindings.iter()) {
-            if let DebugOperand::Value { value, .. } = function.salvage(binding.meaning.operand, is_original) {
+            if let DebugOperand::Value { value, .. } =
+                function.salvage(binding.meaning.operand, is_original)
+            {
                 is_bound[value.index()] = true;
             }
         }
@@ -197,10 +199,14 @@ impl Duplicator {
             assignments.push(DebugAssignment { before, to, meaning });
         };
         let bound = self.copies.iter().filter(|copy| is_bound[copy.0.index()]);
-        let originals: HashMap<_, _> = bound.clone().map(|copy| (self.originals[copy.0].variable, copy.0)).collect();
+        let originals: HashMap<_, _> =
+            bound.clone().map(|copy| (self.originals[copy.0].variable, copy.0)).collect();
         for &block in cfg.order.iter() {
             for (variable, phi) in self.variables.phis(block) {
-                originals.get(&variable).into_iter().for_each(|&original| assign(original, block, phi));
+                originals
+                    .get(&variable)
+                    .into_iter()
+                    .for_each(|&original| assign(original, block, phi));
             }
         }
         for &(original, block, copy) in bound {

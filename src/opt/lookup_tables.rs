@@ -88,7 +88,8 @@ impl Scratch {
         let keeps_addresses = relocation == Relocation::Static || relocation.is_dynamic();
         let is_storable = |inst: &Inst| match *inst {
             Inst::Address { symbol, .. } => {
-                keeps_addresses && symbol.id.0 < SymbolRef::FIRST_LIBCALL
+                keeps_addresses
+                    && symbol.id.0 < SymbolRef::FIRST_LIBCALL
                     && !matches!(symbol.reach, Reach::ThreadLocal(_))
             }
             _ => matches!(inst, Inst::Const(_) | Inst::Undef),

@@ -201,6 +201,9 @@ pub struct Unit<'a> {
     order: Vec<(u32, u32)>,
     #[cfg(feature = "dwarf")]
     debug: Option<&'a ModuleInfo>,
+    /// The name of the `.dwo` file, if the debug information is to be split.
+    #[cfg(feature = "dwarf")]
+    split_file: Option<&'a [u8]>,
 }
 
 impl<'a> Unit<'a> {
@@ -223,12 +226,25 @@ impl<'a> Unit<'a> {
             parts,
             #[cfg(feature = "dwarf")]
             debug: None,
+            #[cfg(feature = "dwarf")]
+            split_file: None,
         }
     }
 
     #[cfg(feature = "dwarf")]
-    pub fn with_debug_info(self, debug: Option<&'a ModuleInfo>) -> Self {
-        Self { debug, ..self }
+    pub fn with_debug_info(
+        self,
+        debug: Option<&'a ModuleInfo>,
+        split_file: Option<&'a str>,
+    ) -> Result<Self> {
+        let split_file = split_file.filter(|_| debug.is_some()).map(str::as_bytes);
+        if split_file.is_some()
+            && debug.is_some_and(|info| info.version < 5 || info.units.len() > 1)
+        {
+            let what = "split DWARF (-gsplit-dwarf) before version 5, or of several compile units";
+            return Err(crate::error::Error::unsupported(what));
+        }
+        Ok(Self { debug, split_file, ..self })
     }
 
     fn functions(&self) -> impl Iterator<Item = (&Part, &Compiled)> {
@@ -255,8 +271,8 @@ impl<'a> Unit<'a> {
         self.parts.iter().find_map(|part| part.assembly.clone()).unwrap_or_default()
     }
 
-    /// Writes nothing unless the whole object can be made.
-    pub fn write_object(self, out: &mut dyn Write) -> Result<()> {
+    /// Writes nothing unless the whole object can be made. Returns the `.dwo` file, if one is wanted.
+    pub fn write_object(self, out: &mut dyn Write) -> Result<Option<Vec<u8>>> {
         object::write(self, out)
     }
 

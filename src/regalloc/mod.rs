@@ -72,7 +72,10 @@ impl Context {
         let mut order = order::AllocationOrder::new(function);
         positions.number(function);
         liveness.compute(function, positions);
-        let live_ins = function.tracking.is_some().then(|| tracking::LiveIns::find(function, positions, liveness));
+        let live_ins = function
+            .tracking
+            .is_some()
+            .then(|| tracking::LiveIns::find(function, positions, liveness));
         coalescer.clear();
         assignment.clear();
         if function.attributes.optimizes() && liveness.is_exact {

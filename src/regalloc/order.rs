@@ -28,7 +28,9 @@ impl AllocationOrder {
             allocatable: function.allocatable(),
             paid_for,
             is_thumb: function.attributes.target.is_thumb(),
-            prefers_low: function.attributes.target.is_thumb2() && function.attributes.optimizes() && function.attributes.goal != Goal::Speed,
+            prefers_low: function.attributes.target.is_thumb2()
+                && function.attributes.optimizes()
+                && function.attributes.goal != Goal::Speed,
             general: if function.attributes.target.is_thumb1() {
                 Class::CoreLow
             } else {
@@ -57,9 +59,13 @@ impl AllocationOrder {
         // Thumb's 16-bit forms reach only the low registers. A function that saves any register
         // does well to save `lr`, and return by `pop`.
         let tiers = match self.is_thumb {
-            true if self.prefers_low => {
-                [paid_for & RegSet::LOW, free & RegSet::LOW, paid_for, free & PReg::LR.units(), free]
-            }
+            true if self.prefers_low => [
+                paid_for & RegSet::LOW,
+                free & RegSet::LOW,
+                paid_for,
+                free & PReg::LR.units(),
+                free,
+            ],
             true => [
                 paid_for & RegSet::LOW,
                 paid_for,

@@ -128,8 +128,10 @@ fn chance_of_short_form(inst: &Inst) -> f32 {
         (Op::Cmp, Detail::Imm(imm)) if imm.value() == 0 => 1.5,
         (Op::Mov | Op::Cmp | Op::Add | Op::Sub, Detail::Imm(imm)) if imm.value() < 256 => 1.0,
         (Op::Mov | Op::Cmp, Detail::None) => 0.0,
-        (op, Detail::None | Detail::ShiftedByReg(_) | Detail::Indexed { shift: Shift::NONE, .. })
-            if op.row().can_be_narrow() => LIKELY_SHORT,
+        (
+            op,
+            Detail::None | Detail::ShiftedByReg(_) | Detail::Indexed { shift: Shift::NONE, .. },
+        ) if op.row().can_be_narrow() => LIKELY_SHORT,
         _ => 0.0,
     }
 }
@@ -206,10 +208,17 @@ impl Splits {
     }
 
     /// Splits the ranges that have found no home whole, as far as the budget goes.
-    pub fn split_homeless(&mut self, function: &Function, positions: &Positions, liveness: &Liveness) {
+    pub fn split_homeless(
+        &mut self,
+        function: &Function,
+        positions: &Positions,
+        liveness: &Liveness,
+    ) {
         let (count, mut budget) = (self.all.len(), BUDGET * positions.len());
         for at in 0..count {
-            let SplitRange { var, in_loop: Loop::NONE, home: None, .. } = self.all[at] else { continue };
+            let SplitRange { var, in_loop: Loop::NONE, home: None, .. } = self.all[at] else {
+                continue;
+            };
             let work = self.split_range(var, liveness.intervals(var));
             let Some(left) = budget.checked_sub(work) else { break };
             budget = left;
@@ -223,7 +232,8 @@ impl Splits {
     fn keep_whole(&mut self, var: Var, intervals: &[Interval]) -> usize {
         let spans = self.spans.add(intervals.iter().copied());
         let (start, end) = (intervals[0].start, intervals[intervals.len() - 1].end);
-        let first = self.segments[self.segments.partition_point(|segment| segment.span.end <= start)];
+        let first =
+            self.segments[self.segments.partition_point(|segment| segment.span.end <= start)];
         let in_loop = if end <= first.span.end { first.in_loop } else { Loop::NONE };
         let whole = SplitRange { var, in_loop, spans, benefit: 0.0, short_forms: 0.0, home: None };
         self.of_var[var] = self.all.add([whole]);
@@ -247,7 +257,14 @@ impl Splits {
         let start = self.all.len();
         for group in self.cuts.chunk_by(|a, b| a.0 == b.0) {
             let (in_loop, spans) = (group[0].0, self.spans.add(group.iter().map(|cut| cut.1)));
-            self.all.push(SplitRange { var, in_loop, spans, benefit: 0.0, short_forms: 0.0, home: None });
+            self.all.push(SplitRange {
+                var,
+                in_loop,
+                spans,
+                benefit: 0.0,
+                short_forms: 0.0,
+                home: None,
+            });
         }
         self.of_var[var] = self.all.since(start);
         length + SPLIT_WORK * self.cuts.len()
@@ -393,7 +410,8 @@ impl Splits {
                 var,
                 in_loop,
                 spans: self.spans.since(start),
-                benefit: saved, short_forms: uses.len() as f32 * LIKELY_SHORT,
+                benefit: saved,
+                short_forms: uses.len() as f32 * LIKELY_SHORT,
                 home: None,
             });
             self.of_var[var] = self.all.since(first_split);

@@ -27,7 +27,8 @@ impl LiveIns {
                 continue;
             }
             for interval in liveness.intervals(var) {
-                for rank in positions.rank_at(interval.start)..=positions.rank_at(interval.end - 1) {
+                for rank in positions.rank_at(interval.start)..=positions.rank_at(interval.end - 1)
+                {
                     let start = positions.span(rank).start;
                     if start >= interval.start && (start != hull.start || is_phi[var.index()]) {
                         live_ins.push((rank as u32, var));
@@ -55,7 +56,12 @@ impl LiveIns {
                 place.as_slot().map(Holder::Slot).or(place.as_physical().map(Holder::Reg))
             });
             for holder in held.map(|held| Holder::Reg(held.reg)).into_iter().chain(spilled) {
-                tracking.arrivals.push(Arrival { block: *block, holder, datum: tracking.data[var], is_received: false });
+                tracking.arrivals.push(Arrival {
+                    block: *block,
+                    holder,
+                    datum: tracking.data[var],
+                    is_received: false,
+                });
             }
         }
         function.tracking = Some(tracking);

@@ -53,7 +53,12 @@ pub fn describe(core: &mut Core, params: &[Location], debug: &DebugValues) {
             _ if datum == Datum::NONE => {}
             Writer::Inst(at, output) => defined.push((at, output, datum)),
             Writer::Receive(block, reg) => {
-                tracking.arrivals.push(Arrival { block, holder: Holder::Reg(reg), datum, is_received: true });
+                tracking.arrivals.push(Arrival {
+                    block,
+                    holder: Holder::Reg(reg),
+                    datum,
+                    is_received: true,
+                });
             }
             Writer::None | Writer::CopyOf(_) => {}
         }
@@ -62,7 +67,8 @@ pub fn describe(core: &mut Core, params: &[Location], debug: &DebugValues) {
     for own in defined.chunk_by(|a, b| a.0 == b.0) {
         let inst = &mut core.out.insts[own[0].0];
         let results = tracking.results.add(own.iter().map(|result| (result.1, result.2)));
-        let effect = Effect::Defines { op: inst.op, is_conditional: inst.cond != Cond::Always, results };
+        let effect =
+            Effect::Defines { op: inst.op, is_conditional: inst.cond != Cond::Always, results };
         inst.loc = tracking.add_tag(inst.loc, effect);
     }
     core.out.tracking = Some(Box::new(tracking));
@@ -80,7 +86,10 @@ fn find_writers(core: &Core) -> Table<Var, Writer> {
             let inst = &function.insts[at];
             if let Detail::Site(site) = inst.detail {
                 for operand in &function.operands[function.sites[site].operands] {
-                    let Some(var) = operand.reg.as_var().filter(|_| operand.role != Role::Use) else { continue };
+                    let Some(var) = operand.reg.as_var().filter(|_| operand.role != Role::Use)
+                    else {
+                        continue;
+                    };
                     writers[var] = match (inst.op, operand.fixed) {
                         (Op::Call, Some(reg)) => Writer::Inst(at, Output::Fixed(reg)),
                         (Op::Receive, Some(reg)) => Writer::Receive(block, reg),
@@ -119,7 +128,13 @@ impl Describer<'_, '_> {
             DebugOperand::Unknown => return Description::default(),
             DebugOperand::Constant { bits, width } => {
                 let high = (width > 32).then_some(Computation::Constant((bits >> 32) as u32));
-                ([computations.add([Computation::Constant(bits as u32)]), computations.add(high)], width)
+                (
+                    [
+                        computations.add([Computation::Constant(bits as u32)]),
+                        computations.add(high),
+                    ],
+                    width,
+                )
             }
             DebugOperand::SlotAddress { slot, offset } => {
                 ([computations.add([Computation::SlotAddress(slot, offset)]), Run::EMPTY], 32)
@@ -154,7 +169,9 @@ impl Describer<'_, '_> {
     }
 
     fn apply(&mut self, op: BinaryOp, constant: u32) {
-        self.tracking.computations.extend([Computation::Constant(constant), Computation::Apply(op)]);
+        self.tracking
+            .computations
+            .extend([Computation::Constant(constant), Computation::Apply(op)]);
     }
 
     /// The bits above a narrow value's own are left as they come.
@@ -168,8 +185,12 @@ impl Describer<'_, '_> {
         }
         let depth = depth.checked_sub(1).filter(|_| !ty.is_vector());
         match source[value] {
-            ir::Inst::Const(bits) => self.push(Computation::Constant((bits >> (32 * u32::from(word.is_high()))) as u32)),
-            ir::Inst::SlotAddress { slot, offset } => self.push(Computation::SlotAddress(slot, offset)),
+            ir::Inst::Const(bits) => {
+                self.push(Computation::Constant((bits >> (32 * u32::from(word.is_high()))) as u32))
+            }
+            ir::Inst::SlotAddress { slot, offset } => {
+                self.push(Computation::SlotAddress(slot, offset))
+            }
             _ if word.is_high() || ty.bits() > 32 => None,
             ir::Inst::Param(number) => self.unread_parameter(number, value),
             ir::Inst::Binary { op, a, b, .. }
@@ -187,7 +208,9 @@ impl Describer<'_, '_> {
                 self.apply(if op == CastOp::ZExt { LShr } else { AShr }, spare);
                 Some(())
             }
-            ir::Inst::Cast { op: CastOp::Trunc, a, .. } if ty.bits() > 1 => self.compute(a.into(), depth?),
+            ir::Inst::Cast { op: CastOp::Trunc, a, .. } if ty.bits() > 1 => {
+                self.compute(a.into(), depth?)
+            }
             _ => None,
         }
     }
@@ -198,8 +221,12 @@ impl Describer<'_, '_> {
             let remat = &function.remats[function.vars[var].remat];
             return self.push(match (remat.op, remat.detail, remat.regs[1].as_slot()) {
                 (Op::Constant, Detail::Number(bits), _) => Computation::Constant(bits),
-                (Op::SlotAddress, Detail::Number(offset), Some(slot)) => Computation::SlotAddress(slot, offset as i32),
-                (Op::Ldr | Op::Vldr, Detail::Offset { offset, .. }, Some(slot)) => Computation::InSlot(slot, offset),
+                (Op::SlotAddress, Detail::Number(offset), Some(slot)) => {
+                    Computation::SlotAddress(slot, offset as i32)
+                }
+                (Op::Ldr | Op::Vldr, Detail::Offset { offset, .. }, Some(slot)) => {
+                    Computation::InSlot(slot, offset)
+                }
                 _ => return None,
             });
         }
@@ -212,15 +239,24 @@ impl Describer<'_, '_> {
     fn unread_parameter(&mut self, number: u32, value: Value) -> Option<()> {
         let source = self.core.source;
         let is_by_value = |shape: &ir::Shape| matches!(shape.kind, ir::ShapeKind::ByValue { .. });
-        let Location::Words(Words { first_reg, in_regs: 1, .. }) = *self.params.get(number as usize)? else {
+        let Location::Words(Words { first_reg, in_regs: 1, .. }) =
+            *self.params.get(number as usize)?
+        else {
             return None;
         };
-        if source.params.get(number as usize) != Some(&value) || source.shapes[source.signature.params].iter().any(is_by_value) {
+        if source.params.get(number as usize) != Some(&value)
+            || source.shapes[source.signature.params].iter().any(is_by_value)
+        {
             return None;
         }
         if self.unread[first_reg as usize] == Datum::NONE {
             let (datum, holder) = (self.tracking.new_datum(), Holder::Reg(PReg::r(first_reg)));
-            self.tracking.arrivals.push(Arrival { block: Block::new(0), holder, datum, is_received: true });
+            self.tracking.arrivals.push(Arrival {
+                block: Block::new(0),
+                holder,
+                datum,
+                is_received: true,
+            });
             self.unread[first_reg as usize] = datum;
         }
         self.push(Computation::Datum(self.unread[first_reg as usize]))

@@ -26,8 +26,16 @@ pub struct Latencies {
 impl Pipeline {
     pub fn of(cpu: Option<&String>) -> Self {
         const OUT_OF_ORDER: [&str; 10] = [
-            "cortex-a9", "cortex-a12", "cortex-a15", "cortex-a17", "cortex-a57", "cortex-x",
-            "neoverse", "exynos", "krait", "kryo",
+            "cortex-a9",
+            "cortex-a12",
+            "cortex-a15",
+            "cortex-a17",
+            "cortex-a57",
+            "cortex-x",
+            "neoverse",
+            "exynos",
+            "krait",
+            "kryo",
         ];
         match cpu.map_or("", String::as_str) {
             "cortex-a7" | "cortex-m7" | "cortex-m85" => Self::DualIssue,
@@ -41,8 +49,22 @@ impl Pipeline {
     /// Round figures for each family. `None` for one that gains nothing by them.
     pub fn latencies(self) -> Option<Latencies> {
         match self {
-            Self::DualIssue => Some(Latencies { issue_width: 2, load: 3, multiply: 3, float: 5, divide: 14, early_operand: 1 }),
-            Self::Simple => Some(Latencies { issue_width: 1, load: 2, multiply: 1, float: 2, divide: 14, early_operand: 0 }),
+            Self::DualIssue => Some(Latencies {
+                issue_width: 2,
+                load: 3,
+                multiply: 3,
+                float: 5,
+                divide: 14,
+                early_operand: 1,
+            }),
+            Self::Simple => Some(Latencies {
+                issue_width: 1,
+                load: 2,
+                multiply: 1,
+                float: 2,
+                divide: 14,
+                early_operand: 0,
+            }),
             Self::OutOfOrder => None,
         }
     }

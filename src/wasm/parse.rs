@@ -100,8 +100,13 @@ impl From<wasmparser::Error> for Error {
         let message =
             format!("{} (at offset {:#x})", printable(error.message().as_bytes()), error.offset());
         // The validator counts memories, and so does not tell that a feature is missing.
-        let by_count = (error.message() == "multiple memories").then_some(WasmFeatures::MULTI_MEMORY);
-        match error.missing_wasm_feature().or(by_count).and_then(|features| features.iter_names().next()) {
+        let by_count =
+            (error.message() == "multiple memories").then_some(WasmFeatures::MULTI_MEMORY);
+        match error
+            .missing_wasm_feature()
+            .or(by_count)
+            .and_then(|features| features.iter_names().next())
+        {
             Some((name, _)) => {
                 let name = name.to_lowercase().replace('_', "-");
                 Error::unsupported(format_args!("WebAssembly's `{name}` proposal: {message}"))

@@ -88,6 +88,10 @@ pub fn trials() -> Vec<Trial> {
             }
             if let Machine::CortexM(_) = board.machine {
                 add("systick", Box::new(systick));
+                add("position-independent", Box::new(position_independent));
+                if board.machine == M23.machine {
+                    add("security", Box::new(security));
+                }
                 // It has no `movw`.
                 if board.name != M0.name {
                     add("restricted", Box::new(restricted));
@@ -139,6 +143,39 @@ fn restricted(build: Build<'_>) -> Result<()> {
     build.run(&[object, build.compile_by_clang(&source)?]).map(drop)
 }
 
+fn position_independent(build: Build<'_>) -> Result<()> {
+    let source = root().join("tests/boards/position-independent.c");
+    for (flags, model) in
+        [(&["-fropi"][..], "ropi"), (&["-frwpi"], "rwpi"), (&["-fropi", "-frwpi"], "ropi-rwpi")]
+    {
+        let object =
+            build.compile_with(&source, flags, &[&format!("-relocation-model={model}")])?;
+        let listing = llvm("llvm-objdump").arg("-r").arg(&object).text()?;
+        let is_absolute = |line: &&str| {
+            line.contains("_ABS") && !line.contains("counter") && !line.contains("chosen")
+        };
+        ensure!(model == "rwpi" || !listing.lines().any(|line| is_absolute(&line)), "{listing}");
+        // GNU ld does not know the relocation for the static base.
+        build.run(&[
+            object,
+            format!("-B{}", testbed::llvm_path("").display()).into(),
+            "-fuse-ld=lld".into(),
+        ])?;
+    }
+    Ok(())
+}
+
+fn security(build: Build<'_>) -> Result<()> {
+    let object = build.compile(&root().join("tests/boards/security.c"), &["-mcmse"])?;
+    ensure!(
+        llvm("llvm-nm").arg(&object).text()?.contains("T __acle_se_entry"),
+        "no gateway is asked for"
+    );
+    // The linker would put the call through the gateway, for which the board has no region yet.
+    llvm("llvm-objcopy").arg("--strip-symbol=__acle_se_entry").arg(&object).run()?;
+    build.run(&[object]).map(drop)
+}
+
 fn atomics(build: Build<'_>) -> Result<()> {
     build.run(&[build.compile(&root().join("tests/boards/atomics.c"), &[])?]).map(drop)
 }
@@ -171,10 +208,14 @@ impl Build<'_> {
     }
 
     fn compile(&self, source: &Path, flags: &[&str]) -> Result<PathBuf> {
+        self.compile_with(source, flags, &[])
+    }
+
+    fn compile_with(&self, source: &Path, flags: &[&str], own_flags: &[&str]) -> Result<PathBuf> {
         let bitcode =
             self.scratch.join(source.file_name().unwrap_or_default()).with_extension("bc");
         self.clang(source).args(flags).args(["-emit-llvm", "-o"]).arg(&bitcode).run()?;
-        armlet().args([self.level, "-filetype=obj"]).arg(&bitcode).run()?;
+        armlet().args([self.level, "-filetype=obj"]).args(own_flags).arg(&bitcode).run()?;
         Ok(bitcode.with_extension("o"))
     }
 

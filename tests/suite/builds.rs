@@ -21,6 +21,7 @@ pub fn trials() -> Vec<Trial> {
         side_files_are_named_for_the_output,
         options_are_honoured,
         options_are_refused_by_name,
+        file_scope_assembly_may_need_the_cpu,
         frames_are_reported,
         the_rest_goes_to_clang,
         a_failure_leaves_nothing_behind,
@@ -163,6 +164,8 @@ fn options_are_honoured(folder: &Path) -> Result<()> {
         ("-pg -meabi gnu", "__gnu_mcount_nc"),
         ("-femulated-tls -include local.h", "__emutls_v.depth"),
         ("-Wa,-gdwarf-2", ".debug_line"),
+        ("-g -gdwarf-aranges", ".debug_aranges"),
+        ("-g -fdebug-macro", ".debug_macro"),
         ("-O2 -flto", "twice"),
         ("-O2 -flto=thin -fwhole-program-vtables -Werror", "twice"),
         ("-w -Xlinker -E", "twice"),
@@ -176,6 +179,22 @@ fn options_are_honoured(folder: &Path) -> Result<()> {
     Ok(())
 }
 
+/// clang cannot write such a module as bitcode.
+fn file_scope_assembly_may_need_the_cpu(folder: &Path) -> Result<()> {
+    let source = r#"__asm__(".globl main; .type main, %function; main: mov r0, #84; mov r1, #6; udiv r0, r0, r1; bx lr");"#;
+    fs::write(folder.join("divides.c"), source)?;
+    for line in [
+        "armlet-cc -mcpu=cortex-a15 -O2 -c divides.c",
+        "armlet-cc -mcpu=cortex-a15 -c -x c - -o divides.o <divides.c",
+    ] {
+        let listing =
+            shell(folder, &format!("{line} 2>&1; arm-linux-gnueabihf-objdump -d divides.o"))?
+                .text()?;
+        ensure!(listing.contains("udiv") && !listing.contains("error"), "{listing}");
+    }
+    Ok(())
+}
+
 fn options_are_refused_by_name(folder: &Path) -> Result<()> {
     for option in [
         "-fsjlj-exceptions",
@@ -183,7 +202,7 @@ fn options_are_refused_by_name(folder: &Path) -> Result<()> {
         "-fxray-instrument",
         "-mllvm -enable-ipra",
         "-Wa,-L",
-        "-fdebug-macro",
+        "-gsplit-dwarf=single",
         "-fembed-bitcode",
         "-mharden-sls=all",
         "-fsanitize=null,safe-stack",

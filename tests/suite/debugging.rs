@@ -97,27 +97,8 @@ impl Build {
 
     /// Runs the program under gdb. What that prints must hold the expected texts, in order.
     fn debug(self, folder: &Path, script: &[(&str, &[&str])]) -> Result<()> {
-        let (program, socket) = (folder.join("main"), folder.join("socket"));
-        self.target.link(&[&folder.join("main.o")], &program).arg("-static").run()?;
-        _ = fs::remove_file(&socket);
-        let mut qemu = self
-            .target
-            .qemu(120)
-            .arg("-g")
-            .arg(&socket)
-            .arg(&program)
-            .stderr(Stdio::null())
-            .spawn()?;
-        while !socket.exists() && qemu.try_wait()?.is_none() {
-            std::thread::sleep(Duration::from_millis(10));
-        }
-        let mut gdb = within(120, "gdb-multiarch");
-        gdb.args(["-batch", "-nx", "-ex", &format!("target remote {}", socket.display())]);
-        gdb.args(script.iter().flat_map(|(command, _)| ["-ex", command]));
-        let output = gdb.args(["-ex", "kill"]).arg(&program).output()?;
-        qemu.wait()?;
-        let [printed, errors] =
-            [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
+        let commands: Vec<&str> = script.iter().map(|(command, _)| *command).collect();
+        let (printed, errors) = gdb(self.target, folder, &commands)?;
         let mut rest = &*printed;
         for (command, text) in
             script.iter().flat_map(|(it, texts)| texts.iter().map(move |text| (it, text)))
@@ -129,6 +110,24 @@ impl Build {
         }
         Ok(())
     }
+}
+
+/// Links `main.o` and runs it under gdb. Returns what that prints, and its errors.
+pub fn gdb(target: Linux, folder: &Path, commands: &[&str]) -> Result<(String, String)> {
+    let (program, socket) = (folder.join("main"), folder.join("socket"));
+    target.link(&[&folder.join("main.o")], &program).arg("-static").run()?;
+    _ = fs::remove_file(&socket);
+    let mut qemu =
+        target.qemu(120).arg("-g").arg(&socket).arg(&program).stderr(Stdio::null()).spawn()?;
+    while !socket.exists() && qemu.try_wait()?.is_none() {
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    let mut gdb = within(120, "gdb-multiarch");
+    gdb.args(["-batch", "-nx", "-ex", &format!("target remote {}", socket.display())]);
+    gdb.args(commands.iter().flat_map(|command| ["-ex", command]));
+    let output = gdb.args(["-ex", "kill"]).arg(&program).output()?;
+    qemu.wait()?;
+    Ok([output.stdout, output.stderr].map(|it| String::from_utf8_lossy(&it).into_owned()).into())
 }
 
 fn variables_and_steps(build: Build, folder: &Path) -> Result<()> {
@@ -202,7 +201,7 @@ fn optimised_backtraces(build: Build, folder: &Path) -> Result<()> {
         folder,
         &[
             ("break leaf", &[]),
-            ("continue", &["leaf (value=<optimized out>)"]),
+            ("continue", &["leaf (value=6)"]),
             (
                 "backtrace",
                 &[
@@ -262,7 +261,7 @@ fn variable_length_arrays(folder: &Path) -> Result<()> {
     )
 }
 
-/// clang 15 gives optimised arrays an address for their whole scope.
+/// clang 15 gives optimised arrays an address for their whole scope, which must follow a slot that moves.
 fn shared_memory_is_not_misread(folder: &Path) -> Result<()> {
     let mut clang = within(120, "clang-15");
     clang.arg(format!("--target={}", Linux::ARM.triple)).args(["-g", "-O2", "-emit-llvm", "-c"]);
@@ -278,7 +277,7 @@ fn shared_memory_is_not_misread(folder: &Path) -> Result<()> {
             ("info locals", &["first = {3, 4, 5, 6}", "small = {1, 2}"]),
             ("continue", &[]),
             ("up", &[]),
-            ("info locals", &["second = <optimized out>"]),
+            ("info locals", &["second = {7, 8, 9, 10}"]),
         ],
     )
 }

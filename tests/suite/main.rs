@@ -22,6 +22,7 @@ mod random;
 mod scalar;
 mod tangle;
 mod targets;
+mod variables;
 mod vectors;
 mod wasm;
 
@@ -51,6 +52,7 @@ fn main() -> Result<ExitCode> {
     trials.extend(annotations::trials());
     trials.extend(assembler::trials()?);
     trials.extend(debugging::trials());
+    trials.extend(variables::trials());
     trials.extend(assembly::trials()?);
     trials.extend(passes::trials()?);
     trials.extend(programs::trials()?);

@@ -29,7 +29,8 @@ xflags::xflags! {
             /// arm (the default), thumb, v8, v6 or v5.
             optional --target name: String
             /// Only this mode: clang's level and ours, as in O2:O2. O0g:O0 adds -g, raw:opt is our
-            /// optimiser against LLVM's, O2:build is armlet-cc against clang, and O2:wasm is WebAssembly.
+            /// optimiser against LLVM's, O2:build is armlet-cc against clang, O2:wasm is WebAssembly,
+            /// and Os:firmware is code and frames for a Cortex-M4 against clang and GCC.
             optional --mode mode: String
             /// The binary to use, in place of a fresh release build.
             optional --armlet path: PathBuf
@@ -72,6 +73,22 @@ xflags::xflags! {
             optional --armlet path: PathBuf
             /// More flags for it.
             optional --flags flags: String
+        }
+
+        /// Show where armlet's code takes more bytes than llc's.
+        cmd size {
+            /// Programs of the benchmark, such as lua,zlib.
+            required programs: String
+            /// Show both listings of this function.
+            optional function: String
+            /// How many of the worst functions to list (15).
+            optional --functions count: usize
+            /// thumb (the default), or any other target.
+            optional --target name: String
+            /// clang's level and ours, Os:O2 by default.
+            optional --mode mode: String
+            /// The binary to use, in place of a fresh release build.
+            optional --armlet path: PathBuf
         }
 
         /// Build and test real projects with armlet-cc and cargo armlet.

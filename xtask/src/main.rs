@@ -58,6 +58,7 @@ fn run() -> Result<()> {
             cargo("test").args(["--test=suite", "--", "--ignored", "on_arm"]).run_aloud()
         }
         Task::Footprint(_) => footprint::run(),
+        Task::Size(options) => bench::size::list_functions(options),
         Task::Hot(options) => bench::hot::run(options),
         Task::Test(test) => cargo("test").args(["--workspace", "--"]).args(test.filter).run_aloud(),
     }

@@ -100,6 +100,7 @@ const PROGRAMS: &[Program] = &[
         flags: "",
         wasi_flags: None,
     },
+    Program { name: "threaded", workload: "threaded.c", ..ALONE },
     Program { name: "loops", workload: "loops.c", ..ALONE },
     Program { name: "rust", workload: "rust", ..ALONE },
 ];

@@ -114,8 +114,8 @@ const TABLE: &[(&str, Class, &[&str])] = &[
     ("--gsframe", Refused, &["-Wa,--gsframe"]),
 
     // Debug information.
-    ("-split-dwarf-file *", Refused, &["-gsplit-dwarf"]),
-    ("-split-dwarf-output *", Refused, &["-gsplit-dwarf"]),
+    ("-split-dwarf-file *", Honoured("-split-dwarf-file="), &[]),
+    ("-split-dwarf-output *", Honoured("-split-dwarf-output="), &[]),
     ("--compress-debug-sections=none", Hint, &[]),
     ("--compress-debug-sections=zstd", Refused, &["-gz", "-Wa,--compress-"]),
     ("--compress-debug-sections*", Honoured("-compress-debug-sections=zlib"), &[]),
@@ -124,7 +124,8 @@ const TABLE: &[(&str, Class, &[&str])] = &[
     ("-fforce-dwarf-frame", Refused, &[]),
     ("-debug-info-macro", Hint, &[]),
     ("-gembed-source", Refused, &[]),
-    ("-ggnu-pubnames", Refused, &["-gsplit-dwarf"]),
+    // A debugger makes its own index where there is none.
+    ("-ggnu-pubnames", Hint, &[]),
     ("-gpubnames", Refused, &[]),
     ("-debugger-tuning=*", Hint, &[]),
     ("-gstrict-dwarf", Hint, &[]),
@@ -177,6 +178,10 @@ pub struct Demands {
 /// `typed` is the user's command line, by which a refusal names the option.
 pub fn read(step: &Step, typed: &[OsString]) -> Result<Demands> {
     let mut demands = Demands::default();
+    if step.has("-split-dwarf-file") && !step.has("-split-dwarf-output") {
+        let option = if step.has("-S") { "-gsplit-dwarf with -S" } else { "-gsplit-dwarf=single" };
+        return Err(refusal(option));
+    }
     for option in options_of(step) {
         let Some((value, class, causes)) = TABLE
             .iter()

@@ -138,7 +138,9 @@ impl Step {
 
     fn without_action(&self, words: &[OsString]) -> Command {
         let is_kept = |word: &&OsString| {
-            !["-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc", NO_PASSES].iter().any(|flag| word == flag)
+            !["-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc", NO_PASSES]
+                .iter()
+                .any(|flag| word == flag)
         };
         let mut command = Command::new(&self.0[0]);
         // `-frecord-command-line` would record our question to the driver too.

@@ -126,7 +126,9 @@ impl<'r> Reader<'r, '_> {
 
     pub fn record(&mut self, code: u64, operands: &[u64]) -> Result<()> {
         match code {
-            inst::LOCATION | inst::LOCATION_AGAIN => {
+            inst::LOCATION
+            | inst::LOCATION_AGAIN
+            | inst::FIRST_DEBUG_RECORD..=inst::LAST_DEBUG_RECORD => {
                 self.debug_record(code, operands);
                 Ok(())
             }
@@ -150,19 +152,6 @@ impl<'r> Reader<'r, '_> {
                 self.lists.exposed.extend(1..self.lists.terminators.len() as u32);
                 Ok(())
             }
-            _ => self.annotation(code, operands),
-        }
-    }
-
-    /// A record that says something of the instruction before it.
-    #[inline]
-    pub fn annotation(&mut self, code: u64, operands: &[u64]) -> Result<()> {
-        match code {
-            inst::FIRST_DEBUG_RECORD..=inst::LAST_DEBUG_RECORD => {
-                self.debug_record(code, operands);
-                Ok(())
-            }
-            _ if self.is_open => Err(super::codes::unknown("instruction record", code)),
             _ => Err(corrupt("an instruction is in no block")),
         }
     }

@@ -123,16 +123,26 @@ impl Reader<'_, '_> {
                 let (kind, operand) = match (code, rest) {
                     (DECLARE_RECORD, []) => (RecordKind::Declare, said()),
                     (VALUE_RECORD, []) => (RecordKind::Value, said()),
-                    (SIMPLE_VALUE_RECORD, []) => {
-                        (RecordKind::Value, Said::Operand(Operand(self.next.wrapping_sub(operand as u32))))
+                    (SIMPLE_VALUE_RECORD, []) => (
+                        RecordKind::Value,
+                        Said::Operand(Operand(self.next.wrapping_sub(operand as u32))),
+                    ),
+                    (ASSIGN_RECORD, &[_, _, address]) => {
+                        (RecordKind::Assign(self.said(id(address))), said())
                     }
-                    (ASSIGN_RECORD, &[_, _, address]) => (RecordKind::Assign(self.said(id(address))), said()),
                     _ => return,
                 };
                 let [location, variable, expression] = [location, variable, expression].map(id);
                 // A record comes after the instruction that it stands before.
                 let (location, before) = (Some(location), self.first_value);
-                self.translator.declare(Statement { kind, operand, variable, expression, location, before });
+                self.translator.declare(Statement {
+                    kind,
+                    operand,
+                    variable,
+                    expression,
+                    location,
+                    before,
+                });
             }
             _ => {}
         }
@@ -142,14 +152,23 @@ impl Reader<'_, '_> {
     pub(super) fn declaring_call(&mut self, callee: Operand, arguments: &[u64]) {
         let node = |distance: u64| NodeId(self.next.wrapping_sub(distance as u32));
         if let [operand, variable, expression, ref rest @ ..] = *arguments
-            && let Some(mut kind) = self.translator.header.debug_intrinsic(callee).and_then(RecordKind::named)
+            && let Some(mut kind) =
+                self.translator.header.debug_intrinsic(callee).and_then(RecordKind::named)
         {
             if let (RecordKind::Assign(said), &[_, address, _]) = (&mut kind, rest) {
                 *said = self.said(node(address));
             }
-            let (operand, variable, expression) = (self.said(node(operand)), node(variable), node(expression));
+            let (operand, variable, expression) =
+                (self.said(node(operand)), node(variable), node(expression));
             let (location, before) = (None, self.translator.function.insts.next_id());
-            self.translator.declare(Statement { kind, operand, variable, expression, location, before });
+            self.translator.declare(Statement {
+                kind,
+                operand,
+                variable,
+                expression,
+                location,
+                before,
+            });
         }
     }
 

@@ -137,7 +137,6 @@ impl Reader<'_, '_> {
                 self.instructions += 1;
                 return self.call(*fields);
             }
-            inst::LOCATION | inst::LOCATION_AGAIN => return self.annotation(code, operands),
             _ => return self.rarer_instruction(code, *fields),
         };
         self.instructions += 1;
@@ -456,7 +455,7 @@ impl Reader<'_, '_> {
             inst::FIRST_FUNCLET..=inst::LAST_FUNCLET => {
                 return Err(Error::unsupported("Windows exception handling"));
             }
-            _ => return self.annotation(code, fields.0),
+            _ => return Err(super::codes::unknown("instruction record", code)),
         }
         self.terminate()
     }

@@ -49,7 +49,9 @@ fn ends_whole(words: &[u64]) -> bool {
     let mut at = 0;
     while let Some(&operation) = words.get(at) {
         at += match u8::try_from(operation).map(DwOp) {
-            Ok(dw::DW_OP_constu | dw::DW_OP_consts | dw::DW_OP_plus_uconst | dw::DW_OP_deref_size) => 2,
+            Ok(
+                dw::DW_OP_constu | dw::DW_OP_consts | dw::DW_OP_plus_uconst | dw::DW_OP_deref_size,
+            ) => 2,
             Ok(_) => 1,
             Err(_) if matches!(operation, TAG_OFFSET | ENTRY_VALUE | ARGUMENT) => 2,
             Err(_) => 3,

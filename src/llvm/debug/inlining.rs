@@ -71,7 +71,8 @@ impl ProgramInfo {
             })
         };
         for binding in debug.bindings.iter_mut().filter(|it| it.meaning != Meaning::UNKNOWN) {
-            binding.meaning.record = adopt(debug.variables[binding.variable], binding.meaning.record);
+            binding.meaning.record =
+                adopt(debug.variables[binding.variable], binding.meaning.record);
         }
         debug.variables.iter_mut().for_each(|it| it.record = adopt(*it, it.record));
     }

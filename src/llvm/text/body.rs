@@ -256,7 +256,8 @@ impl<'a> Reader<'a, '_, '_> {
     fn statement(&mut self) -> Result<()> {
         // A debug record, such as `#dbg_value(...)`.
         if let Some(record) = self.take_name(Kind::Hash) {
-            if let Some(kind) = record.strip_prefix(b"dbg_").and_then(crate::llvm::translate::RecordKind::named)
+            if let Some(kind) =
+                record.strip_prefix(b"dbg_").and_then(crate::llvm::translate::RecordKind::named)
                 && self.parser.lexer.kind == Kind::Mark(b'(')
             {
                 self.declare(self.parser.lexer.start + 1, kind)?;

@@ -30,7 +30,12 @@ impl<'a> Reader<'a, '_, '_> {
         let (callee, undeclared) = self.callee()?;
         let first_metadata = self.arguments()?;
         if let Some(position) = first_metadata
-            && let Some(kind) = self.parser.store.header.debug_intrinsic(callee).and_then(crate::llvm::translate::RecordKind::named)
+            && let Some(kind) = self
+                .parser
+                .store
+                .header
+                .debug_intrinsic(callee)
+                .and_then(crate::llvm::translate::RecordKind::named)
         {
             self.declare(position, kind)?;
         }

@@ -135,7 +135,9 @@ impl<'a> Reader<'a, '_, '_> {
         }
         let mut lexer = Lexer::new(self.file.input, position);
         let operand = self.said(&mut lexer)?;
-        let (Some(variable), Some(expression)) = (self.next_node(&mut lexer)?, self.next_node(&mut lexer)?) else {
+        let (Some(variable), Some(expression)) =
+            (self.next_node(&mut lexer)?, self.next_node(&mut lexer)?)
+        else {
             return Ok(());
         };
         if let RecordKind::Assign(address) = &mut kind {

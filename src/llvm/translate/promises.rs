@@ -66,7 +66,11 @@ impl Translator<'_> {
             no_duplicate: traits.has_any(Traits::NO_DUPLICATE | Traits::RETURNS_TWICE),
             no_tail: site.traits.has(Traits::NO_TAIL_CALLS),
             no_builtin,
-            inlining: if call.is_non_secure { crate::ir::Inlining::Never } else { inlining(site.traits) },
+            inlining: if call.is_non_secure {
+                crate::ir::Inlining::Never
+            } else {
+                inlining(site.traits)
+            },
             effects,
             uncaptured,
             allocation_size: header.groups[declared.group]

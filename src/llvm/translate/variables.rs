@@ -46,7 +46,9 @@ impl Translator<'_> {
 
     fn debug_operand(&self, said: Said) -> DebugOperand {
         let constant = |bits: u64, width: u32| match width {
-            1..=64 => DebugOperand::Constant { bits: bits & u64::MAX >> (64 - width), width: width as u8 },
+            1..=64 => {
+                DebugOperand::Constant { bits: bits & u64::MAX >> (64 - width), width: width as u8 }
+            }
             _ => DebugOperand::Unknown,
         };
         let operand = match said {
@@ -82,7 +84,9 @@ impl Translator<'_> {
         let mut wholes = HashMap::<(NodeId, NodeId), Whole>::default();
         // Equal records get one number, so that their meanings are equal.
         let mut records = HashMap::<(DebugVariable, &[u64]), u32>::default();
-        for ((statement, declared), number) in self.state.statements.iter().zip(&info.declarations).zip(0..) {
+        for ((statement, declared), number) in
+            self.state.statements.iter().zip(&info.declarations).zip(0..)
+        {
             let at = scheduled.partition_point(|&value| value < statement.before);
             let Some(&before) = scheduled.get(at) else { continue };
             let expression = Expression::of(graph.get(declared.expression));
@@ -95,14 +99,16 @@ impl Translator<'_> {
                 }
                 (address, _) => {
                     let piece = expression.piece;
-                    let known = whole.pieces.iter().copied().find(|&it| debug.variables[it].piece == piece);
+                    let known =
+                        whole.pieces.iter().copied().find(|&it| debug.variables[it].piece == piece);
                     let variable = known.unwrap_or_else(|| {
                         let (function, call) = (function.symbol, SourceLoc::NONE);
                         debug.variables.add(VariableData { function, record: number, call, piece })
                     });
                     let is_followed = known.is_some() || whole.pieces.len() < MAX_PIECES;
                     whole.pieces.extend((known.is_none() && is_followed).then_some(variable));
-                    let record = *records.entry((variable, expression.operations)).or_insert(number);
+                    let record =
+                        *records.entry((variable, expression.operations)).or_insert(number);
                     let is_address = statement.is_declaration || address.is_some();
                     let operand = address.unwrap_or(statement.operand);
                     let meaning = match is_followed && expression.is_in_bytes {
@@ -113,15 +119,22 @@ impl Translator<'_> {
                     (variable, meaning)
                 }
             };
-            if let (true, DebugOperand::SlotAddress { slot, offset }) = (statement.is_declaration, meaning.operand) {
+            if let (true, DebugOperand::SlotAddress { slot, offset }) =
+                (statement.is_declaration, meaning.operand)
+            {
                 let is_plain = offset == 0 && expression.operations.is_empty();
                 debug.in_slots.push(SlotVariable { variable, slot, offset, is_plain });
                 continue;
             }
             let piece = debug.variables[variable].piece;
-            let others = whole.pieces.iter().filter(|&&it| it != variable && overlap(piece, debug.variables[it].piece));
-            let changes = others.map(|&other| (other, Meaning::UNKNOWN)).chain([(variable, meaning)]);
-            let assignment = |(to, meaning)| DebugAssignment { before, to: Assigned::Variable(to), meaning };
+            let others = whole
+                .pieces
+                .iter()
+                .filter(|&&it| it != variable && overlap(piece, debug.variables[it].piece));
+            let changes =
+                others.map(|&other| (other, Meaning::UNKNOWN)).chain([(variable, meaning)]);
+            let assignment =
+                |(to, meaning)| DebugAssignment { before, to: Assigned::Variable(to), meaning };
             debug.pending.extend(changes.map(assignment));
         }
         self.function.debug = Some(Box::new(debug));

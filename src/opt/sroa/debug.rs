@@ -60,10 +60,15 @@ impl Promoted {
         let mut assignments = Vec::new();
         for (before, field, value) in phis.chain(writes) {
             let first = self.pieces.partition_point(|piece| piece.0.index() < field.index());
-            for &(_, variable, record) in self.pieces[first..].iter().take_while(|it| it.0 == field) {
+            for &(_, variable, record) in self.pieces[first..].iter().take_while(|it| it.0 == field)
+            {
                 let operand = DebugOperand::of(value, function.ty(value));
                 let meaning = Meaning { operand, record, is_address: false };
-                assignments.push(DebugAssignment { before, to: Assigned::Variable(variable), meaning });
+                assignments.push(DebugAssignment {
+                    before,
+                    to: Assigned::Variable(variable),
+                    meaning,
+                });
             }
         }
         debug_values::assign(function, cfg, assignments);

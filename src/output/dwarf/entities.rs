@@ -1,8 +1,8 @@
 //! The entries of what has a name and is no type, as far as they say nothing of code: subprograms,
 //! variables, namespaces and imports.
 
-use gimli::constants as dw;
 use gimli::DwTag;
+use gimli::constants as dw;
 
 use super::Link;
 use super::entries::Entry;

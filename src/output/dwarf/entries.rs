@@ -47,6 +47,9 @@ pub struct Entries<'a> {
     open: Option<Entry>,
     shape: Vec<u16>,
 
+    /// Addresses and strings are to be found by an index.
+    pub is_split: bool,
+
     // All units share these.
     shapes: Vec<(Vec<u16>, [u32; 2])>,
     shape_numbers: HashMap<Vec<u16>, u32>,
@@ -174,7 +177,14 @@ impl<'a> Entries<'a> {
     }
 
     pub fn link(&mut self, name: DwAt, form: DwForm, link: Link) {
-        self.form(name, form);
+        self.form(
+            name,
+            match form {
+                dw::DW_FORM_addr if self.is_split => dw::DW_FORM_addrx,
+                dw::DW_FORM_strp if self.is_split => dw::DW_FORM_strx,
+                form => form,
+            },
+        );
         self.word(Reference::Outside(link));
     }
 
@@ -188,6 +198,11 @@ impl<'a> Entries<'a> {
         self.form(name, dw::DW_FORM_exprloc);
         words::uleb(&mut self.bytes, rest.len() as u64 + if first.is_some() { 5 } else { 0 });
         if let Some((operation, link)) = first {
+            let operation = match operation {
+                dw::DW_OP_addr if self.is_split => dw::DW_OP_addrx,
+                dw::DW_OP_const4u if self.is_split => dw::DW_OP_constx,
+                operation => operation,
+            };
             self.bytes.push(operation.0);
             self.word(Reference::Outside(link));
         }

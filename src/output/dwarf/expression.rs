@@ -124,11 +124,15 @@ impl Locator<'_> {
         let starts_slot = width >= 32 || !self.function.attributes.target.is_big_endian();
         match *word {
             [Computation::Datum(datum)] => match self.holdings.holder_of(datum)? {
-                Holder::Reg(reg) if reg.kind() != RegKind::Double || width == 64 => return self.register(reg),
+                Holder::Reg(reg) if reg.kind() != RegKind::Double || width == 64 => {
+                    return self.register(reg);
+                }
                 Holder::Slot(slot) if starts_slot => return self.slot_address(slot, 0),
                 _ => {}
             },
-            [Computation::InSlot(slot, offset)] if starts_slot => return self.slot_address(slot, offset),
+            [Computation::InSlot(slot, offset)] if starts_slot => {
+                return self.slot_address(slot, offset);
+            }
             _ => {}
         }
         self.compute(word).filter(|()| width <= 32)?;
@@ -160,7 +164,8 @@ impl Locator<'_> {
     fn slot_address(&mut self, slot: Slot, offset: i32) -> Option<()> {
         let data = self.function.slots.get(slot.index())?;
         let is_freed = data.size == 0 && matches!(data.kind, crate::machine::SlotKind::Local(_));
-        let (base, start) = (*self.function.slot_places.get(slot.index())?).filter(|_| !is_freed)?;
+        let (base, start) =
+            (*self.function.slot_places.get(slot.index())?).filter(|_| !is_freed)?;
         self.based(base, start.wrapping_add(offset));
         Some(())
     }

@@ -109,8 +109,13 @@ impl<'a> Describer<'a> {
                         .iter()
                         .for_each(|it| self.location(it, graph.get(it.expression)));
                     let spans = scratch.plans[at].spans;
-                    let extent = spans.first().zip(spans.last()).map(|(first, last)| first.start..last.end);
-                    self.location_list(function, &traces.stays[variable.stays], extent.unwrap_or(trace.start..trace.end));
+                    let extent =
+                        spans.first().zip(spans.last()).map(|(first, last)| first.start..last.end);
+                    self.location_list(
+                        function,
+                        &traces.stays[variable.stays],
+                        extent.unwrap_or(trace.start..trace.end),
+                    );
                 }
             }
         }
@@ -200,7 +205,8 @@ impl<'a> Scratch<'a> {
 
         for &variable in &traces.variables[trace.variables] {
             let instance = scopes[variable.scope as usize].instance;
-            self.plans[instance as usize].has_locations |= variable.place.is_some() || !variable.stays.is_empty();
+            self.plans[instance as usize].has_locations |=
+                variable.place.is_some() || !variable.stays.is_empty();
             let known = self.add(instance, variable);
             // Its value may change, or copies of a loop's body may each have given it a home.
             if !known.place.zip(variable.place).is_some_and(|(a, b)| a.agrees_with(b, graph)) {
@@ -225,7 +231,10 @@ impl<'a> Scratch<'a> {
                     std::iter::successors(node.node(Field::Scope), |it| it.node(Field::Scope));
                 let home = around.take(LONGEST_CHAIN).find(|it| !it.is(Kind::BlockFile));
                 if let Some(&scope) = home.and_then(|home| self.blocks.get(&(at, home.id))) {
-                    self.add(at, Variable { scope, node: node.id, place: None, stays: Default::default() });
+                    self.add(
+                        at,
+                        Variable { scope, node: node.id, place: None, stays: Default::default() },
+                    );
                 }
             }
         }

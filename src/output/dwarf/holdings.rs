@@ -27,7 +27,9 @@ impl Holdings {
     pub fn holder_of(&self, datum: Datum) -> Option<Holder> {
         let transience = |holder: &Holder| match *holder {
             Holder::Slot(slot) => (0, slot.0),
-            Holder::Reg(reg) => (1 + u32::from(RegSet::CALLER_SAVED.overlaps(reg)), reg.first_unit()),
+            Holder::Reg(reg) => {
+                (1 + u32::from(RegSet::CALLER_SAVED.overlaps(reg)), reg.first_unit())
+            }
         };
         self.held.iter().filter(|it| it.1 == datum).map(|it| it.0).min_by_key(transience)
     }
@@ -81,7 +83,10 @@ impl Holdings {
 #[derive(Clone, Copy)]
 enum Action {
     Define(PReg, Datum),
-    Copy { to: Holder, from: Holder },
+    Copy {
+        to: Holder,
+        from: Holder,
+    },
     Spoil(Holder),
     /// The slots are no longer where they were from `sp`.
     LeaveFrame,
@@ -110,7 +115,9 @@ impl<'a> Analysis<'a> {
     pub fn new(function: &'a Function, tracking: &Tracking) -> Self {
         // The passes after allocation may have removed what fills a register that nothing reads.
         let is_kept = |arrival: &&Arrival| match arrival.holder {
-            Holder::Reg(reg) => arrival.is_received || function.live_in[arrival.block].contains(reg),
+            Holder::Reg(reg) => {
+                arrival.is_received || function.live_in[arrival.block].contains(reg)
+            }
             Holder::Slot(_) => true,
         };
         let mut arrivals: Vec<_> = tracking.arrivals.iter().filter(is_kept).copied().collect();
@@ -124,11 +131,18 @@ impl<'a> Analysis<'a> {
         analysis
     }
 
-    fn add_step(&mut self, inst: &Inst, tracking: &Tracking, merged: &[(SourceLoc, SourceLoc, PReg)]) {
+    fn add_step(
+        &mut self,
+        inst: &Inst,
+        tracking: &Tracking,
+        merged: &[(SourceLoc, SourceLoc, PReg)],
+    ) {
         let (start, mut writes) = (self.actions.len(), UseDef::of(inst, self.function).writes);
         let is_call = matches!(inst.op, Op::Bl | Op::Blx | Op::Blxns | Op::Svc);
         let is_sure = inst.cond == Cond::Always;
-        let copy = |to: Holder, from: Holder| if is_sure { Action::Copy { to, from } } else { Action::Spoil(to) };
+        let copy = |to: Holder, from: Holder| {
+            if is_sure { Action::Copy { to, from } } else { Action::Spoil(to) }
+        };
         let transfer = |effect: Effect, reg: PReg| match effect {
             Effect::Spills(slot) => Some(copy(Holder::Slot(slot), Holder::Reg(reg))),
             Effect::Reloads(slot) => Some(copy(Holder::Reg(reg), Holder::Slot(slot))),
@@ -138,18 +152,32 @@ impl<'a> Analysis<'a> {
         match (inst.op, tracking.effect(inst.loc)) {
             (Op::Raw | Op::Byte | Op::Half | Op::Word | Op::Bytes, _) => writes = !RegSet::EMPTY,
             (Op::JumpTable, _) => writes |= inst.regs[1].units(),
-            (Op::Ldrd | Op::Strd | Op::Ldm | Op::Ldmib | Op::Ldmdb | Op::Stm | Op::Stmib | Op::Stmdb, _) => {
+            (
+                Op::Ldrd
+                | Op::Strd
+                | Op::Ldm
+                | Op::Ldmib
+                | Op::Ldmdb
+                | Op::Stm
+                | Op::Stmib
+                | Op::Stmdb,
+                _,
+            ) => {
                 let first = merged.partition_point(|word| word.0 < inst.loc);
                 for &(_, loc, reg) in merged[first..].iter().take_while(|word| word.0 == inst.loc) {
                     match tracking.effect(loc) {
                         // Untagged accesses can share their position, and then they cannot be told apart.
-                        Some(Effect::Defines { results, .. }) if is_sure && tracking.effect(inst.loc).is_some() => {
+                        Some(Effect::Defines { results, .. })
+                            if is_sure && tracking.effect(inst.loc).is_some() =>
+                        {
                             self.actions.push(Action::Define(reg, tracking.results[results][0].1));
                         }
                         Some(Effect::Spills(slot)) if tracking.effect(inst.loc).is_none() => {
                             self.actions.push(Action::Spoil(Holder::Slot(slot)));
                         }
-                        Some(effect) if tracking.effect(inst.loc).is_some() => self.actions.extend(transfer(effect, reg)),
+                        Some(effect) if tracking.effect(inst.loc).is_some() => {
+                            self.actions.extend(transfer(effect, reg))
+                        }
                         _ => {}
                     }
                 }
@@ -168,9 +196,12 @@ impl<'a> Analysis<'a> {
             (Op::Ldr | Op::Str | Op::Vldr | Op::Vstr, Some(effect)) => {
                 self.actions.extend(to.and_then(|reg| transfer(effect, reg)));
             }
-            (Op::Mov | Op::Vmov | Op::VmovToCore | Op::VmovFromCore, _) if inst.detail == Detail::None => {
+            (Op::Mov | Op::Vmov | Op::VmovToCore | Op::VmovFromCore, _)
+                if inst.detail == Detail::None =>
+            {
                 let regs = to.zip(from).filter(|(to, _)| to.kind() != RegKind::Quad);
-                self.actions.extend(regs.map(|(to, from)| copy(Holder::Reg(to), Holder::Reg(from))));
+                self.actions
+                    .extend(regs.map(|(to, from)| copy(Holder::Reg(to), Holder::Reg(from))));
             }
             _ => {}
         }
@@ -191,13 +222,18 @@ impl<'a> Analysis<'a> {
         self.entries.reset(function.label_count as usize, None);
         for block in function.order.iter().map(|&block| &function.blocks[block]) {
             if function.insts[block.insts].last().is_none_or(|last| last.op != Op::JumpTable) {
-                for edge in function.edges[block.edges].iter().filter(|it| it.taken == Taken::ByInstruction) {
+                for edge in
+                    function.edges[block.edges].iter().filter(|it| it.taken == Taken::ByInstruction)
+                {
                     self.entries[Label(edge.to.0)] = Some(Holdings::default());
                 }
             }
         }
         if !function.asms.is_empty() {
-            self.entries.iter_mut().skip(function.blocks.len()).for_each(|it| *it = Some(Holdings::default()));
+            self.entries
+                .iter_mut()
+                .skip(function.blocks.len())
+                .for_each(|it| *it = Some(Holdings::default()));
         }
     }
 
@@ -250,7 +286,9 @@ impl<'a> Analysis<'a> {
         };
         let mut entry = self.entries[label].clone().unwrap_or_default();
         let first = self.arrivals.partition_point(|arrival| arrival.block.0 < label.0);
-        for arrival in self.arrivals[first..].iter().take_while(|arrival| arrival.block.0 == label.0) {
+        for arrival in
+            self.arrivals[first..].iter().take_while(|arrival| arrival.block.0 == label.0)
+        {
             if !entry.held.contains(&(arrival.holder, arrival.datum)) {
                 entry.set(arrival.holder, Some(arrival.datum), &mut |_| {});
             }

@@ -33,20 +33,26 @@ impl<'a> Describer<'a> {
             _ => {}
         }
         let (version, is_text) = (self.dwarf.version, self.dwarf.is_text);
+        let base =
+            if self.dwarf.is_split { dw::DW_LLE_base_addressx } else { dw::DW_LLE_base_address };
         let out = self.dwarf.blob(DebugSection::Locations);
         out.start_lists(version);
         let list = Link::Section(DebugSection::Locations, out.offset());
         // Only in an object are distances known.
         if !is_text {
             match version {
-                5.. => out.bytes.push(dw::DW_LLE_base_address.0),
+                5.. => out.bytes.push(base.0),
                 _ => out.number(u32::MAX, 4),
             }
             out.link(Link::Code(symbol, 0));
         }
         for stay in stays {
             if version >= 5 {
-                out.bytes.push(if is_text { dw::DW_LLE_start_end.0 } else { dw::DW_LLE_offset_pair.0 });
+                out.bytes.push(if is_text {
+                    dw::DW_LLE_start_end.0
+                } else {
+                    dw::DW_LLE_offset_pair.0
+                });
             }
             for place in [stay.start, stay.end] {
                 match (is_text, version) {
@@ -91,7 +97,11 @@ impl<'a> Describer<'a> {
         let version = self.dwarf.version;
         let out = self.dwarf.blob(DebugSection::Macros);
         let name = if version >= 5 { dw::DW_AT_macros } else { dw::DW_AT_macro_info };
-        self.out.link(name, dw::DW_FORM_sec_offset, Link::Section(DebugSection::Macros, out.offset()));
+        self.out.link(
+            name,
+            dw::DW_FORM_sec_offset,
+            Link::Section(DebugSection::Macros, out.offset()),
+        );
         if version >= 5 {
             const HAS_LINE_TABLE: u8 = 2;
             out.number(version.into(), 2);
@@ -108,7 +118,10 @@ impl<'a> Describer<'a> {
             };
             let line = node.number(Field::Line) as u32;
             // Equal inclusions share a node, and once is enough. That also ends a cycle.
-            if node.is(Kind::MacroFile) && files.len() < LONGEST_CHAIN && !std::mem::replace(&mut self.mark(node).is_listed, true) {
+            if node.is(Kind::MacroFile)
+                && files.len() < LONGEST_CHAIN
+                && !std::mem::replace(&mut self.mark(node).is_listed, true)
+            {
                 let number = self.files.number(node.node(Field::File));
                 let out = self.dwarf.blob(DebugSection::Macros);
                 out.bytes.push(dw::DW_MACRO_start_file.0);
@@ -118,7 +131,11 @@ impl<'a> Describer<'a> {
             } else if node.is(Kind::Macro) {
                 let is_definition = node.number(Field::Tag) == u64::from(dw::DW_MACRO_define.0);
                 let out = self.dwarf.blob(DebugSection::Macros);
-                out.bytes.push(if is_definition { dw::DW_MACRO_define.0 } else { dw::DW_MACRO_undef.0 });
+                out.bytes.push(if is_definition {
+                    dw::DW_MACRO_define.0
+                } else {
+                    dw::DW_MACRO_undef.0
+                });
                 out.uleb(line);
                 let name = node.string(Field::Name);
                 match is_definition {

@@ -6,7 +6,9 @@
 
 use super::expression::{Located, Locator, piece};
 use super::holdings::{Analysis, Holdings};
-use crate::ir::{Binding, BindingCursor, DebugValues, DebugVariable, Meaning, SourceLoc, VariablePiece};
+use crate::ir::{
+    Binding, BindingCursor, DebugValues, DebugVariable, Meaning, SourceLoc, VariablePiece,
+};
 use crate::llvm::debug::{Expression, FunctionInfo, Graph};
 use crate::machine::tracking::{Computation, Datum, Tracking};
 use crate::machine::{Cond, Function, Marks, Op};
@@ -82,7 +84,11 @@ pub fn find_stays<'a>(
         function,
         tracking,
         debug,
-        expressions: info.declarations.iter().map(|it| Expression::of(graph.get(it.expression))).collect(),
+        expressions: info
+            .declarations
+            .iter()
+            .map(|it| Expression::of(graph.get(it.expression)))
+            .collect(),
         cursor: BindingCursor::default(),
         holdings: Holdings::default(),
         dependants: Vec::new(),
@@ -115,8 +121,15 @@ impl Walker<'_> {
                 piece: variable.piece,
             };
             let (start, out) = (self.stays.bytes.len(), &mut *self.stays.bytes);
-            if (Locator { function: self.function, holdings: &self.holdings, out }).locate(&located).is_some() {
-                let stay = Stay { start: places[0], end: places[places.len() - 1], bytes: self.stays.bytes.since(start) };
+            if (Locator { function: self.function, holdings: &self.holdings, out })
+                .locate(&located)
+                .is_some()
+            {
+                let stay = Stay {
+                    start: places[0],
+                    end: places[places.len() - 1],
+                    bytes: self.stays.bytes.since(start),
+                };
                 self.stays.all.push((home.variable, stay));
             }
         }
@@ -125,7 +138,9 @@ impl Walker<'_> {
     fn prepare(&mut self) {
         let Self { debug, tracking, dependants, .. } = self;
         for (binding, description) in debug.bindings.iter().zip(tracking.descriptions.iter()) {
-            for computation in description.words.iter().flat_map(|&word| &tracking.computations[word]) {
+            for computation in
+                description.words.iter().flat_map(|&word| &tracking.computations[word])
+            {
                 if let Computation::Datum(datum) = *computation {
                     dependants.push((datum, binding.variable));
                 }
@@ -147,7 +162,8 @@ impl Walker<'_> {
     fn shown_locs(&self) -> Vec<SourceLoc> {
         let (mut locs, mut last, mut first_unknown) = (Vec::new(), SourceLoc::NONE, 0);
         for (at, inst) in self.function.stream.iter().enumerate() {
-            let is_located = self.tracking.untagged(inst.loc) != SourceLoc::NONE && !inst.marks.has(Marks::BUILDS_FRAME);
+            let is_located = self.tracking.untagged(inst.loc) != SourceLoc::NONE
+                && !inst.marks.has(Marks::BUILDS_FRAME);
             if inst.op == Op::Label {
                 if last != SourceLoc::NONE {
                     (last, first_unknown) = (SourceLoc::NONE, at);
@@ -173,12 +189,16 @@ impl Walker<'_> {
         let (mut others, mut unconditional) = (Vec::new(), SourceLoc::NONE);
         let mut frameless = function.frameless.clone();
         frameless.sort_unstable();
-        let (mut missing_steps, step_count) = (function.frame_steps.len(), function.frame_steps.len());
+        let (mut missing_steps, step_count) =
+            (function.frame_steps.len(), function.frame_steps.len());
         for (at, (inst, loc)) in function.stream.iter().zip(self.shown_locs()).enumerate() {
-            self.step(|holdings, changed| analysis.before(at, holdings, &mut |datum| changed(datum)));
+            self.step(|holdings, changed| {
+                analysis.before(at, holdings, &mut |datum| changed(datum))
+            });
             if let (Op::Label, crate::machine::Detail::Label(label)) = (inst.op, inst.detail) {
                 if label.index() < function.blocks.len() {
-                    let is_bare = at == 0 || frameless.binary_search_by_key(&label.0, |block| block.0).is_ok();
+                    let is_bare = at == 0
+                        || frameless.binary_search_by_key(&label.0, |block| block.0).is_ok();
                     missing_steps = if is_bare { step_count } else { 0 };
                 }
                 continue;
@@ -190,10 +210,14 @@ impl Walker<'_> {
                 true => unconditional = loc,
                 false => others.extend((unconditional != loc).then_some(unconditional)),
             }
-            let is_lost = loc == SourceLoc::NONE || others.len() > MAX_MERGED || self.cursor.distance > budget;
+            let is_lost = loc == SourceLoc::NONE
+                || others.len() > MAX_MERGED
+                || self.cursor.distance > budget;
             self.enter(loc, &others, is_lost, missing_steps > 0);
             self.refresh(places[at]);
-            self.step(|holdings, changed| analysis.after(at, holdings, &mut |datum| changed(datum)));
+            self.step(|holdings, changed| {
+                analysis.after(at, holdings, &mut |datum| changed(datum))
+            });
             if inst.marks.has(Marks::BUILDS_FRAME) {
                 missing_steps = missing_steps.saturating_sub(1);
             } else if inst.marks.has(Marks::UNDOES_FRAME) && inst.cond == Cond::Always {
@@ -209,7 +233,8 @@ impl Walker<'_> {
     fn step(&mut self, apply: impl FnOnce(&mut Holdings, &mut dyn FnMut(Datum))) {
         let Self { holdings, dependants, first_dependants: firsts, stale, .. } = self;
         apply(holdings, &mut |datum| {
-            let own = &dependants[firsts[datum.index()] as usize..firsts[datum.index() + 1] as usize];
+            let own =
+                &dependants[firsts[datum.index()] as usize..firsts[datum.index() + 1] as usize];
             own.iter().for_each(|dependant| stale.add(dependant.1));
         });
     }
@@ -225,7 +250,8 @@ impl Walker<'_> {
         if (is_lost, is_frameless) != (self.is_lost, self.is_frameless) {
             (self.is_lost, self.is_frameless) = (is_lost, is_frameless);
             self.cursor.distance += debug.variables.len() / 16;
-            let is_bound = |&variable: &DebugVariable| self.cursor.binding(variable) != Binding::NONE;
+            let is_bound =
+                |&variable: &DebugVariable| self.cursor.binding(variable) != Binding::NONE;
             debug.variables.ids().filter(is_bound).for_each(|variable| self.stale.add(variable));
         }
         if is_lost {
@@ -236,7 +262,8 @@ impl Walker<'_> {
         for &other in others {
             let mut passed = Vec::new();
             self.cursor.move_to(debug, self.binding_at(other), |variable| passed.push(variable));
-            let theirs: Vec<Meaning> = passed.iter().map(|&it| self.cursor.meaning(debug, it)).collect();
+            let theirs: Vec<Meaning> =
+                passed.iter().map(|&it| self.cursor.meaning(debug, it)).collect();
             self.cursor.move_to(debug, own, |_| {});
             for (variable, meaning) in passed.into_iter().zip(theirs) {
                 if self.cursor.meaning(debug, variable) != meaning {
@@ -264,7 +291,9 @@ impl Walker<'_> {
             }
             self.open[variable] = bytes.map(|_| self.stays.all.len());
             match bytes {
-                Some(bytes) => self.stays.all.push((variable, Stay { start: place, end: place, bytes })),
+                Some(bytes) => {
+                    self.stays.all.push((variable, Stay { start: place, end: place, bytes }))
+                }
                 None => self.stays.bytes.truncate(start),
             }
         }
@@ -274,7 +303,8 @@ impl Walker<'_> {
         let binding = self.cursor.binding(variable);
         let description = self.tracking.descriptions.get(binding.index())?;
         let words = description.words.map(|word| &self.tracking.computations[word]);
-        let is_in_frame = |it: &Computation| matches!(it, Computation::SlotAddress(..) | Computation::InSlot(..));
+        let is_in_frame =
+            |it: &Computation| matches!(it, Computation::SlotAddress(..) | Computation::InSlot(..));
         if self.is_lost
             || words[0].is_empty()
             || self.ambiguous.binary_search(&variable).is_ok()
@@ -290,7 +320,8 @@ impl Walker<'_> {
             expression: self.expressions[meaning.record as usize],
             piece: self.debug.variables[variable].piece,
         };
-        Locator { function: self.function, holdings: &self.holdings, out: &mut self.stays.bytes }.locate(&located)
+        Locator { function: self.function, holdings: &self.holdings, out: &mut self.stays.bytes }
+            .locate(&located)
     }
 }
 
@@ -298,7 +329,9 @@ impl Walker<'_> {
 fn add_merged(merged: &[(SourceLoc, SourceLoc)], mut loc: SourceLoc, others: &mut Vec<SourceLoc>) {
     for next in 0..=MAX_MERGED {
         let first = merged.partition_point(|pair| pair.0 < loc);
-        for &(_, other) in merged[first..].iter().take_while(|pair| pair.0 == loc).take(MAX_MERGED + 1) {
+        for &(_, other) in
+            merged[first..].iter().take_while(|pair| pair.0 == loc).take(MAX_MERGED + 1)
+        {
             if !others.contains(&other) {
                 others.push(other);
             }
@@ -309,7 +342,14 @@ fn add_merged(merged: &[(SourceLoc, SourceLoc)], mut loc: SourceLoc, others: &mu
 }
 
 /// Makes one list of the stays of a variable's pieces. Where two overlap, neither counts.
-pub fn join_pieces(pieces: &[(Option<VariablePiece>, Stay)], from: &Pool<u8>, bytes: &mut Pool<u8>, out: &mut Vec<Stay>) {
+/// gdb takes pieces that are left off the end for something else than lost, so they are filled up to `size`.
+pub fn join_pieces(
+    size: u32,
+    pieces: &[(Option<VariablePiece>, Stay)],
+    from: &Pool<u8>,
+    bytes: &mut Pool<u8>,
+    out: &mut Vec<Stay>,
+) {
     let mut borders: Vec<(u32, bool, usize)> = Vec::new();
     for (at, (_, stay)) in pieces.iter().enumerate().filter(|(_, it)| it.1.start < it.1.end) {
         borders.extend([(stay.start, true, at), (stay.end, false, at)]);
@@ -318,13 +358,15 @@ pub fn join_pieces(pieces: &[(Option<VariablePiece>, Stay)], from: &Pool<u8>, by
     let (mut present, first) = (Vec::<usize>::new(), out.len());
     for (at, &(start, begins, number)) in borders.iter().enumerate() {
         match begins {
-            true => present.insert(present.partition_point(|&it| pieces[it].0 < pieces[number].0), number),
+            true => present
+                .insert(present.partition_point(|&it| pieces[it].0 < pieces[number].0), number),
             false => present.retain(|&it| it != number),
         }
         let Some(&(end, ..)) = borders.get(at + 1).filter(|next| next.0 > start) else { continue };
         let (mark, mut covered) = (bytes.len(), 0);
         for (part, stay) in present.iter().map(|&it| pieces[it]) {
-            let VariablePiece { start, len } = part.unwrap_or(VariablePiece { start: 0, len: u32::MAX });
+            let VariablePiece { start, len } =
+                part.unwrap_or(VariablePiece { start: 0, len: u32::MAX });
             if start < covered {
                 bytes.truncate(mark);
                 break;
@@ -334,6 +376,9 @@ pub fn join_pieces(pieces: &[(Option<VariablePiece>, Stay)], from: &Pool<u8>, by
             }
             bytes.extend_from_slice(&from[stay.bytes]);
             covered = start.saturating_add(len);
+        }
+        if bytes.len() > mark && covered < size {
+            piece(size - covered, bytes);
         }
         let own = bytes.since(mark);
         match out[first..].last_mut() {

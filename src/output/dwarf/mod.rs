@@ -18,11 +18,13 @@ mod holdings;
 mod lines;
 mod lists;
 mod locations;
+mod split;
 mod trace;
 mod types;
 mod unit;
 
 pub use frames::FrameRule;
+pub use split::SplitSections;
 pub use trace::{Tracer, Traces};
 
 use super::{Unit, words};
@@ -31,7 +33,7 @@ use crate::llvm::debug::{Graph, ModuleInfo, Nodes};
 use crate::target::Endian;
 use trace::Trace;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum DebugSection {
     Info,
     Abbreviations,
@@ -42,11 +44,22 @@ pub enum DebugSection {
     Locations,
     AddressRanges,
     Macros,
+    Addresses,
 }
 
 impl DebugSection {
-    pub const ALL: [Self; 9] =
-        [Self::Info, Self::Abbreviations, Self::Strings, Self::Ranges, Self::Lines, Self::Frames, Self::Locations, Self::AddressRanges, Self::Macros];
+    pub const ALL: [Self; 10] = [
+        Self::Info,
+        Self::Abbreviations,
+        Self::Strings,
+        Self::Ranges,
+        Self::Lines,
+        Self::Frames,
+        Self::Locations,
+        Self::AddressRanges,
+        Self::Macros,
+        Self::Addresses,
+    ];
 
     pub fn name(self, version: u16) -> &'static str {
         match self {
@@ -59,6 +72,7 @@ impl DebugSection {
             Self::Frames => ".debug_frame",
             Self::Locations if version >= 5 => ".debug_loclists",
             Self::Locations => ".debug_loc",
+            Self::Addresses => ".debug_addr",
             Self::AddressRanges => ".debug_aranges",
             Self::Macros if version >= 5 => ".debug_macro",
             Self::Macros => ".debug_macinfo",
@@ -67,7 +81,7 @@ impl DebugSection {
 }
 
 /// What a word of a [`Blob`] stands for.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Link {
     /// The address of a place in a function.
     Code(SymbolId, u32),
@@ -89,6 +103,10 @@ pub struct Blob {
 }
 
 impl Blob {
+    fn new(endian: Endian) -> Self {
+        Self { bytes: Vec::new(), links: Vec::new(), endian }
+    }
+
     fn offset(&self) -> u32 {
         self.bytes.len() as u32
     }
@@ -146,12 +164,16 @@ pub enum Directive {
 pub struct Dwarf {
     pub version: u16,
     /// In the order of [`DebugSection::ALL`].
-    pub blobs: [Blob; 9],
+    pub blobs: [Blob; DebugSection::ALL.len()],
     /// For assembly: the directory and name of each file, from number 0.
     pub files: Vec<(Vec<u8>, Vec<u8>)>,
     /// For assembly, in no order.
     pub directives: Vec<(SymbolId, u32, Directive)>,
+    /// What goes to the `.dwo` file, if there is to be one.
+    pub split: SplitSections,
     is_text: bool,
+    /// The blobs are now those of a split unit.
+    is_split: bool,
     has_address_ranges: bool,
 }
 
@@ -175,10 +197,12 @@ impl Dwarf {
         let endian = unit.module.target.endian;
         let mut dwarf = Self {
             version: info.version.clamp(4, 5),
-            blobs: DebugSection::ALL.map(|_| Blob { bytes: Vec::new(), links: Vec::new(), endian }),
+            blobs: DebugSection::ALL.map(|_| Blob::new(endian)),
             files: Vec::new(),
             directives: Vec::new(),
+            split: Vec::new(),
             is_text,
+            is_split: false,
             has_address_ranges: unit.options.lists_address_ranges,
         };
         let (mut earlier, mut local_count) = (Vec::new(), 0);
@@ -211,7 +235,7 @@ impl Dwarf {
         let no_nodes = Nodes::default();
         let graph = Graph::new(&info.nodes, &no_nodes, 0..0, 0);
         let key_count = info.nodes.len() + local_count;
-        unit::describe_all(&mut dwarf, unit.module, info, &graph, &functions, key_count);
+        unit::describe_all(&mut dwarf, unit, info, &graph, &functions, key_count);
         dwarf
     }
 

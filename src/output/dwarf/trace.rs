@@ -178,7 +178,8 @@ impl Tracer {
         }
         // An unoptimised function has no bindings, so a value counts only if it is the variable's one value.
         let has_values = !subprogram.has(Field::FunctionFlags, function_flags::OPTIMIZED);
-        let is_unfollowed = |it: &&Declaration| source.debug.is_none() && (has_values || !it.is_value);
+        let is_unfollowed =
+            |it: &&Declaration| source.debug.is_none() && (has_values || !it.is_value);
         for declared in info.declarations.iter().filter(is_unfollowed) {
             let Some(variable) = graph.get(declared.variable) else { continue };
             let scope = self.scope(&graph, (variable.link(Field::Scope), declared.inlined_at));
@@ -213,10 +214,15 @@ impl Tracer {
     ) {
         // They are numbered as they are met, so that the order does not depend on the ids of nodes.
         let mut numbers = HashMap::default();
-        let mut variables: Vec<_> = debug.variables.ids().map(|id| {
-            let Declaration { variable, inlined_at, .. } = info.declarations[debug.variables[id].record as usize];
-            (*numbers.entry((variable, inlined_at)).or_insert(id), id, variable, inlined_at)
-        }).collect();
+        let mut variables: Vec<_> = debug
+            .variables
+            .ids()
+            .map(|id| {
+                let Declaration { variable, inlined_at, .. } =
+                    info.declarations[debug.variables[id].record as usize];
+                (*numbers.entry((variable, inlined_at)).or_insert(id), id, variable, inlined_at)
+            })
+            .collect();
         variables.sort_unstable();
         let mut pieces = Vec::new();
         for group in variables.chunk_by(|a, b| a.0 == b.0) {
@@ -224,7 +230,8 @@ impl Tracer {
             let Some(variable) = graph.get(node) else { continue };
             let scope = self.scope(graph, (variable.link(Field::Scope), inlined_at));
             let spans = &out.spans.as_slice()[first_span..];
-            let spans = &spans[spans.partition_point(|it| it.scope < scope)..spans.partition_point(|it| it.scope <= scope)];
+            let spans = &spans[spans.partition_point(|it| it.scope < scope)
+                ..spans.partition_point(|it| it.scope <= scope)];
             let is_in_scope = |stay: &Stay| {
                 let next = spans.get(spans.partition_point(|span| span.end <= stay.start));
                 scope == 0 || next.is_some_and(|span| span.start < stay.end)
@@ -233,11 +240,30 @@ impl Tracer {
             for &(_, id, ..) in group {
                 let first = stays.all.partition_point(|stay| stay.0 < id);
                 let own = stays.all[first..].iter().take_while(|stay| stay.0 == id);
-                pieces.extend(own.filter(|stay| is_in_scope(&stay.1)).map(|stay| (debug.variables[id].piece, stay.1)));
+                pieces.extend(
+                    own.filter(|stay| is_in_scope(&stay.1))
+                        .map(|stay| (debug.variables[id].piece, stay.1)),
+                );
             }
             let first = out.stays.len();
-            locations::join_pieces(&pieces, &stays.bytes, &mut out.expressions, &mut out.stays);
-            out.variables.push(Variable { scope, node, place: None, stays: out.stays.since(first) });
+            let types =
+                std::iter::successors(variable.node(Field::Type), |ty| ty.node(Field::Type));
+            let bits = types
+                .take(super::unit::LONGEST_CHAIN)
+                .find_map(|ty| ty.constant(Field::Size).filter(|&it| it > 0));
+            locations::join_pieces(
+                (bits.unwrap_or(0) / 8) as u32,
+                &pieces,
+                &stays.bytes,
+                &mut out.expressions,
+                &mut out.stays,
+            );
+            out.variables.push(Variable {
+                scope,
+                node,
+                place: None,
+                stays: out.stays.since(first),
+            });
         }
     }
 

@@ -14,6 +14,7 @@ use super::lines::{self, Files};
 use super::{Blob, DebugSection, Dwarf, Link, Traced};
 use crate::ir::{Module, SymbolId};
 use crate::llvm::debug::{Field, Graph, Kind, ModuleInfo, Node, NodeId};
+use crate::output::Unit;
 
 /// The unit's own entry.
 pub const ROOT: Entry = Entry(0);
@@ -50,7 +51,7 @@ pub struct Describer<'a> {
 
 pub(super) fn describe_all<'a>(
     dwarf: &'a mut Dwarf,
-    module: &'a Module,
+    whole: &'a Unit<'a>,
     info: &'a ModuleInfo,
     graph: &'a Graph<'a>,
     functions: &'a [Traced<'a>],
@@ -61,7 +62,7 @@ pub(super) fn describe_all<'a>(
     let mut describer = Describer {
         files: Files::new(dwarf),
         dwarf,
-        module,
+        module: whole.module,
         out: Entries::default(),
         symbols: info.globals.iter().map(|&(symbol, node)| (node, symbol)).collect(),
         expressions: HashMap::default(),
@@ -70,31 +71,87 @@ pub(super) fn describe_all<'a>(
         marks: vec![Mark::default(); key_count],
         queue: VecDeque::new(),
     };
+    let mut skeleton = None;
     for unit in info.units.iter().filter_map(|&unit| graph.get(unit)) {
         if unit.number(Field::Emission) != 0 {
-            describer.describe_unit(unit, &by_unit.remove(&unit.id).unwrap_or_default());
+            let functions = by_unit.remove(&unit.id).unwrap_or_default();
+            describer.unit += 1;
+            describer.files.number(unit.node(Field::File));
+            skeleton =
+                whole.split_file.map(|name| describer.describe_skeleton(unit, &functions, name));
+            describer.describe_unit(unit, &functions, skeleton.as_mut());
         }
     }
 
-    let Describer { dwarf, out, files, unit, .. } = describer;
-    dwarf.blob(DebugSection::Strings).bytes = out.strings;
-    if unit > 0 {
-        dwarf.blob(DebugSection::Abbreviations).bytes.push(0);
-    }
-    for lists in [DebugSection::Ranges, DebugSection::Locations] {
-        if dwarf.version >= 5 && dwarf.blob(lists).offset() > 0 {
-            dwarf.blob(lists).close(4);
-        }
+    let Describer { dwarf, out, files, .. } = describer;
+    dwarf.complete(out.strings);
+    if let Some(skeleton) = skeleton {
+        let unit = std::mem::replace(&mut dwarf.blobs, skeleton);
+        dwarf.split_off(unit);
     }
     let paths = files.paths.first().into_iter().chain(&files.paths);
     dwarf.files = paths.map(|&(directory, name)| (directory.to_vec(), name.to_vec())).collect();
 }
 
+type Blobs = [Blob; DebugSection::ALL.len()];
+
+impl Dwarf {
+    fn complete(&mut self, strings: Vec<u8>) {
+        self.blob(DebugSection::Strings).bytes = strings;
+        if self.blob(DebugSection::Info).offset() > 0 {
+            self.blob(DebugSection::Abbreviations).bytes.push(0);
+        }
+        for lists in [DebugSection::Ranges, DebugSection::Locations] {
+            if self.version >= 5 && self.blob(lists).offset() > 0 {
+                self.blob(lists).close(4);
+            }
+        }
+    }
+}
+
 impl<'a> Describer<'a> {
-    fn describe_unit(&mut self, unit: Node<'a>, functions: &[&'a Traced<'a>]) {
-        self.unit += 1;
+    /// Writes what a split unit leaves in the object, and returns those blobs. The unit gets new ones.
+    fn describe_skeleton(
+        &mut self,
+        unit: Node<'a>,
+        functions: &[&Traced],
+        name: &'a [u8],
+    ) -> Blobs {
+        let root = self.out.reserve();
+        self.out.start(root, dw::DW_TAG_skeleton_unit);
+        self.out.string(dw::DW_AT_dwo_name, name);
+        let addresses = Link::Section(DebugSection::Addresses, super::split::TABLE_HEADER);
+        self.out.link(dw::DW_AT_addr_base, dw::DW_FORM_sec_offset, addresses);
+        self.link_tables(unit, functions);
+        self.write_unit(dw::DW_UT_skeleton);
+        self.dwarf.complete(std::mem::take(&mut self.out).strings);
+        (self.out.is_split, self.dwarf.is_split) = (true, true);
+        let fresh = DebugSection::ALL.map(|_| Blob::new(self.module.target.endian));
+        std::mem::replace(&mut self.dwarf.blobs, fresh)
+    }
+
+    /// Gives a unit's entry what depends on the link: its lines, its code and its macros.
+    fn link_tables(&mut self, unit: Node<'a>, functions: &[&Traced]) {
+        let directory =
+            unit.node(Field::File).map_or(&b""[..], |file| file.string(Field::Directory));
+        self.out.string(dw::DW_AT_comp_dir, directory);
+        let table =
+            Link::Section(DebugSection::Lines, self.dwarf.blob(DebugSection::Lines).offset());
+        self.out.link(dw::DW_AT_stmt_list, dw::DW_FORM_sec_offset, table);
+        self.unit_ranges(functions);
+        self.macros(unit, table);
+        if self.dwarf.has_address_ranges && !functions.is_empty() {
+            self.address_ranges(functions);
+        }
+    }
+
+    fn describe_unit(
+        &mut self,
+        unit: Node<'a>,
+        functions: &[&'a Traced<'a>],
+        skeleton: Option<&mut Blobs>,
+    ) {
         let file = unit.node(Field::File);
-        self.files.number(file);
         let root = self.out.reserve();
         self.out.start(root, dw::DW_TAG_compile_unit);
         // gdb believes where the line table says that a prologue ends only if the producer starts with
@@ -103,17 +160,9 @@ impl<'a> Describer<'a> {
         let start = memchr::memmem::find(producer, b"clang version").unwrap_or(0);
         self.out.string(dw::DW_AT_producer, &producer[start..]);
         self.out.unsigned(dw::DW_AT_language, unit.number(Field::Language) & 0xffff);
-        for (name, field) in [(dw::DW_AT_name, Field::Name), (dw::DW_AT_comp_dir, Field::Directory)]
-        {
-            self.out.string(name, file.map_or(b"", |file| file.string(field)));
-        }
-        let table =
-            Link::Section(DebugSection::Lines, self.dwarf.blob(DebugSection::Lines).offset());
-        self.out.link(dw::DW_AT_stmt_list, dw::DW_FORM_sec_offset, table);
-        self.unit_ranges(functions);
-        self.macros(unit, table);
-        if self.dwarf.has_address_ranges && !functions.is_empty() {
-            self.address_ranges(functions);
+        self.out.string(dw::DW_AT_name, file.map_or(b"", |file| file.string(Field::Name)));
+        if skeleton.is_none() {
+            self.link_tables(unit, functions);
         }
 
         let globals =
@@ -128,8 +177,7 @@ impl<'a> Describer<'a> {
             self.describe(entry, node);
         }
 
-        let endian = self.module.target.endian;
-        let mut program = Blob { bytes: Vec::new(), links: Vec::new(), endian };
+        let mut program = Blob::new(self.module.target.endian);
         functions.iter().for_each(|it| lines::add(self.dwarf, &mut program, &mut self.files, it));
         // An assembler makes one table for all units.
         if !self.dwarf.is_text {
@@ -137,17 +185,24 @@ impl<'a> Describer<'a> {
             let home = file.map_or(&b""[..], |file| file.string(Field::Directory));
             lines::write(self.dwarf, home, &files, &mut program);
         }
-        self.write_unit();
+        let Some(skeleton) = skeleton else { return self.write_unit(dw::DW_UT_compile) };
+        std::mem::swap(
+            &mut skeleton[DebugSection::Lines as usize],
+            self.dwarf.blob(DebugSection::Lines),
+        );
+        self.write_unit(dw::DW_UT_split_compile);
     }
 
-    fn write_unit(&mut self) {
+    fn write_unit(&mut self, kind: gimli::DwUt) {
         let version = self.dwarf.version;
         let [info, abbreviations, ..] = &mut self.dwarf.blobs;
         let (start, body) = (info.offset(), info.open());
         info.number(version.into(), 2);
-        info.bytes.extend(if version >= 5 { &[dw::DW_UT_compile.0, 4][..] } else { &[] });
+        info.bytes.extend([kind.0, 4].into_iter().filter(|_| version >= 5));
         info.link(Link::Section(DebugSection::Abbreviations, 0));
         info.bytes.extend(if version >= 5 { &[][..] } else { &[4] });
+        // For the id that a skeleton and its unit share.
+        info.number(0, if kind == dw::DW_UT_compile { 0 } else { 8 });
         self.out.write(start, info, abbreviations);
         info.close(body);
     }
@@ -173,8 +228,13 @@ impl<'a> Describer<'a> {
         if !is_single {
             self.start_ranges();
             if is_compact {
+                let base = if self.dwarf.is_split {
+                    dw::DW_RLE_base_addressx
+                } else {
+                    dw::DW_RLE_base_address
+                };
                 let out = self.dwarf.blob(DebugSection::Ranges);
-                out.bytes.push(dw::DW_RLE_base_address.0);
+                out.bytes.push(base.0);
                 out.link(Link::Code(symbol, 0));
             }
         }

@@ -6,15 +6,17 @@ use object::elf;
 use super::Object;
 use super::contents::Contents;
 use super::symbols::Sym;
+use crate::error::{Error, Result};
 use crate::llvm::debug::ModuleInfo;
-use crate::output::dwarf::{DebugSection, Dwarf, Link};
+use crate::output::dwarf::{DebugSection, Dwarf, Link, SplitSections};
 use crate::output::sections::{Header, MERGE, STRINGS, Section};
 use crate::output::{Unit, words};
 
 impl Object<'_> {
-    pub(super) fn add_debug_info(&mut self, unit: &Unit, info: &ModuleInfo) {
+    /// Returns the sections that are split off.
+    pub(super) fn add_debug_info(&mut self, unit: &Unit, info: &ModuleInfo) -> SplitSections {
         let section_of = |function| self.address(function).map(|(section, _)| section);
-        let Dwarf { version, blobs, .. } = Dwarf::new(unit, info, false, section_of);
+        let Dwarf { version, blobs, split, .. } = Dwarf::new(unit, info, false, section_of);
         let sections = DebugSection::ALL.map(|kind| {
             let mut header = Header::new(kind.name(version).as_bytes(), elf::SHT_PROGBITS, 0);
             match kind {
@@ -42,7 +44,9 @@ impl Object<'_> {
                         (Some(self.symbols.of_section(home)), start + place)
                     }
                     Link::Length(_, start, end) => (None, end - start),
-                    Link::Symbol(id) | Link::ThreadOffset(id) | Link::StaticOffset(id) => (Some(Sym::of(id)), 0),
+                    Link::Symbol(id) | Link::ThreadOffset(id) | Link::StaticOffset(id) => {
+                        (Some(Sym::of(id)), 0)
+                    }
                     Link::Section(kind, offset) => (
                         Some(self.symbols.of_section(sections[kind as usize])),
                         starts[kind as usize] + offset,
@@ -63,6 +67,25 @@ impl Object<'_> {
                 self.compress(section);
             }
         }
+        split
+    }
+
+    /// The `.dwo` file.
+    pub(super) fn split_file(&self, sections: SplitSections) -> Result<Vec<u8>> {
+        let is_big_endian = self.module.target.is_big_endian();
+        let endian =
+            if is_big_endian { object::Endianness::Big } else { object::Endianness::Little };
+        let mut file = object::write::Object::new(
+            object::BinaryFormat::Elf,
+            object::Architecture::Arm,
+            endian,
+        );
+        for (name, bytes) in sections {
+            let section =
+                file.add_section(Vec::new(), name.into_bytes(), object::SectionKind::Debug);
+            file.set_section_data(section, bytes, 1);
+        }
+        file.write().map_err(|cause| Error::internal(format!("cannot make the .dwo file: {cause}")))
     }
 
     /// Puts a compression header and a zlib stream in place of the contents, if they are shorter.

@@ -47,7 +47,7 @@ struct Object<'a> {
     bound: HashSet<Sym>,
 }
 
-pub fn write(mut unit: Unit, out: &mut dyn Write) -> Result<()> {
+pub fn write(mut unit: Unit, out: &mut dyn Write) -> Result<Option<Vec<u8>>> {
     let module = unit.module;
     let source = unit.assembly();
     let assembled = assembly::Assembled::new(&unit, &source)?;
@@ -89,12 +89,14 @@ pub fn write(mut unit: Unit, out: &mut dyn Write) -> Result<()> {
     object.add_records(&unit);
     object.add_written_relocations(&source.relocations)?;
     #[cfg(feature = "dwarf")]
-    if let Some(info) = unit.debug {
-        object.add_debug_info(&unit, info);
-    }
+    let split = unit.debug.map(|info| object.add_debug_info(&unit, info)).unwrap_or_default();
+    #[cfg(feature = "dwarf")]
+    let split_file = unit.split_file.map(|_| object.split_file(split)).transpose()?;
+    #[cfg(not(feature = "dwarf"))]
+    let split_file = None;
     object.sections.find(Header::new(&b".note.GNU-stack"[..], abi::SHT_PROGBITS, 0));
     object.add_attributes(&source.attributes);
-    elf::write(object, out)
+    elf::write(object, out).map(|()| split_file)
 }
 
 impl<'a> Object<'a> {

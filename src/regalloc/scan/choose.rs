@@ -102,7 +102,9 @@ impl Scanner<'_> {
             let (low, lasts) = self.unpromised(candidates & RegSet::LOW, kind, from, soon);
             if lasts && !low.is_empty() {
                 candidates = low;
-            } else if self.home(var).is_none() && let Some(reg) = self.idle_low_register(allowed & !locks.read) {
+            } else if self.home(var).is_none()
+                && let Some(reg) = self.idle_low_register(allowed & !locks.read)
+            {
                 return Some(reg);
             }
         }
@@ -135,7 +137,9 @@ impl Scanner<'_> {
         let mut rest = allowed & RegSet::LOW & !self.registers.dirty;
         let holders = std::iter::from_fn(|| self.registers.next_holder(&mut rest));
         let (var, reg) = holders
-            .filter(|&(var, reg)| self.home(var).is_none() && distances[reg.first_unit() as usize] > WINDOW as u8)
+            .filter(|&(var, reg)| {
+                self.home(var).is_none() && distances[reg.first_unit() as usize] > WINDOW as u8
+            })
             .max_by_key(|&(_, reg)| distances[reg.first_unit() as usize])?;
         self.registers.release(var);
         Some(reg)

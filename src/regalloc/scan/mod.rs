@@ -75,7 +75,11 @@ struct Scanner<'a> {
 
 impl Buffers {
     /// Each block by rank, and what is in registers where it starts. Some of that may be dead there.
-    pub fn entry_states(&self, function: &Function, positions: &Positions) -> Vec<(Block, Vec<Held>)> {
+    pub fn entry_states(
+        &self,
+        function: &Function,
+        positions: &Positions,
+    ) -> Vec<(Block, Vec<Held>)> {
         let state = |rank: usize| match positions.in_edges(rank) {
             [only] if function.edge(only.edge).moves.is_empty() => self.exits[only.from as usize],
             _ => self.entries[rank],
@@ -185,7 +189,10 @@ impl Scanner<'_> {
             self;
         may_skip_frame.clear();
         may_skip_frame.resize(function.order.len(), false);
-        if !self.assignment.exists || !function.needs.makes_calls || function.attributes.goal != Goal::Speed {
+        if !self.assignment.exists
+            || !function.needs.makes_calls
+            || function.attributes.goal != Goal::Speed
+        {
             return;
         }
         let mut calls = liveness.calls.iter().rev().peekable();

@@ -321,7 +321,11 @@ impl<'a> Calls<'_, 'a> {
 
     fn can_reuse_frame(&self, call: Classified) -> bool {
         let attributes = &self.source.attributes;
-        if call.stack_bytes > self.state.entry.stack_bytes || attributes.interrupt.is_some() || attributes.is_secure_entry || call.call.is_non_secure {
+        if call.stack_bytes > self.state.entry.stack_bytes
+            || attributes.interrupt.is_some()
+            || attributes.is_secure_entry
+            || call.call.is_non_secure
+        {
             return false;
         }
         if self.forwards_variadic_registers(call) && call.next_core > self.state.entry.next_core {

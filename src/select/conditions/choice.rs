@@ -64,7 +64,8 @@ impl Conditions<'_, '_> {
         let Some((op, ..)) = joint(self, cond).filter(|_| is_word) else { return false };
         let (mut tests, mut rest) = (Vec::new(), vec![cond]);
         while let Some(part) = rest.pop() {
-            match joint(self, part).filter(|it| it.0 == op && tests.len() + rest.len() < MOST_TESTS) {
+            match joint(self, part).filter(|it| it.0 == op && tests.len() + rest.len() < MOST_TESTS)
+            {
                 Some((_, a, b)) => rest.extend([b, a]),
                 None => tests.push(part),
             }

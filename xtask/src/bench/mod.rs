@@ -5,6 +5,7 @@ mod cycles;
 pub mod hot;
 mod listing;
 mod profile;
+pub mod size;
 pub mod timing;
 mod wasm;
 
@@ -51,8 +52,8 @@ struct Bench {
     reference: Compiler,
 }
 
-/// The code generator alone, the optimiser with it, all that a user waits for, and WebAssembly.
-const MODES: &[&str] = &["O2:O2", "raw:opt", "O2:build", "O2:wasm"];
+/// The code generator alone, the optimiser with it, all that a user waits for, WebAssembly, and size.
+const MODES: &[&str] = &["O2:O2", "raw:opt", "O2:build", "O2:wasm", "Os:firmware"];
 
 pub fn run(options: flags::Bench) -> Result<()> {
     let target = Linux::named(options.target.as_deref().unwrap_or("arm"))?;
@@ -70,6 +71,7 @@ pub fn run(options: flags::Bench) -> Result<()> {
             (level, "build") => {
                 builds::run(&armlet.program, &programs, target, &clang_flags(level))?
             }
+            (level, "firmware") => size::firmware(&armlet.program, &programs, &clang_flags(level))?,
             (_, "wasm") => wasm::run(&armlet, &programs, target)?,
             levels => measure_modules(&options, &armlet, &programs, target, levels)?,
         }

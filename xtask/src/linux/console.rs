@@ -11,7 +11,7 @@ const PROMPT: &str = "/ # ";
 /// What is typed, and a line of the answer. They use both cores, pipes, signals, timers, files and
 /// floats.
 const DIALOGUE: &[(&str, &str)] = &[
-    ("busybox --install -s /bin; echo $((6 * 7))", "42"),
+    ("/bin/busybox --install -s /bin; echo $((6 * 7))", "42"),
     ("mount -t proc proc /proc; grep -c ^processor /proc/cpuinfo", "2"),
     ("printf abc | md5sum", "900150983cd24fb0d6963f7d28e17f72  -"),
     (
