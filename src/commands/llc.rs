@@ -260,6 +260,7 @@ impl Job {
             }
             "O0" => self.options.level = OptLevel::O0,
             "O1" | "O2" | "O3" => self.options.level = OptLevel::O2,
+            "Og" => (self.options.level, self.options.is_for_debugging) = (OptLevel::O2, true),
             "O" => {
                 self.options.level = match flag.text()?.as_str() {
                     "0" => OptLevel::O0,

@@ -55,6 +55,7 @@ pub fn compile_llvm(
         relocation: options.relocation,
         frame_pointer: options.frame_pointer,
         loop_align: options.loop_align,
+        is_for_debugging: options.is_for_debugging,
         skips_fast_paths: options.inspection.skips_fast_paths,
         traps_unreachable: options.traps_unreachable,
     };

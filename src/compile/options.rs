@@ -31,6 +31,8 @@ pub struct Options {
     pub frame_pointer: Option<FramePointer>,
     /// Each loop of an optimised function starts at a multiple of this.
     pub loop_align: Align,
+    /// `-Og`: optimise only in ways that keep each variable visible.
+    pub is_for_debugging: bool,
     pub function_sections: bool,
     pub data_sections: bool,
     /// The other choices about sections.

@@ -47,6 +47,7 @@ pub struct ReadOptions {
     /// For the functions that do not say.
     pub frame_pointer: Option<FramePointer>,
     pub loop_align: crate::ir::Align,
+    pub is_for_debugging: bool,
     pub skips_fast_paths: bool,
     /// If absent, only for a module that rustc wrote.
     pub traps_unreachable: Option<bool>,

@@ -84,7 +84,7 @@ fn meaning(group: &Group, options: &ReadOptions) -> Attributes {
         skips_fast_paths: options.skips_fast_paths,
         saves_float_state: has(Traits::SAVES_FLOAT_STATE),
         inlining: super::translate::inlining(group.traits),
-        is_for_debugging: has(Traits::OPTIMIZE_FOR_DEBUGGING),
+        is_for_debugging: options.is_for_debugging || has(Traits::OPTIMIZE_FOR_DEBUGGING),
         pipeline: Pipeline::of(
             [&group.tuned_cpu, &group.cpu]
                 .into_iter()

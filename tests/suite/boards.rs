@@ -88,7 +88,10 @@ pub fn trials() -> Vec<Trial> {
             }
             if let Machine::CortexM(_) = board.machine {
                 add("systick", Box::new(systick));
-                add("position-independent", Box::new(position_independent));
+                // It is linked by lld, which lacks the option that places code for the other boards.
+                if board.machine != M23.machine {
+                    add("position-independent", Box::new(position_independent));
+                }
                 if board.machine == M23.machine {
                     add("security", Box::new(security));
                 }
@@ -160,6 +163,8 @@ fn position_independent(build: Build<'_>) -> Result<()> {
             object,
             format!("-B{}", testbed::llvm_path("").display()).into(),
             "-fuse-ld=lld".into(),
+            "-T".into(),
+            source.with_extension("ld"),
         ])?;
     }
     Ok(())

@@ -37,6 +37,7 @@ impl Settings {
                 "ropi-rwpi" => Relocation::RopiRwpi,
                 _ => Relocation::Static,
             }),
+            is_for_debugging: level == "g",
             frame_sizes: stack_usage.is_some(),
             ..Options::default()
         };

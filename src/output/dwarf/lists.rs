@@ -33,33 +33,33 @@ impl<'a> Describer<'a> {
             _ => {}
         }
         let (version, is_text) = (self.dwarf.version, self.dwarf.is_text);
-        let base =
-            if self.dwarf.is_split { dw::DW_LLE_base_addressx } else { dw::DW_LLE_base_address };
+        // gdb 13 ignores a base address in a `.dwo` file.
+        let is_split = self.dwarf.is_split;
         let out = self.dwarf.blob(DebugSection::Locations);
         out.start_lists(version);
         let list = Link::Section(DebugSection::Locations, out.offset());
         // Only in an object are distances known.
-        if !is_text {
+        if !is_text && !is_split {
             match version {
-                5.. => out.bytes.push(base.0),
+                5.. => out.bytes.push(dw::DW_LLE_base_address.0),
                 _ => out.number(u32::MAX, 4),
             }
             out.link(Link::Code(symbol, 0));
         }
         for stay in stays {
-            if version >= 5 {
-                out.bytes.push(if is_text {
-                    dw::DW_LLE_start_end.0
-                } else {
-                    dw::DW_LLE_offset_pair.0
-                });
-            }
-            for place in [stay.start, stay.end] {
-                match (is_text, version) {
-                    (true, _) => out.link(Link::Code(symbol, place)),
-                    (false, 5..) => out.uleb(place),
-                    (false, _) => out.number(place, 4),
-                }
+            let ends = [stay.start, stay.end];
+            if is_split {
+                out.bytes.push(dw::DW_LLE_startx_length.0);
+                out.link(Link::Code(symbol, stay.start));
+                out.uleb(stay.end - stay.start);
+            } else if is_text {
+                out.bytes.extend((version >= 5).then_some(dw::DW_LLE_start_end.0));
+                ends.iter().for_each(|&place| out.link(Link::Code(symbol, place)));
+            } else if version >= 5 {
+                out.bytes.push(dw::DW_LLE_offset_pair.0);
+                ends.iter().for_each(|&place| out.uleb(place));
+            } else {
+                ends.iter().for_each(|&place| out.number(place, 4));
             }
             match version {
                 5.. => out.uleb(stay.bytes.len() as u32),

@@ -109,9 +109,10 @@ both_equal:
 	.cantunwind
 .LF7_0:
 	cmp	r0, #1
-	cmpeq	r1, #2
-	moveq	r3, r2
-	mov	r0, r3
+	movne	r2, r3
+	cmp	r1, #2
+	movne	r2, r3
+	mov	r0, r2
 	bx	lr
 .LF7_end:
 	.size	both_equal, .LF7_end-.LF7_start

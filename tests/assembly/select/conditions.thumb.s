@@ -115,10 +115,12 @@ both_equal:
 	.cantunwind
 .LF7_0:
 	cmp	r0, #1
-	itt	eq
-	cmpeq	r1, #2
-	moveq	r3, r2
-	mov	r0, r3
+	it	ne
+	movne	r2, r3
+	cmp	r1, #2
+	it	ne
+	movne	r2, r3
+	mov	r0, r2
 	bx	lr
 .LF7_end:
 	.size	both_equal, .LF7_end-.LF7_start

@@ -8,7 +8,7 @@ all:
 	.fnstart
 	.cantunwind
 .LF0_0:
-	push	{r4, r5, r6, r7, r8, lr}
+	push	{r3, r4, r5, r6, r7, lr}
 	mov	r5, r0
 	mov	r4, r1
 	mov	r6, r2
@@ -26,7 +26,7 @@ all:
 	movs	r1, #0
 	mov	r2, r6
 	bl	memset
-	pop	{r4, r5, r6, r7, r8, pc}
+	pop	{r3, r4, r5, r6, r7, pc}
 .LF0_end:
 	.size	all, .LF0_end-.LF0_start
 	.fnend
@@ -40,11 +40,12 @@ memcpy:
 	.fnstart
 	.cantunwind
 .LF1_0:
-	ldm	r1, {r2, r3, r12}
+	push	{r4, lr}
+	ldm	r1, {r2, r3, r4}
 	ldr	r1, [r1, #12]
-	stm	r0, {r2, r3, r12}
+	stm	r0, {r2, r3, r4}
 	str	r1, [r0, #12]
-	bx	lr
+	pop	{r4, pc}
 .LF1_end:
 	.size	memcpy, .LF1_end-.LF1_start
 	.fnend

@@ -116,8 +116,8 @@ tenth:
 .LF7_0:
 	movw	r1, #52429
 	movt	r1, #52428
-	umull	r0, r1, r0, r1
-	lsr	r0, r1, #3
+	umull	r1, r0, r0, r1
+	lsr	r0, r0, #3
 	bx	lr
 .LF7_end:
 	.size	tenth, .LF7_end-.LF7_start
