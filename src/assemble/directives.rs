@@ -131,7 +131,7 @@ pub enum Target {
 pub enum Unwind {
     Start,
     End,
-    CannotUnwind,
+    Forbidden,
     Personality,
     PersonalityIndex,
     HandlerData,
@@ -273,7 +273,7 @@ pub const TABLE: &[(&str, Directive)] = {
 
         ("fnstart",                         D::Unwind(Unwind::Start)),
         ("fnend",                           D::Unwind(Unwind::End)),
-        ("cantunwind",                      D::Unwind(Unwind::CannotUnwind)),
+        ("cantunwind",                      D::Unwind(Unwind::Forbidden)),
         ("personality",                     D::Unwind(Unwind::Personality)),
         ("personalityindex",                D::Unwind(Unwind::PersonalityIndex)),
         ("handlerdata",                     D::Unwind(Unwind::HandlerData)),

@@ -13,6 +13,8 @@ use crate::error::Result;
 use crate::ir::Module;
 use crate::machine::{Operator, Source};
 
+type NamedFact = (String, Fact);
+
 /// The alignment of a common symbol that states none.
 const COMMON_ALIGN: u32 = 8;
 
@@ -202,7 +204,7 @@ impl Facts {
         mut self,
         module: &Module,
         symbols: &mut Symbols,
-    ) -> Result<(Vec<(String, Fact)>, Vec<Relocation>)> {
+    ) -> Result<(Vec<NamedFact>, Vec<Relocation>)> {
         for name in std::mem::take(&mut symbols.entries) {
             self.set_type(symbols, &name, SymbolType::Function);
         }

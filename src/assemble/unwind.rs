@@ -109,7 +109,7 @@ impl Open {
     fn describe(&mut self, kind: Unwind, operands: &str, symbols: &Symbols) -> Outcome {
         let scanner = Scanner::new(operands, symbols);
         match kind {
-            Unwind::CannotUnwind => self.cannot_unwind = true,
+            Unwind::Forbidden => self.cannot_unwind = true,
             Unwind::Personality => {
                 let name = scanner.whole(Scanner::name).ok_or("expected a name")?;
                 self.personality = Some(Personality::Named(name));
@@ -168,8 +168,8 @@ fn amend_function(
 ) -> Outcome {
     let function = &mut sections.stream().function;
     match kind {
-        Unwind::CannotUnwind if function.landings.is_empty() => function.stops_unwinding = true,
-        Unwind::CannotUnwind => {
+        Unwind::Forbidden if function.landings.is_empty() => function.stops_unwinding = true,
+        Unwind::Forbidden => {
             return Err("its function catches exceptions, or cleans up after them");
         }
         Unwind::Start

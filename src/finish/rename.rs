@@ -77,9 +77,9 @@ pub fn spread_temporaries(window: &mut Window, usable: RegSet, live_after: &mut 
             if inst != *window.get(user) {
                 window.set(user, inst);
             }
-            if user < end {
-                live_after[user] = live_after[user] & !old.units() | new.units();
-            }
+        }
+        for live in &mut live_after[at..end] {
+            *live = *live & !old.units() | new.units();
         }
     }
 }

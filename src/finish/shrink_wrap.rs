@@ -137,7 +137,7 @@ impl ShrinkWrap {
 fn needs_frame(inst: &Inst, function: &Function) -> bool {
     let mut guarded = RegSet::CALLEE_SAVED;
     if function.attributes.target.has(Features::RESERVE_R9) {
-        guarded = guarded & !PReg::PINNED.units();
+        guarded &= !PReg::PINNED.units();
     }
     if !matches!(inst.op, Op::Return | Op::TailCall) {
         guarded |= PReg::LR.units() | PReg::SP.units();

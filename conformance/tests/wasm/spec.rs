@@ -34,7 +34,8 @@ const FOLDERS: [&str; 5] = [
 
 /// The name and the path of each file.
 pub fn files() -> Result<Vec<(String, PathBuf)>> {
-    let (data, mut files) = (testbed::cache::crate_sources(SUITE)?.join("data"), Vec::new());
+    let data = testbed::cache::crate_sources(SUITE)?.join("data");
+    let mut files: Vec<(String, PathBuf)> = Vec::new();
     for folder in FOLDERS {
         for path in testbed::files_under(&data.join(folder))? {
             let name = path.strip_prefix(&data)?.with_extension("").display().to_string();

@@ -1,0 +1,17 @@
+// A pointer to a packed field claims an alignment that the field lacks. Where the optimiser comes to
+// see the address, it must not use an instruction that faults on it.
+// modes: raw:opt
+#include "check.h"
+
+struct __attribute__((packed, aligned(4))) {
+  char tag;
+  long long wide;
+} record;
+volatile long long given = 0x1122334455667788;
+
+int main(void) {
+  long long *field = (void *)((char *)&record + 1);
+  *field = given;
+  __asm__ volatile("" ::: "memory");
+  CHECK(*field == 0x1122334455667788 && record.tag == 0);
+}
