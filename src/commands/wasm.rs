@@ -22,7 +22,8 @@ pub struct Flags {
 }
 
 pub fn is_named_as_module(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "wasm" || extension == "wat")
+    let extension = path.extension().unwrap_or_default();
+    extension.eq_ignore_ascii_case("wasm") || extension.eq_ignore_ascii_case("wat")
 }
 
 /// No LLVM IR starts with a parenthesis.

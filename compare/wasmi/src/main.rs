@@ -12,11 +12,17 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (module, mut linker) = (Module::new(&engine, binary)?, Linker::new(&engine));
     for import in module.imports() {
         let (name, ty) = (import.name().to_owned(), import.ty().func().ok_or("no function")?);
-        linker.func_new(import.module(), import.name(), ty.clone(), move |caller, params, results| {
-            let words: Vec<usize> = params.iter().flat_map(Val::i32).map(|it| it as usize).collect();
-            results.fill(Val::I32(serve(caller, &name, &words)));
-            Ok(())
-        })?;
+        linker.func_new(
+            import.module(),
+            import.name(),
+            ty.clone(),
+            move |caller, params, results| {
+                let words: Vec<usize> =
+                    params.iter().flat_map(Val::i32).map(|it| it as usize).collect();
+                results.fill(Val::I32(serve(caller, &name, &words)));
+                Ok(())
+            },
+        )?;
     }
     let mut store = Store::new(&engine, ());
     let instance = linker.instantiate_and_start(&mut store, &module)?;
@@ -31,7 +37,9 @@ fn serve(mut caller: Caller<'_, ()>, name: &str, words: &[usize]) -> i32 {
             let mut total = 0;
             for pair in bytes[buffers..][..8 * count].as_chunks::<4>().0.chunks(2) {
                 let [start, len] = [pair[0], pair[1]].map(u32::from_le_bytes);
-                std::io::stdout().write_all(&bytes[start as usize..][..len as usize]).expect("it is open");
+                std::io::stdout()
+                    .write_all(&bytes[start as usize..][..len as usize])
+                    .expect("it is open");
                 total += len;
             }
             bytes[written..][..4].copy_from_slice(&total.to_le_bytes());

@@ -54,6 +54,8 @@ struct Runner {
     named: HashMap<String, Option<Instance>>,
     /// The tests of some proposals also use others, such as multiple memories. Those of 2.0 do not.
     may_be_refused: bool,
+    /// The names that refused modules were to be registered under. What imports from them is left out.
+    absent: Vec<String>,
     checked: usize,
     skipped: usize,
 }
@@ -85,6 +87,7 @@ pub fn run(name: &str, text: &str, machine: Machine) -> Result<[usize; 2]> {
         last: None,
         named: HashMap::new(),
         may_be_refused,
+        absent: Vec::new(),
         checked: 0,
         skipped: 0,
     };
@@ -123,6 +126,7 @@ impl Runner {
             ModuleDefinition(mut module) => _ = self.compile(&module.encode()?)?,
             Register { name, module, .. } => {
                 let instance = self.instance(module);
+                self.absent.extend(instance.is_none().then(|| name.into()));
                 self.script.registered.extend(instance.map(|instance| (name.into(), instance)));
             }
             AssertMalformed { mut module, .. } | AssertInvalid { mut module, .. } => {
@@ -178,6 +182,9 @@ impl Runner {
         expected: Expected,
     ) -> Result<Option<Instance>> {
         let Some(module) = self.compile(binary)? else { return Ok(None) };
+        if module.imports().iter().any(|import| self.absent.contains(&import.module)) {
+            return Ok(None);
+        }
         let store = if is_kept || !module.imports().is_empty() { SHARED } else { LONE };
         if store == LONE {
             self.script.new_store(LONE);
