@@ -198,7 +198,7 @@ pub(crate) fn samples(core: Core, count: usize) -> Vec<Inst> {
         |op| matches!(op, Op::B | Op::Bl | Op::BranchIf | Op::Cbz | Op::Cbnz | Op::Adr | Op::It);
     for row in ROWS.iter().filter(|row| row.op.exists_on(cpu) && !is_placed(row.op)) {
         let rng = &mut Rng::with_seed(row.op as u64);
-        let tries = if cpu.has(Features::NEON) { 200_000 } else { 5_000 };
+        let tries = if cpu.has(Features::NEON) { 600_000 } else { 5_000 };
         let Some(mut inst) =
             (0..tries).map(|_| guess(rng, row.op, isa)).find(|inst| encoding(inst).is_some())
         else {
