@@ -1,7 +1,13 @@
-//! Compiles WebAssembly's run time, when this crate is to run modules on ARM Linux.
+//! Compiles WebAssembly's run time, when this crate is to run modules on ARM Linux, and says whether
+//! the tests that need `testbed` can be built.
 
 fn main() {
     println!("cargo::rerun-if-changed=runtime");
+    println!("cargo::rustc-check-cfg=cfg(has_testbed)");
+    // The packaged crate lacks it.
+    if std::path::Path::new("testbed").is_dir() {
+        println!("cargo::rustc-cfg=has_testbed");
+    }
     #[cfg(all(feature = "wasm", feature = "jit"))]
     {
         let is = |key, value| {

@@ -38,7 +38,7 @@ mod stream;
 mod symbols;
 mod target;
 mod template;
-#[cfg(test)]
+#[cfg(all(test, has_testbed))]
 mod tests;
 mod text;
 mod unwind;

@@ -22,7 +22,7 @@ mod labels;
 mod layout;
 mod pool;
 mod stream;
-#[cfg(test)]
+#[cfg(all(test, has_testbed))]
 pub(crate) mod tests;
 mod text;
 

@@ -9,7 +9,7 @@
 //! unknown one is a hint. The tests hold these tables against LLVM's own lists, and against what
 //! clang writes.
 
-#[cfg(test)]
+#[cfg(all(test, has_testbed))]
 mod tests;
 
 use super::attributes::{Promises, Traits};
