@@ -262,6 +262,74 @@ impl<T> IndexMut<usize> for Pool<T> {
     }
 }
 
+/// A list that takes or leaves each entry without a branch, which a host would often mispredict.
+#[derive(Clone, Debug)]
+pub struct Sieve<T> {
+    /// The entries, and then spare room.
+    places: Vec<T>,
+    len: usize,
+}
+
+impl<T> Default for Sieve<T> {
+    fn default() -> Self {
+        Self { places: Vec::new(), len: 0 }
+    }
+}
+
+impl<T: Copy> Sieve<T> {
+    #[inline(always)]
+    pub fn push_if(&mut self, is_taken: bool, entry: T) {
+        match self.places.get_mut(self.len) {
+            Some(place) => *place = entry,
+            None => self.grow(entry),
+        }
+        self.len += usize::from(is_taken);
+    }
+
+    #[cold]
+    fn grow(&mut self, entry: T) {
+        self.places.resize(self.len + self.len / 4 + 32, entry);
+    }
+
+    #[inline]
+    pub fn clear(&mut self) {
+        self.len = 0;
+    }
+}
+
+impl<T> Deref for Sieve<T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        &self.places[..self.len]
+    }
+}
+
+impl<T> DerefMut for Sieve<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [T] {
+        &mut self.places[..self.len]
+    }
+}
+
+/// A place in some list, with a priority. It is one word, since those sort far sooner than tuples.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Ranked(u64);
+
+impl Ranked {
+    /// The heaviest sorts first, and of equals the earliest. `weight` is not negative.
+    #[inline]
+    pub fn by_weight(weight: f32, index: usize) -> Self {
+        Self(u64::from(!weight.to_bits()) << 32 | index as u64)
+    }
+
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as u32 as usize
+    }
+}
+
 /// Declares a set of named bits.
 macro_rules! bit_set {
     (

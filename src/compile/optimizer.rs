@@ -105,7 +105,6 @@ impl<'a> Optimizer<'a> {
     fn in_parallel(&self, findings: &mut Findings, work: impl Fn(&mut OptimizingWorker) + Sync) {
         let all = in_parallel(self.threads, || {
             let mut worker = Worker::new(self.plan, self.source.module());
-            worker.context.cfg.weighs_on_request = true;
             worker.context.opt.program = Arc::clone(&self.program);
             let mut worker = OptimizingWorker {
                 worker,

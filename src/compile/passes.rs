@@ -32,12 +32,12 @@ pub const PASSES: &[Pass] = &[
     simplify_cfg(Early), dce(Early),
 
     // Then it inlines, callees first.
-    pass("inline",         Inline,   AtAnyLevel, inline::inline_calls),
-    pass("calls",          Inline,   Optimizing, calls::simplify_calls),
+    pass("inline",         Inline,   AtAnyLevel, inline::inline_calls).debuggable(),
+    pass("calls",          Inline,   Optimizing, calls::simplify_calls).debuggable(),
     simplify_cfg(Inline), sroa(Inline), gvn(Inline), dce(Inline), sroa(Inline), gvn(Inline), simplify_cfg(Inline), dce(Inline),
 
     // The functions that are still used get the rest.
-    pass("calls",          Late,     Optimizing, calls::simplify_calls),
+    pass("calls",          Late,     Optimizing, calls::simplify_calls).debuggable(),
     pass("lower",          Late,     Deferring,  lower::lower_intrinsics),
     pass("fold",           Late,     Folding,    gvn::fold),
     gvn(Late), sroa(Late), simplify_cfg(Late), dce(Late),
@@ -71,33 +71,33 @@ pub const PASSES: &[Pass] = &[
     // A built function gets the few passes that a simple front end's output needs most.
     pass("prune",          Generate, Built,      gvn::prune),
     pass("sroa",           Generate, Built,      sroa::replace_slots),
-    pass("gvn",            Generate, Built,      gvn::number_values).doing(Cleanups::GVN),
+    pass("gvn",            Generate, Built,      gvn::number_values).doing(Cleanups::GVN).debuggable(),
     pass("sroa",           Generate, Built,      sroa::replace_slots),
-    pass("gvn",            Generate, Rebuilt,    gvn::number_values),
+    pass("gvn",            Generate, Rebuilt,    gvn::number_values).debuggable(),
     pass("licm",           Generate, Built,      loops::hoist_invariants),
-    pass("dce",            Generate, Built,      dce::remove_dead_code),
+    pass("dce",            Generate, Built,      dce::remove_dead_code).debuggable(),
 
     step("protector",      Generate, Always,     Ir,      |c, f| done(legalize::protect_stack(f, &mut c.cfg))),
     step("legalize",       Generate, Always,     Ir,      legalize),
 
     pass("stack-coloring", Generate, Optimizing, shape::stack_coloring::color_stack),
     pass("branches",       Generate, Optimizing, shape::branches::shape_branches),
-    pass("far-fields",     Generate, Optimizing, shape::far_fields::rebase_far_fields),
+    pass("far-fields",     Generate, Optimizing, shape::far_fields::rebase_far_fields).debuggable(),
     pass("addresses",      Generate, Optimizing, shape::addresses::tidy_addresses),
     pass("induction",      Generate, Optimizing, shape::induction::reduce_induction),
     pass("sink",           Generate, Optimizing, shape::sink::sink),
     pass("increments",     Generate, Optimizing, shape::increments::sink_increments),
     step("instrument",     Generate, Always,     Ir,      |_, f| done(ir::instrument(f))),
 
-    step("select",         Generate, Always,     Machine, |c, f| select::select(&mut c.select, f, &c.cfg, &mut c.machine)),
+    step("select",         Generate, Always,     Machine, select),
     step("allocate",       Generate, Always,     Machine, allocate),
 
-    step("jumps",          Generate, Optimizing, Machine, |c, _| done(finish::simplify_flow(&mut c.finish, &mut c.machine))),
+    step("jumps",          Generate, Optimizing, Machine, |c, _| done(finish::simplify_flow(&mut c.finish, &mut c.machine))).debuggable(),
     step("frame",          Generate, Always,     Machine, |c, _| finish::build_frame(&mut c.finish, &mut c.machine)),
-    step("redundancy",     Generate, Optimizing, Machine, |c, _| done(finish::remove_redundancy(&mut c.finish, &mut c.machine))),
+    step("redundancy",     Generate, Optimizing, Machine, |c, _| done(finish::remove_redundancy(&mut c.finish, &mut c.machine))).debuggable(),
     step("tails",          Generate, Optimizing, Machine, |c, _| done(finish::merge_tails(&mut c.finish, &mut c.machine))),
     step("predicate",      Generate, Optimizing, Machine, |c, _| done(finish::predicate(&mut c.finish, &mut c.machine))),
-    step("combine",        Generate, Optimizing, Machine, |c, _| done(finish::combine(&mut c.finish, &mut c.machine))),
+    step("combine",        Generate, Optimizing, Machine, |c, _| done(finish::combine(&mut c.finish, &mut c.machine))).debuggable(),
     step("layout",         Generate, Optimizing, Machine, |c, _| done(finish::lay_out(&mut c.finish, &mut c.machine))),
     step("linearize",      Generate, Always,     Machine, |c, _| done(finish::linearize(&mut c.finish, &mut c.machine))),
     step("assemble",       Generate, Always,     Machine, assemble_inline),
@@ -110,16 +110,21 @@ const fn sroa(phase: Phase) -> Pass {
 }
 
 const fn gvn(phase: Phase) -> Pass {
-    pass("gvn", phase, Stale(Cleanups::GVN), gvn::number_values).doing(Cleanups::GVN)
+    pass("gvn", phase, Stale(Cleanups::GVN), gvn::number_values).doing(Cleanups::GVN).debuggable()
 }
 
 const fn simplify_cfg(phase: Phase) -> Pass {
     pass("simplify-cfg", phase, Stale(Cleanups::SIMPLIFY_CFG), simplify_cfg::simplify_cfg)
-        .doing(Cleanups::SIMPLIFY_CFG)
+        .doing(Cleanups::SIMPLIFY_CFG).debuggable()
 }
 
 const fn dce(phase: Phase) -> Pass {
-    pass("dce", phase, Stale(Cleanups::DCE), dce::remove_dead_code).doing(Cleanups::DCE)
+    pass("dce", phase, Stale(Cleanups::DCE), dce::remove_dead_code).doing(Cleanups::DCE).debuggable()
+}
+
+fn select(context: &mut Context, function: &mut Function) -> Result<()> {
+    context.cfg.weigh(function);
+    select::select(&mut context.select, function, &context.cfg, &mut context.machine)
 }
 
 fn allocate(context: &mut Context, _: &mut Function) -> Result<()> {
@@ -149,6 +154,8 @@ pub struct Pass {
     pub run: Run,
     /// The clean-up that it is, if any.
     pub cleanup: Cleanups,
+    /// It leaves variables in their slots, and moves no code from one statement to another.
+    is_debuggable: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -246,20 +253,13 @@ impl Pass {
         Self { cleanup, ..self }
     }
 
-    /// Whether it takes variables out of their slots, or moves code from one statement to another.
+    const fn debuggable(self) -> Self {
+        Self { is_debuggable: true, ..self }
+    }
+
+    /// Whether `-Og` leaves it out.
     pub fn hinders_debugging(&self) -> bool {
-        const HARMLESS: [&str; 9] = [
-            "inline",
-            "calls",
-            "gvn",
-            "dce",
-            "simplify-cfg",
-            "far-fields",
-            "jumps",
-            "redundancy",
-            "combine",
-        ];
-        self.is_optional() && !HARMLESS.contains(&self.name)
+        self.is_optional() && !self.is_debuggable
     }
 
     /// Whether the code is right without it.
@@ -312,7 +312,7 @@ const fn pass(name: &'static str, phase: Phase, when: When, run: Transform) -> P
     let is_for_built = matches!(phase, Generate) && matches!(when, Built | Rebuilt | Optimizing);
     const NOTHING: Transform = |_, _, _| false;
     let run = if is_for_built || cfg!(feature = "llvm") { run } else { NOTHING };
-    Pass { name, phase, when, leaves: Ir, run: Run::Transform(run), cleanup: Cleanups::NONE }
+    Pass { name, phase, when, leaves: Ir, run: Run::Transform(run), cleanup: Cleanups::NONE, is_debuggable: false }
 }
 
 const fn step(
@@ -322,7 +322,7 @@ const fn step(
     leaves: Stage,
     run: fn(&mut Context, &mut Function) -> Result<()>,
 ) -> Pass {
-    Pass { name, phase, when, leaves, run: Run::Step(run), cleanup: Cleanups::NONE }
+    Pass { name, phase, when, leaves, run: Run::Step(run), cleanup: Cleanups::NONE, is_debuggable: false }
 }
 
 /// The result of a step that cannot fail.

@@ -132,7 +132,6 @@ impl Context {
         let old = std::mem::take(self);
         (self.verifies, self.disabled, self.opt.program) =
             (old.verifies, old.disabled, old.opt.program);
-        self.cfg.weighs_on_request = old.cfg.weighs_on_request;
         panicked(old.step, panic)
     }
 }

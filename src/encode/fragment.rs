@@ -321,10 +321,7 @@ impl Fragment {
                 let (filler, size) = match content {
                     Content::Data => (numbered(Op::Byte, 0), 1),
                     // Assemblers pad with this even on the Thumb-1 cores that have a `nop`.
-                    Content::T32 if self.cpu.is_thumb1() => {
-                        let r8 = Reg::from(PReg::r(8));
-                        (Inst::new(Op::Mov, [r8, Reg::NONE, r8], Detail::None), 2)
-                    }
+                    Content::T32 if self.cpu.is_thumb1() => (Inst::old_nop(), 2),
                     Content::T32 => (Inst::new(Op::Nop, [], Detail::None), 2),
                     Content::A32 => (Inst::new(Op::Nop, [], Detail::None), 4),
                 };

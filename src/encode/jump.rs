@@ -40,8 +40,7 @@ impl Emitter<'_> {
 
     /// What ARMv4T has in place of `blx` to a register.
     pub(super) fn call_without_blx(&mut self, call: &Inst) -> Result<()> {
-        let mov =
-            |to, from| Inst::new(Op::Mov, [to, Reg::NONE, from], Detail::None).when(call.cond);
+        let mov = |to, from| Inst::mov(to, from).when(call.cond);
         let mut jump = Inst { op: Op::Bx, ..*call };
         if self.is_thumb() {
             // Only `bl` makes a return address with the Thumb bit.

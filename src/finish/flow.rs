@@ -1,7 +1,7 @@
 //! Jumps to jumps, straight-line chains and unreachable blocks.
 
 use crate::machine::{Block, BlockData, Cond, Edge, Function, Inst, Taken};
-use crate::table::{Run, Table};
+use crate::table::{Id, Run, Sieve, Table};
 
 use super::Context;
 
@@ -12,7 +12,7 @@ pub const ALWAYS: Taken = Taken::When(Cond::Always);
 pub struct Flow {
     /// How many edges lead to each block. The entry has one, from the caller.
     pub entries: Table<Block, u32>,
-    pending: Vec<Block>,
+    reached: Sieve<Block>,
 }
 
 pub fn simplify_flow(context: &mut Context, function: &mut Function) {
@@ -90,14 +90,15 @@ impl Flow {
     pub fn count_entries(&mut self, function: &mut Function) {
         self.entries.reset(function.blocks.len(), 0);
         self.entries[ENTRY] = 1;
-        self.pending.push(ENTRY);
-        while let Some(block) = self.pending.pop() {
+        self.reached.clear();
+        self.reached.push_if(true, ENTRY);
+        let mut next = 0;
+        while let Some(&block) = self.reached.get(next) {
             for edge in &function.edges[function.blocks[block].edges] {
                 self.entries[edge.to] += 1;
-                if self.entries[edge.to] == 1 {
-                    self.pending.push(edge.to);
-                }
+                self.reached.push_if(self.entries[edge.to] == 1, edge.to);
             }
+            next += 1;
         }
         self.drop_dead_blocks(function);
     }
@@ -108,11 +109,15 @@ impl Flow {
 
     /// Joins a block and its only successor, if nothing else leads there.
     pub fn absorb_successor(&mut self, function: &mut Function, block: Block) -> bool {
-        let Some(next) = only_successor(function, block)
-            .filter(|&next| self.entries[next] == 1 && next != block)
-        else {
+        // Most blocks fail one test or the other, and which is hard to predict.
+        let edges = function.blocks[block].edges;
+        let Some(&Edge { to: next, taken, .. }) = function.edges.get(edges.range().start) else {
             return false;
         };
+        let is_alone = (edges.len() == 1) & (self.entries.get(next.index()) == Some(&1));
+        if !is_alone || taken != ALWAYS || next == block {
+            return false;
+        }
         let BlockData { insts, edges, exit_loc, .. } = function.blocks[next];
         append(function, block, insts, Cond::Always);
         function.blocks[block] = BlockData { edges, exit_loc, ..function.blocks[block] };
@@ -129,9 +134,8 @@ fn thread_jumps(function: &mut Function) {
         for at in run.range() {
             let mut to = function.edges[at].to;
             for _ in 0..4 {
-                let Some(next) =
-                    only_successor(function, to).filter(|_| function.blocks[to].insts.is_empty())
-                else {
+                let is_empty = function.blocks[to].insts.is_empty();
+                let Some(next) = is_empty.then(|| only_successor(function, to)).flatten() else {
                     break;
                 };
                 to = next;

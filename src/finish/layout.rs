@@ -7,13 +7,11 @@
 //! Thumb's short branches reach only a little way, and `cbz` only forward. So when size is the goal,
 //! nearness in the given order takes the place of heat.
 
-use std::cmp::Reverse;
-
 use super::Context;
 use super::flow::ENTRY;
 use crate::ir::Goal;
 use crate::machine::{Block, Function, Taken};
-use crate::table::Table;
+use crate::table::{Ranked, Table};
 
 /// A chain whose hottest block runs less often than this goes to the end of the function.
 const COLD: f32 = 1.0 / 48.0;
@@ -34,14 +32,15 @@ struct Link {
 #[derive(Default)]
 pub struct Scratch {
     links: Table<Block, Link>,
-    /// Weight, the rank of the source, and the two ends.
-    candidates: Vec<(Reverse<u32>, u32, Block, Block)>,
+    /// The two ends of each edge that could fall through.
+    candidates: Vec<(Block, Block)>,
+    heaviest_first: Vec<Ranked>,
     /// Coldness, rank and first block.
     chains: Vec<(bool, u32, Block)>,
 }
 
 pub fn lay_out(context: &mut Context, function: &mut Function) {
-    let Scratch { links, candidates, chains } = &mut context.layout;
+    let Scratch { links, candidates, heaviest_first, chains } = &mut context.layout;
     if function.order.len() < 3 {
         return;
     }
@@ -57,12 +56,17 @@ pub fn lay_out(context: &mut Context, function: &mut Function) {
         links[block].rank = rank as u32;
     }
     candidates.clear();
+    heaviest_first.clear();
     for &block in &function.order {
         let edges = &function.edges[function.blocks[block].edges];
         // Only the last two edges can fall through.
-        let ends = edges.iter().rev().take(2).take_while(|edge| edge.taken != Taken::ByInstruction);
-        let is_jump = ends.clone().count() == 1;
-        for edge in ends {
+        let last_two = edges.iter().rev().take(2);
+        let count = last_two.take_while(|edge| edge.taken != Taken::ByInstruction).count();
+        let is_jump = count == 1;
+        let ends = &edges[edges.len() - count..];
+        // Of two sides that are as hot, the one that comes first in the source falls through.
+        let first = usize::from(count == 2 && ends[1].to < ends[0].to);
+        for edge in (0..count).map(|at| &ends[at ^ first]) {
             let is_backward = links[edge.to].rank <= links[block].rank;
             let weight = match (for_size, is_jump, is_backward) {
                 (false, ..) => {
@@ -76,12 +80,13 @@ pub fn lay_out(context: &mut Context, function: &mut Function) {
                     nearness + if is_jump { 1.0 } else { 0.0 }
                 }
             };
-            candidates.push((Reverse(weight.to_bits()), links[block].rank, block, edge.to));
+            heaviest_first.push(Ranked::by_weight(weight, candidates.len()));
+            candidates.push((block, edge.to));
         }
     }
-    candidates.sort_unstable();
-    for &(_, _, from, to) in candidates.iter() {
-        if links[from].next == Block::NONE && !links[to].has_previous && links[from].far_end != to {
+    heaviest_first.sort_unstable();
+    for (from, to) in heaviest_first.iter().map(|ranked| candidates[ranked.index()]) {
+        if (links[from].next == Block::NONE) & !links[to].has_previous & (links[from].far_end != to) {
             let (first, last) = (links[from].far_end, links[to].far_end);
             (links[from].next, links[to].has_previous) = (to, true);
             (links[first].far_end, links[last].far_end) = (last, first);

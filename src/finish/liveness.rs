@@ -16,10 +16,12 @@ pub struct UseDef {
 impl UseDef {
     #[inline(always)]
     pub fn of(inst: &Inst, function: &Function) -> Self {
-        let Some(defines) = inst.plain_shape() else { return Self::of_any(inst, function) };
+        let Some(defines) = inst.plain_shape() else {
+            return Self::of_any(inst, function).with_flags(inst);
+        };
         let [first, second, third] = [0, 1, 2].map(|place| inst.regs[place].units());
-        let (read, writes) = if defines { (RegSet::EMPTY, first) } else { (first, RegSet::EMPTY) };
-        Self { reads: read | second | third, writes }.with_flags(inst)
+        let writes = first.when(defines);
+        Self { reads: first & !writes | second | third, writes }.with_flags(inst)
     }
 
     #[inline(always)]
@@ -52,7 +54,7 @@ impl UseDef {
             Detail::Table(_) => use_def.writes |= function.jump_table_clobbers(),
             _ => {}
         }
-        use_def.with_flags(inst)
+        use_def
     }
 
     fn add_site(&mut self, inst: &Inst, site: crate::machine::SiteId, function: &Function) {
@@ -115,7 +117,7 @@ pub fn is_volatile(inst: &Inst) -> bool {
 pub fn live_out(function: &Function, block: Block) -> RegSet {
     function.edges[function.blocks[block].edges].iter().fold(RegSet::EMPTY, |live, edge| {
         let is_conditional = matches!(edge.taken, Taken::When(cond) if cond != Cond::Always);
-        live | function.live_in[edge.to] | if is_conditional { FLAGS } else { RegSet::EMPTY }
+        live | function.live_in[edge.to] | FLAGS.when(is_conditional)
     })
 }
 
@@ -137,7 +139,15 @@ pub fn drop_receives(function: &mut Function) {
 pub struct Liveness {
     /// For each instruction, in the order of the blocks.
     pub use_defs: Vec<UseDef>,
-    summaries: Table<Block, UseDef>,
+    summaries: Table<Block, Summary>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Summary {
+    use_def: UseDef,
+    is_listed: bool,
+    /// An edge leads to it from a block that is no earlier, which a sweep meets first.
+    closes_cycle: bool,
 }
 
 impl Liveness {
@@ -146,33 +156,39 @@ impl Liveness {
 
     /// Brings `Function::live_in` up to date.
     pub fn compute(&mut self, function: &mut Function) {
-        self.summaries.reset(function.blocks.len(), UseDef::default());
+        self.summaries.reset(function.blocks.len(), Summary::default());
         function.live_in.reset(function.blocks.len(), RegSet::EMPTY);
         self.use_defs.clear();
         for &block in &function.order {
-            let summary = &mut self.summaries[block];
+            let mut summary = UseDef::default();
             for inst in &function.insts[function.blocks[block].insts] {
                 let use_def = UseDef::of(inst, function);
                 summary.reads |= use_def.reads & !summary.writes;
                 summary.writes |= use_def.writes;
                 self.use_defs.push(use_def);
             }
+            self.summaries[block] = Summary { use_def: summary, is_listed: true, closes_cycle: false };
+            for edge in &function.edges[function.blocks[block].edges] {
+                let target = &mut self.summaries[edge.to];
+                target.closes_cycle = target.is_listed;
+            }
         }
         if !(0..Self::ROUNDS).any(|_| !self.sweep(function)) {
             // Whatever has not been overwritten then counts as live, which is safe.
             for &block in &function.order {
-                function.live_in[block] = self.summaries[block].before(!RegSet::EMPTY);
+                function.live_in[block] = self.summaries[block].use_def.before(!RegSet::EMPTY);
             }
         }
     }
 
-    /// Returns whether anything changed.
+    /// Returns whether another is needed.
     fn sweep(&self, function: &mut Function) -> bool {
         let mut changed = false;
         for at in (1..function.order.len()).rev() {
             let block = function.order[at];
-            let live = self.summaries[block].before(live_out(function, block));
-            changed |= live != std::mem::replace(&mut function.live_in[block], live);
+            let live = self.summaries[block].use_def.before(live_out(function, block));
+            let old = std::mem::replace(&mut function.live_in[block], live);
+            changed |= !(live & !old).is_empty() & self.summaries[block].closes_cycle;
         }
         changed
     }

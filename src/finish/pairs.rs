@@ -5,6 +5,7 @@ use super::liveness::{UseDef, is_volatile};
 use super::window::{REACH, Window};
 use crate::ir::{Align, Goal};
 use crate::machine::{Cond, Detail, Effects, Indexing, Inst, Op, PReg, Reg};
+use crate::table::Run;
 use crate::target::Features;
 
 /// Longer lists are slow on many cores, and delay interrupts.
@@ -33,6 +34,9 @@ fn as_word(inst: &Inst, at: usize) -> Option<Word> {
 
 pub fn merge_accesses(window: &mut Window) {
     for at in 0..window.len().saturating_sub(1) {
+        if !has_neighbour(window, at) {
+            continue;
+        }
         let first = *window.get(at);
         let Some(word) = as_word(&first, at) else { continue };
         let mut words = [word; REACH];
@@ -67,6 +71,19 @@ pub fn merge_accesses(window: &mut Window) {
             window.set(if first.op == Op::Ldr { at } else { last }, merged);
         }
     }
+}
+
+/// Whether a word access is soon followed by another of its kind, from the same base. Few are.
+#[inline]
+fn has_neighbour(window: &Window, at: usize) -> bool {
+    let first = window.get(at);
+    if !matches!(first.op, Op::Ldr | Op::Str) {
+        return false;
+    }
+    let later = &window.function.insts[Run::new(window.first + at + 1..window.first + window.len())];
+    let is_alike = |inst: &Inst| (inst.op == first.op) & (inst.regs[1] == first.regs[1]);
+    // A fixed number of steps has no end to mispredict. The last instruction is met more than once.
+    (0..REACH - 1).fold(false, |found, step| found | is_alike(&later[step.min(later.len() - 1)]))
 }
 
 /// Lists the accesses like `first` that could all happen at one place: loads rise to the first, and

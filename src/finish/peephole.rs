@@ -53,7 +53,9 @@ impl Window<'_> {
         let is_thumb2 = self.function.attributes.target.is_thumb2();
         for at in (0..self.len()).rev() {
             let inst = *self.get(at);
-            if is_movable(&inst) && (self.use_defs[at].writes & (live | reserved)).is_empty() {
+            let writes = self.use_defs[at].writes;
+            let is_ordered = inst.op.effects().has_any(Effects::ORDERED | Effects::STORES);
+            if (writes & (live | reserved)).is_empty() & !is_ordered && is_movable(&inst) {
                 self.remove(at);
                 continue;
             }

@@ -249,9 +249,9 @@ fn members(mut mask: u64) -> impl Iterator<Item = usize> {
 pub fn separate_loads(window: &mut Window) {
     for load in 0..window.len().saturating_sub(2) {
         let loaded = window.use_defs[load].writes;
-        let is_load =
-            window.get(load).op.effects().has(Effects::LOADS) && is_movable(window.get(load));
-        if !is_load || (window.use_defs[load + 1].reads & loaded).is_empty() {
+        let is_used_at_once = !(window.use_defs[load + 1].reads & loaded).is_empty();
+        let is_load = window.get(load).op.effects().has(Effects::LOADS);
+        if !(is_load & is_used_at_once && is_movable(window.get(load))) {
             continue;
         }
         let mut passed = window.use_defs[load + 1];

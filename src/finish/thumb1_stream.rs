@@ -114,10 +114,6 @@ fn sum(to: Reg, from: Reg, amount: i32) -> Inst {
     Inst::new(if amount < 0 { Op::Sub } else { Op::Add }, [to, from], Detail::Imm(imm))
 }
 
-fn mov(to: Reg, from: Reg) -> Inst {
-    Inst::new(Op::Mov, [to, Reg::NONE, from], Detail::None)
-}
-
 impl Expander<'_> {
     fn emit(&mut self, inst: Inst) {
         self.stream.push(Inst { loc: self.loc, ..inst });
@@ -157,12 +153,12 @@ impl Expander<'_> {
 
     fn copy(&mut self, to: Reg, from: Reg) {
         if self.has(Features::V6) || !is_low(to) || !is_low(from) {
-            self.emit(mov(to, from));
+            self.emit(Inst::mov(to, from));
         } else if self.are_flags_dead {
-            self.emit(mov(to, from).setting_flags());
+            self.emit(Inst::mov(to, from).setting_flags());
         } else {
-            self.emit(mov(PReg::IP.into(), from));
-            self.emit(mov(to, PReg::IP.into()));
+            self.emit(Inst::mov(PReg::IP.into(), from));
+            self.emit(Inst::mov(to, PReg::IP.into()));
         }
     }
 
@@ -173,10 +169,10 @@ impl Expander<'_> {
             ConstantForm::ByteThen(value, step) if self.are_flags_dead => {
                 self.emit_clobbering(set(value));
                 self.emit_clobbering(match step {
-                    Step::Invert => Inst { op: Op::Mvn, ..mov(to, to) },
+                    Step::Invert => Inst { op: Op::Mvn, ..Inst::mov(to, to) },
                     Step::ShiftLeft(amount) => {
                         let shift = Shift::new(ShiftKind::Lsl, amount).expect("it is below 32");
-                        Inst { detail: Detail::Shifted(shift), ..mov(to, to) }
+                        Inst { detail: Detail::Shifted(shift), ..Inst::mov(to, to) }
                     }
                     Step::Add(rest) => sum(to, to, rest.into()),
                 });
@@ -230,7 +226,7 @@ impl Expander<'_> {
 
     fn add_register(&mut self, to: Reg, mut term: Reg) {
         if is_low(term) && !self.are_flags_dead && !self.has(Features::M_PROFILE) {
-            self.emit(mov(PReg::IP.into(), term));
+            self.emit(Inst::mov(PReg::IP.into(), term));
             term = PReg::IP.into();
         }
         self.emit_clobbering(Inst::new(Op::Add, [to, to, term], Detail::None));

@@ -104,7 +104,10 @@ fn letters_of(codes: &str) -> String {
             '^' => {
                 let family = rest.next();
                 rest.next();
-                letters.extend((family == Some('U')).then_some('m'));
+                match family {
+                    Some('U') => letters.push('m'),
+                    family => letters.extend(family),
+                }
             }
             'Q' | 'o' | 'V' | '<' | '>' => letters.push('m'),
             _ if code.is_ascii_alphabetic() => letters.push(code),

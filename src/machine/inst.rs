@@ -1,6 +1,6 @@
 //! One machine instruction.
 
-use super::{Cond, Detail, Effects, Op, Reg, Shift};
+use super::{Cond, Detail, Effects, Op, PReg, Reg, Shift};
 use crate::ir::SourceLoc;
 use crate::table::bit_set;
 
@@ -62,6 +62,17 @@ impl Inst {
     #[inline]
     pub fn copy(to: Reg, from: Reg) -> Self {
         Self::new(Op::Copy, [to, from], Detail::None)
+    }
+
+    /// The real instruction that copies a core register.
+    #[inline]
+    pub fn mov(to: Reg, from: Reg) -> Self {
+        Self::new(Op::Mov, [to, Reg::NONE, from], Detail::None)
+    }
+
+    /// `mov r8, r8`, which stands for `nop` in Thumb-1 code.
+    pub fn old_nop() -> Self {
+        Self::mov(PReg::r(8).into(), PReg::r(8).into())
     }
 
     /// The undefined instruction that Linux and debuggers take for a trap.

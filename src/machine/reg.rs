@@ -27,6 +27,15 @@ impl RegKind {
         [1, 1, 2, 4][self as usize]
     }
 
+    /// The units of all the registers that can overlap one of this kind.
+    #[inline]
+    pub const fn bank(self) -> RegSet {
+        match self {
+            Self::Core => RegSet::core(u16::MAX),
+            _ => RegSet { core: 0, vfp: u64::MAX },
+        }
+    }
+
     pub const fn bytes(self) -> u32 {
         4 * self.units()
     }
@@ -73,6 +82,11 @@ impl PReg {
     #[inline]
     pub const fn is_core(self) -> bool {
         self.0 < 16
+    }
+
+    #[inline]
+    pub fn is_of(self, kind: RegKind) -> bool {
+        if kind == RegKind::Core { self.is_core() } else { self.kind() == kind }
     }
 
     /// Whether it is one of `r8`-`r15`.
@@ -200,7 +214,14 @@ impl RegSet {
 
     #[inline]
     pub const fn is_empty(self) -> bool {
-        self.core == 0 && self.vfp == 0
+        self.core as u64 | self.vfp == 0
+    }
+
+    /// These registers, or none. It takes no branch.
+    #[inline(always)]
+    pub const fn when(self, wanted: bool) -> Self {
+        let mask = (wanted as u64).wrapping_neg();
+        Self { core: self.core & mask as u16, vfp: self.vfp & mask }
     }
 
     #[inline]
@@ -379,6 +400,12 @@ impl Reg {
         if self.0 & VIRTUAL != 0 { Some(Var(self.0 & INDEX_MASK)) } else { None }
     }
 
+    /// The variable, where [`Self::as_var`] gives one, and else a number that means nothing.
+    #[inline]
+    pub const fn var_bits(self) -> Var {
+        Var(self.0 & INDEX_MASK)
+    }
+
     #[inline]
     pub const fn as_physical(self) -> Option<PReg> {
         if self.0 < Self::NONE.0 { Some(PReg(self.0 as u8)) } else { None }
@@ -400,6 +427,12 @@ impl Reg {
     pub const fn part(self) -> Part {
         use Part::*;
         [Whole, D0, D1, S0, S1, S2, S3, Whole][(self.0 >> PART_SHIFT & 7) as usize]
+    }
+
+    /// The same part of another variable.
+    #[inline]
+    pub const fn with_var(self, var: Var) -> Self {
+        Self(self.0 & !INDEX_MASK | var.0)
     }
 
     /// That part of this operand's [`Var`].

@@ -7,16 +7,14 @@
 //! Those that get none are then split at the borders of loops, and the parts choose among what is left.
 //! To split every range from the start costs more in copies than it saves in reloads.
 
-use std::cmp::Reverse;
-
 use super::liveness::Liveness;
 use super::occupancy::Occupancy;
-use super::order::AllocationOrder;
+use super::order::{AllocationOrder, first_tier};
 use super::positions::{Interval, Positions};
 use super::split::{Home, Pairing, SplitRange, Splits};
 use crate::ir::Loop;
 use crate::machine::{Detail, Function, Op, PReg, RegKind, RegSet, RematId, Role, Var};
-use crate::table::Table;
+use crate::table::{Ranked, Table};
 
 // Costs are counted in memory accesses for each call of the function. The weights are estimates:
 // each comment gives the reasoning for its size, and none is derived from a model of a core.
@@ -66,9 +64,9 @@ pub struct Assignment {
     splits: Splits,
     /// The register that each variable was first given.
     favourites: Table<Var, Option<PReg>>,
-    queue: Vec<(Reverse<u32>, u32)>,
-    /// The block of each pair of positions, by rank.
-    ranks: Vec<u32>,
+    /// The home of each variable that has one for its whole life, which most do.
+    lifelong: Table<Var, Option<Home>>,
+    queue: Vec<Ranked>,
     /// By rank.
     clock: Vec<BlockTime>,
     /// The variables with a home at the top of each loop, ordered by loop.
@@ -85,7 +83,7 @@ impl Assignment {
         if !self.exists {
             return None;
         }
-        self.splits.all[self.splits.find(var, in_loop)?].home
+        self.lifelong[var].or_else(|| self.splits.all[self.splits.find(var, in_loop)?].home)
     }
 
     /// The variables that have a home in a loop and live beyond it.
@@ -110,6 +108,7 @@ impl Assignment {
         }
         self.mark_constraints(function, positions, liveness);
         self.favourites.reset(function.vars.len(), None);
+        self.lifelong.reset(function.vars.len(), None);
         self.residents.clear();
         self.queue.clear();
         self.hand_out(function, positions, liveness, order);
@@ -131,25 +130,33 @@ impl Assignment {
         let first = self.queue.len();
         self.rank_splits(positions, order.prefers_low);
         for seniority in first..self.queue.len() {
-            let at = self.queue[seniority].1 as usize;
+            let at = self.queue[seniority].index();
             let split = self.splits.all[at];
-            let Some(Choice { reg, is_whole, .. }) =
-                self.choose(function, positions, liveness, order, &split)
-            else {
-                continue;
+            // With the kind a constant, the copy for core registers works on 16-bit masks alone.
+            let choice = match function.vars[split.var].class.kind() {
+                RegKind::Core => {
+                    self.choose(function, positions, liveness, order, &split, RegKind::Core)
+                }
+                kind => self.choose(function, positions, liveness, order, &split, kind),
             };
-            self.splits.all[at].home = Some(Home { reg, seniority: seniority as u32, is_whole });
+            let Some(Choice { reg, is_whole, .. }) = choice else { continue };
+            let home = Some(Home { reg, seniority: seniority as u32, is_whole });
+            self.splits.all[at].home = home;
             self.taken.add(&self.splits.spans[split.spans], reg.units());
             order.paid_for |= reg.units();
             let is_remat = function.vars[split.var].remat != RematId::NONE;
             let has_more_splits = self.splits.of_var[split.var].len() > 1;
+            if !(is_remat | has_more_splits) {
+                (self.lifelong[split.var], self.favourites[split.var]) = (home, Some(reg));
+                continue;
+            }
             if self.favourites[split.var].is_none() {
                 self.favourites[split.var] = Some(reg);
                 if has_more_splits && !is_remat {
                     self.wanted.add(liveness.intervals(split.var), reg.units());
                 }
             }
-            if split.in_loop != Loop::ROOT && (has_more_splits || is_remat) {
+            if split.in_loop != Loop::ROOT {
                 self.residents.push((split.in_loop, split.var));
             }
         }
@@ -164,12 +171,10 @@ impl Assignment {
         let with_vfp = function.vars.iter().any(|var| var.class.kind() != RegKind::Core);
         self.taken.reset(positions.len(), with_vfp);
         self.wanted.reset(positions.len(), with_vfp);
-        self.ranks.clear();
         self.clock.clear();
         let mut elapsed = 0.0;
         for (rank, &block) in function.order.iter().enumerate() {
             let (block, span) = (&function.blocks[block], positions.span(rank));
-            self.ranks.resize(span.end as usize / 2, rank as u32);
             self.clock.push(BlockTime { frequency: block.frequency, start: elapsed });
             elapsed += f64::from(block.frequency) * span.range().len() as f64;
             for (inst, at) in function.insts[block.insts].iter().zip((span.start..).step_by(2)) {
@@ -181,12 +186,9 @@ impl Assignment {
                     let written = results
                         .filter_map(|operand| operand.fixed)
                         .fold(site.clobbers, |all, reg| all | reg.units());
-                    self.taken.add(&[Interval { start: at + 1, end: at + 2 }], written);
+                    self.taken.add_at(at + 1, written);
                 } else if inst.op == Op::JumpTable {
-                    self.taken.add(
-                        &[Interval { start: at + 1, end: at + 2 }],
-                        function.jump_table_clobbers(),
-                    );
+                    self.taken.add_at(at + 1, function.jump_table_clobbers());
                 }
             }
         }
@@ -215,13 +217,12 @@ impl Assignment {
             let spans = &self.splits.spans[split.spans];
             let mut held = 0.0;
             for span in spans {
-                let (first, last) =
-                    (self.ranks[span.start as usize / 2], self.ranks[(span.end as usize - 1) / 2]);
-                held += time(span.end, last as usize) - time(span.start, first as usize);
+                let (first, last) = (positions.rank_at(span.start), positions.rank_at(span.end - 1));
+                held += time(span.end, last) - time(span.start, first);
             }
             let mut benefit = split.benefit;
             if self.splits.of_var[split.var].len() > 1 {
-                benefit += self.border_frequency(&split);
+                benefit += self.border_frequency(positions, &split);
                 self.splits.all[at].benefit = benefit;
             }
             // Both forms favour long ranges a little, since short ones fit into the gaps that those leave.
@@ -230,21 +231,22 @@ impl Assignment {
                 true => (benefit + SHORT_FORM_WORTH * split.short_forms) / (held + LENGTH_BIAS),
                 false => benefit / (held.sqrt() * held.sqrt().sqrt()),
             };
-            self.queue.push((Reverse(density.to_bits()), at as u32));
+            self.queue.push(Ranked::by_weight(density, at));
         }
         self.queue[first_new..].sort_unstable();
     }
 
     /// How often the variable passes into this split range from another.
-    fn border_frequency(&self, split: &SplitRange) -> f32 {
+    fn border_frequency(&self, positions: &Positions, split: &SplitRange) -> f32 {
         if split.in_loop != Loop::ROOT && split.in_loop != Loop::NONE {
             return self.splits.loops[split.in_loop].entries;
         }
         let first = self.splits.spans[split.spans].first();
-        first.map_or(0.0, |span| self.clock[self.ranks[span.start as usize / 2] as usize].frequency)
+        first.map_or(0.0, |span| self.clock[positions.rank_at(span.start)].frequency)
     }
 
     /// `None` if the range is better off in memory.
+    #[inline(always)]
     fn choose(
         &self,
         function: &Function,
@@ -252,14 +254,15 @@ impl Assignment {
         liveness: &Liveness,
         order: &AllocationOrder,
         split: &SplitRange,
+        kind: RegKind,
     ) -> Option<Choice> {
         let data = function.vars[split.var];
-        let (kind, allowed) = (data.class.kind(), order.allowed(data.class));
+        let allowed = order.allowed(data.class) & kind.bank();
         let spans = &self.splits.spans[split.spans];
         let free = allowed & !self.taken.union(spans, kind);
         let range = &liveness.ranges[split.var];
         let favourite = self.favourites[split.var];
-        let is_free = |reg: &PReg| reg.kind() == kind && free.contains(*reg);
+        let is_free = |reg: &PReg| reg.is_of(kind) & free.contains(*reg);
         if let Some(reg) = favourite.filter(is_free) {
             return Some(Choice { reg, cost: 0.0, is_whole: true });
         }
@@ -284,17 +287,20 @@ impl Assignment {
         let apt = unwanted & order.paid_for & self.apt_registers(liveness, split.var, kind);
         let tiers =
             [apt, unwanted & order.paid_for, lasting & order.paid_for, unwanted, lasting, free];
-        let low = |tier: RegSet| order.pick(tier & RegSet::LOW, kind);
-        let alone = (order.prefers_low && kind == RegKind::Core)
-            .then(|| [apt, unwanted, lasting].into_iter().find_map(low))
-            .flatten()
-            .or_else(|| tiers.into_iter().find_map(|tier| order.pick(tier, kind)));
+        let low = match order.prefers_low && kind == RegKind::Core {
+            true => first_tier([apt, unwanted, lasting].map(|tier| tier & RegSet::LOW), kind),
+            false => RegSet::EMPTY,
+        };
+        let alone = order.pick(first_tier([low, first_tier(tiers, kind)], kind), kind);
 
+        let moving_cost = match favourite {
+            Some(_) => BORDER_COPY_COST * self.border_frequency(positions, split),
+            None => 0.0,
+        };
         let price = |reg: PReg| {
-            let moved = favourite.is_some_and(|favourite| favourite != reg);
             let opened =
                 if order.paid_for.contains(reg) { 0.0 } else { SAVING_COST * kind.units() as f32 };
-            opened + if moved { BORDER_COPY_COST * self.border_frequency(split) } else { 0.0 }
+            opened + if favourite == Some(reg) { 0.0 } else { moving_cost }
         };
         let mut best = alone
             .map(|reg| Choice { reg, cost: price(reg), is_whole: true })
@@ -303,21 +309,25 @@ impl Assignment {
             || spans.iter().map(|span| span.range().len()).sum::<usize>() > LONGEST_SHARED;
         let may_gain_by_sharing =
             best.is_none_or(|choice| choice.cost > SAVING_COST || choice.cost > 0.0 && !is_long());
-        if may_gain_by_sharing {
-            let conflicts = self.conflict_frequencies(positions, spans, kind);
-            for reg in (allowed & !free).members(kind).chain(favourite) {
-                let units = &conflicts[reg.first_unit() as usize..][..kind.units() as usize];
-                let worst = units.iter().copied().fold(0.0, f32::max);
-                let cost = CONFLICT_COST * worst + price(reg);
-                if cost < best.map_or(split.benefit, |choice| choice.cost) {
-                    best = Some(Choice { reg, cost, is_whole: false });
-                }
+        if !may_gain_by_sharing {
+            return best;
+        }
+        let limit = best.map_or(split.benefit, |choice| choice.cost);
+        let conflicts = self.conflict_frequencies(positions, spans, kind, allowed & !free, limit);
+        let Some(conflicts) = conflicts else { return best };
+        for reg in (allowed & !free).members(kind).chain(favourite) {
+            let units = &conflicts[reg.first_unit() as usize..][..kind.units() as usize];
+            let worst = units.iter().copied().fold(0.0, f32::max);
+            let cost = CONFLICT_COST * worst + price(reg);
+            if cost < best.map_or(split.benefit, |choice| choice.cost) {
+                best = Some(Choice { reg, cost, is_whole: false });
             }
         }
         best
     }
 
     /// The registers that would satisfy a variable's pairing.
+    #[inline(always)]
     fn apt_registers(&self, liveness: &Liveness, var: Var, kind: RegKind) -> RegSet {
         // `r12` and `lr` have no partners.
         const EVEN: u16 = 0x0555;
@@ -338,29 +348,50 @@ impl Assignment {
         }
     }
 
-    /// For each unit, how often a block runs in which it is taken within `spans`.
+    /// For each unit, how often a block runs in which it is taken within `spans`. `None` as soon as
+    /// it is clear that to share any of `shareable` costs more than `limit`.
     fn conflict_frequencies(
         &self,
         positions: &Positions,
         spans: &[Interval],
         kind: RegKind,
-    ) -> [f32; RegSet::UNITS] {
-        let mut conflicts = [0.0; RegSet::UNITS];
+        shareable: RegSet,
+        limit: f32,
+    ) -> Option<[f32; RegSet::UNITS]> {
+        /// Each of four bits, as a factor.
+        const FACTORS: [[f32; 4]; 16] = {
+            let (mut factors, mut at) = ([[0.0; 4]; 16], 0);
+            while at < 64 {
+                factors[at / 4][at % 4] = ((at / 4) >> (at % 4) & 1) as f32;
+                at += 1;
+            }
+            factors
+        };
+        let add = |sums: &mut [f32], units: u16, frequency: f32| {
+            for (nibble, sums) in sums.as_chunks_mut::<4>().0[..4].iter_mut().enumerate() {
+                let factors = FACTORS[usize::from(units >> (4 * nibble) & 15)];
+                *sums = std::array::from_fn(|at| sums[at] + frequency * factors[at]);
+            }
+        };
+        let (mut conflicts, mut hopeful) = ([0.0; RegSet::UNITS], shareable);
         for span in spans {
-            for rank in
-                self.ranks[span.start as usize / 2]..=self.ranks[(span.end as usize - 1) / 2]
-            {
-                let RegSet { core, vfp } =
-                    self.taken.union(&[span.within(positions.span(rank as usize))], kind);
-                let (mut units, base) =
-                    if kind == RegKind::Core { (u64::from(core), 0) } else { (vfp, 16) };
-                while units != 0 {
-                    conflicts[base + units.trailing_zeros() as usize] +=
-                        self.clock[rank as usize].frequency;
-                    units &= units - 1;
+            for rank in positions.rank_at(span.start)..positions.rank_at(span.end - 1) + 1 {
+                let taken = self.taken.union(&[span.within(positions.span(rank))], kind);
+                let frequency = self.clock[rank].frequency;
+                let is_ruinous = CONFLICT_COST * frequency >= limit;
+                hopeful &= !taken.when(is_ruinous);
+                if hopeful.is_empty() {
+                    return None;
+                }
+                if kind == RegKind::Core {
+                    add(&mut conflicts, taken.core, frequency);
+                    continue;
+                }
+                for (quarter, sums) in conflicts[16..].chunks_mut(16).enumerate() {
+                    add(sums, (taken.vfp >> (16 * quarter)) as u16, frequency);
                 }
             }
         }
-        conflicts
+        Some(conflicts)
     }
 }

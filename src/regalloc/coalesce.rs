@@ -3,12 +3,12 @@
 //! What results is one variable with several definitions, one home and one spill slot. The
 //! copies within it cost nothing, whether it is in a register or in memory.
 
-use std::cmp::Reverse;
+use std::hint::select_unpredictable;
 
 use super::liveness::Liveness;
 use super::positions::{Interval, Positions};
 use crate::machine::{Function, Op, Part, Reg, RematId, Var};
-use crate::table::{Id, Table};
+use crate::table::{Id, Ranked, Table};
 
 /// Intervals that may be merged for each position, which keeps a very wide phi linear.
 const BUDGET: usize = 16;
@@ -27,6 +27,7 @@ pub struct Coalescer {
     /// Empty when nothing was joined.
     leaders: Table<Var, Var>,
     affinities: Vec<Affinity>,
+    hottest_first: Vec<Ranked>,
     merged: Vec<Interval>,
 }
 
@@ -51,28 +52,30 @@ impl Coalescer {
             return;
         }
         self.leaders.extend(function.vars.ids());
+        let mut has_joined = false;
         let mut budget = BUDGET * positions.len();
         for at in 0..self.affinities.len() {
-            let Affinity { to, from, .. } = self.affinities[at];
+            let Affinity { to, from, .. } = self.affinities[self.hottest_first[at].index()];
             let (to, from) = (self.find(to), self.find(from));
             let cost = liveness.intervals(to).len() + liveness.intervals(from).len();
             if to != from && cost <= budget {
                 budget -= cost;
-                self.join(function, liveness, to, from);
+                has_joined |= self.join(function, liveness, to, from);
             }
         }
-        for var in self.leaders.ids() {
-            self.leaders[var] = self.find(var);
-        }
         // The hottest copy that remains names the partner of each joined variable.
-        for affinity in self.affinities.iter().rev() {
-            let (to, from) = (self.leaders[affinity.to], self.leaders[affinity.from]);
+        for at in (0..self.affinities.len()).rev() {
+            let affinity = self.affinities[self.hottest_first[at].index()];
+            let (to, from) = (self.find(affinity.to), self.find(affinity.from));
+            (self.leaders[affinity.to], self.leaders[affinity.from]) = (to, from);
             if to != from {
                 liveness.ranges[to].partner = from;
                 liveness.ranges[from].partner = to;
             }
         }
-        self.rename(function);
+        if has_joined {
+            self.rename(function);
+        }
     }
 
     fn list_affinities(&mut self, function: &Function) {
@@ -99,8 +102,10 @@ impl Coalescer {
                 }));
             }
         }
-        self.affinities
-            .sort_unstable_by_key(|copy| (Reverse(copy.frequency.to_bits()), copy.to, copy.from));
+        let ranked = |(at, copy): (usize, &Affinity)| Ranked::by_weight(copy.frequency, at);
+        self.hottest_first.clear();
+        self.hottest_first.extend(self.affinities.iter().enumerate().map(ranked));
+        self.hottest_first.sort_unstable();
     }
 
     fn find(&mut self, mut var: Var) -> Var {
@@ -111,16 +116,17 @@ impl Coalescer {
         var
     }
 
-    fn join(&mut self, function: &mut Function, liveness: &mut Liveness, a: Var, b: Var) {
+    /// Returns whether they could be joined.
+    fn join(&mut self, function: &mut Function, liveness: &mut Liveness, a: Var, b: Var) -> bool {
         let (class_a, class_b) = (function.vars[a].class, function.vars[b].class);
         let shared = class_a.units() & class_b.units();
         let Some(class) = [class_a, class_b].into_iter().find(|class| class.units() == shared)
         else {
-            return;
+            return false;
         };
         let (of_a, of_b) = (liveness.intervals(a), liveness.intervals(b));
         if class_a.kind() != class_b.kind() || !interleave(of_a, of_b, &mut self.merged) {
-            return;
+            return false;
         }
         let (leader, follower) = if of_a.len() >= of_b.len() { (a, b) } else { (b, a) };
         self.leaders[follower] = leader;
@@ -131,13 +137,14 @@ impl Coalescer {
         let hint = follower.hint;
         let leader = &mut liveness.ranges[leader];
         leader.hint = leader.hint.or(hint);
+        true
     }
 
     fn rename(&self, function: &mut Function) {
         let rename = |reg: &mut Reg| {
-            if let Some(var) = reg.as_var() {
-                *reg = Reg::from(self.leaders[var]).with_part(reg.part());
-            }
+            let is_var = reg.as_var().is_some();
+            let leader = self.leaders[select_unpredictable(is_var, reg.var_bits(), Var(0))];
+            *reg = select_unpredictable(is_var, reg.with_var(leader), *reg);
         };
         function.insts.iter_mut().flat_map(|inst| &mut inst.regs).for_each(rename);
         function.operands.iter_mut().map(|operand| &mut operand.reg).for_each(rename);

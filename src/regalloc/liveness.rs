@@ -4,16 +4,19 @@
 //! is traced back from its uses to its definition. That costs variables times blocks at worst, so
 //! it has a budget: the variables left over get one interval, stretched over the cycles it ends in.
 
+use std::cell::Cell;
+use std::hint::select_unpredictable;
+
 use super::positions::{Interval, Position, Positions};
 use crate::machine::{Detail, Function, Inst, Op, PReg, RematId, Role, Var};
-use crate::table::{Pool, Run, Table};
+use crate::table::{Pool, Run, Sieve, Table};
 use crate::target::Features;
 
 /// Blocks that may be visited for each position, before precision is given up.
 const BUDGET: usize = 24;
 const NO_USE: u32 = u32::MAX;
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct LiveRange {
     /// For a rematerialised variable, this runs from its first use to its last.
     pub hull: Interval,
@@ -24,6 +27,8 @@ pub struct LiveRange {
     /// A variable that it is copied to or from.
     pub partner: Var,
     last_far_use: u32,
+    /// The one of `intervals` that was last asked about.
+    cursor: Cell<u32>,
 }
 
 impl LiveRange {
@@ -61,7 +66,9 @@ pub struct Liveness {
     far_uses: Vec<FarUse>,
     far_vars: Vec<Var>,
     visits: Vec<Visit>,
-    visited: Vec<u32>,
+    visited: Sieve<u32>,
+    /// The intervals that a trace has finished.
+    closed: Sieve<Interval>,
     /// For each block, the end of the cycles around it.
     cycle_ends: Vec<Position>,
 }
@@ -86,6 +93,7 @@ impl Liveness {
             hint: None,
             partner: Var::NONE,
             last_far_use: NO_USE,
+            cursor: Cell::new(0),
         };
         self.ranges.reset(function.vars.len(), unseen);
         self.is_exact = true;
@@ -107,7 +115,7 @@ impl Liveness {
             let var = self.far_vars[at];
             if budget > 0 {
                 self.trace(var, positions);
-                budget = budget.saturating_sub(self.visited.len());
+                budget = budget.saturating_sub(self.visited.len() + 1);
             } else {
                 self.stretch(var, positions);
             }
@@ -205,58 +213,51 @@ impl Liveness {
 
     /// Finds the exact intervals, and leaves the blocks that they touch in `visited`.
     fn trace(&mut self, var: Var, positions: &Positions) {
-        let range = self.ranges[var];
-        let Self { visits, visited, .. } = self;
-        visited.clear();
-        let mut reach = |visited: &mut Vec<u32>, rank: u32, end: Position| {
-            let visit = &mut visits[rank as usize];
-            if visit.var == var {
-                visit.end = visit.end.max(end);
-            } else {
-                *visit = Visit { var, end };
-                visited.push(rank);
-            }
-        };
+        let range = &self.ranges[var];
+        let Self { visits, visited, closed, .. } = self;
         // A variable with no definition is live from the entry, and the checker reports it.
         let first =
             if range.hull == Interval::EMPTY { Interval { start: 0, end: 1 } } else { range.hull };
-        let home = positions.rank_at(first.start) as u32;
-        reach(visited, home, first.end);
+        let home = positions.search_rank(first.start);
+        visited.clear();
+        visits[home] = Visit { var, end: first.end };
         let mut link = range.last_far_use;
         while let Some(far) = self.far_uses.get(link as usize) {
-            reach(visited, far.rank, far.end);
-            link = far.previous;
+            let visit = &mut visits[far.rank as usize];
+            let is_new = visit.var != var;
+            visited.push_if(is_new, far.rank);
+            let end = select_unpredictable(is_new, far.end, far.end.max(visit.end));
+            (*visit, link) = (Visit { var, end }, far.previous);
         }
-        let (mut next, mut last) = (1, home);
+        let (mut next, mut last) = (0, home);
         while let Some(&rank) = visited.get(next) {
             for in_edge in positions.in_edges(rank as usize) {
-                reach(visited, in_edge.from, positions.span(in_edge.from as usize).end);
+                let visit = &mut visits[in_edge.from as usize];
+                visited.push_if(visit.var != var, in_edge.from);
+                *visit = Visit { var, end: positions.span(in_edge.from as usize).end };
             }
-            (next, last) = (next + 1, last.max(rank));
+            (next, last) = (next + 1, last.max(rank as usize));
         }
 
-        if (last - home) as usize <= 8 * visited.len() {
-            visited.clear();
-            visited.extend((home..=last).filter(|&rank| visits[rank as usize].var == var));
+        closed.clear();
+        let mut open = Interval { start: first.start, end: visits[home].end };
+        let mut include = |rank: usize| {
+            let (visit, start) = (visits[rank], positions.span(rank).start);
+            let is_live = visit.var == var;
+            let is_apart = is_live & (start != open.end);
+            closed.push_if(is_apart, open);
+            open.start = select_unpredictable(is_apart, start, open.start);
+            open.end = select_unpredictable(is_live, visit.end, open.end);
+        };
+        if last - home <= 4 * visited.len() {
+            (home + 1..last + 1).for_each(include);
         } else {
             visited.sort_unstable();
+            visited.iter().for_each(|&rank| include(rank as usize));
         }
+        closed.push_if(!closed.is_empty(), open);
         let start = self.intervals.len();
-        let mut open = Interval { start: first.start, end: visits[home as usize].end };
-        for &rank in &visited[1..] {
-            let next = Interval {
-                start: positions.span(rank as usize).start,
-                end: visits[rank as usize].end,
-            };
-            if next.start == open.end {
-                open.end = next.end;
-            } else {
-                self.intervals.push(std::mem::replace(&mut open, next));
-            }
-        }
-        if self.intervals.len() > start {
-            self.intervals.push(open);
-        }
+        self.intervals.extend_from_slice(closed);
         let range = &mut self.ranges[var];
         range.hull = Interval { start: first.start, end: open.end };
         range.intervals = self.intervals.since(start);
@@ -317,9 +318,16 @@ impl Liveness {
         let range = &self.ranges[var];
         let mut around = range.hull;
         if !range.intervals.is_empty() {
+            // The scan asks in order, so the answer is most often the last one or the next.
             let intervals = &self.intervals[range.intervals];
-            around =
-                *intervals.get(intervals.partition_point(|interval| interval.end <= position))?;
+            let mut at = range.cursor.get() as usize;
+            at += usize::from((intervals[at].end <= position) & (at + 1 < intervals.len()));
+            let is_before = (at > 0) & (position < intervals[at.saturating_sub(1)].end);
+            if is_before | (intervals[at].end <= position) {
+                at = intervals[..intervals.len() - 1].partition_point(|it| it.end <= position);
+            }
+            range.cursor.set(at as u32);
+            around = intervals[at];
         }
         ((around.start <= position) & (position < around.end)).then_some(around.end)
     }

@@ -71,6 +71,9 @@ impl Context {
         }
         let mut order = order::AllocationOrder::new(function);
         positions.number(function);
+        if function.attributes.optimizes() || function.tracking.is_some() {
+            positions.index_blocks();
+        }
         liveness.compute(function, positions);
         let live_ins = function
             .tracking

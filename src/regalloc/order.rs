@@ -1,5 +1,7 @@
 //! Which register to take when several are free.
 
+use std::hint::select_unpredictable;
+
 use crate::ir::Goal;
 use crate::machine::{Class, Function, PReg, RegKind, RegSet};
 
@@ -45,38 +47,32 @@ impl AllocationOrder {
     }
 
     /// The best register of `kind` among `free`.
-    #[inline]
+    #[inline(always)]
     pub fn pick(&self, free: RegSet, kind: RegKind) -> Option<PReg> {
         let paid_for = free & self.paid_for;
         if kind != RegKind::Core {
             // The upper bank goes first, since single precision cannot use it.
             let tiers = [paid_for & UPPER_VFP, paid_for & RegSet::CALLER_SAVED, paid_for, free];
-            return tiers.into_iter().find_map(|tier| tier.first(kind));
-        }
-        if let Some(reg) = (paid_for & ARGUMENTS).first(kind) {
-            return Some(reg);
+            return first_tier(tiers, kind).first(kind);
         }
         // Thumb's 16-bit forms reach only the low registers. A function that saves any register
         // does well to save `lr`, and return by `pop`.
-        let tiers = match self.is_thumb {
-            true if self.prefers_low => [
-                paid_for & RegSet::LOW,
-                free & RegSet::LOW,
-                paid_for,
-                free & PReg::LR.units(),
-                free,
-            ],
-            true => [
-                paid_for & RegSet::LOW,
-                paid_for,
-                free & RegSet::LOW,
-                free & PReg::LR.units(),
-                free,
-            ],
-            false => {
-                [paid_for & RegSet::CALLER_SAVED, paid_for, free & PReg::LR.units(), free, free]
-            }
+        let middle = match self.is_thumb {
+            true if self.prefers_low => [paid_for & RegSet::LOW, free & RegSet::LOW, paid_for],
+            true => [paid_for & RegSet::LOW, paid_for, free & RegSet::LOW],
+            false => [paid_for & RegSet::CALLER_SAVED, paid_for, paid_for],
         };
-        tiers.into_iter().find_map(|tier| tier.first(kind))
+        let tiers = [middle[0], middle[1], middle[2], free & PReg::LR.units(), free];
+        first_tier(tiers, kind).first(kind)
     }
+}
+
+/// The first of `tiers` that has a register of `kind`, if any has.
+#[inline(always)]
+pub fn first_tier<const N: usize>(tiers: [RegSet; N], kind: RegKind) -> RegSet {
+    if kind != RegKind::Core {
+        return tiers.into_iter().find(|tier| tier.first(kind).is_some()).unwrap_or_default();
+    }
+    let prefer = |later, tier: RegSet| select_unpredictable(tier.core != 0, tier.core, later);
+    RegSet::core(tiers.into_iter().rev().fold(0, prefer))
 }

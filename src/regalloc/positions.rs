@@ -52,6 +52,8 @@ pub struct InEdge {
 pub struct Positions {
     ranks: Table<Block, u32>,
     starts: Vec<Position>,
+    /// The block of each pair of positions. Only [`Self::index_blocks`] fills it.
+    ranks_at: Vec<u32>,
     first_in_edges: Vec<u32>,
     in_edges: Vec<InEdge>,
 }
@@ -109,7 +111,25 @@ impl Positions {
         Interval { start: self.starts[rank], end: self.starts[rank + 1] }
     }
 
+    /// Readies [`Self::rank_at`].
+    pub fn index_blocks(&mut self) {
+        self.ranks_at.clear();
+        self.ranks_at.resize(self.len() / 2 + 1, 0);
+        self.starts[1..].iter().for_each(|&start| self.ranks_at[start as usize / 2] = 1);
+        let mut rank = 0;
+        for mark in &mut self.ranks_at {
+            rank += *mark;
+            *mark = rank;
+        }
+    }
+
+    #[inline]
     pub fn rank_at(&self, position: Position) -> usize {
+        self.ranks_at[position as usize / 2] as usize
+    }
+
+    /// The same by a search, for a function that has too few questions to be worth the index.
+    pub fn search_rank(&self, position: Position) -> usize {
         self.starts.partition_point(|&start| start <= position) - 1
     }
 

@@ -3,8 +3,8 @@
 use super::liveness::Liveness;
 use super::positions::{Interval, Position, Positions};
 use crate::ir::{Align, Goal, Loop};
-use crate::machine::{Detail, Function, Indexing, Inst, Op, PReg, RematId, Shift, Var};
-use crate::table::{Pool, Run, Table};
+use crate::machine::{Detail, Function, Indexing, Inst, Op, PReg, Reg, RematId, Shift, Var};
+use crate::table::{Pool, Run, Sieve, Table};
 
 /// The length of all split ranges together, for each position, beyond which there is no assignment.
 const BUDGET: usize = 160;
@@ -81,13 +81,22 @@ pub struct LoopFacts {
     spans: Run<Interval>,
 }
 
-/// Uses of a rematerialised variable, in one block.
+/// A use or a definition.
 #[derive(Clone, Copy)]
-struct RematUse {
+struct Access {
     var: Var,
     in_loop: Loop,
     at: Position,
     frequency: f32,
+    /// A copy is made here anyway, whose place a rematerialisation or a reload could take.
+    is_copied: bool,
+}
+
+impl Access {
+    /// What a register saves here, for a variable that has a definition.
+    fn benefit(&self) -> f32 {
+        self.frequency * [1.0, COPIED_USE][usize::from(self.is_copied)]
+    }
 }
 
 #[derive(Default)]
@@ -100,7 +109,12 @@ pub struct Splits {
     pub pairings: Table<Var, Pairing>,
     segments: Vec<Segment>,
     cuts: Vec<(Loop, Interval)>,
-    remat_uses: Vec<RematUse>,
+    /// The segment of each block, by rank.
+    segment_of: Vec<u32>,
+    accesses: Sieve<Access>,
+    /// For each variable, over its whole live range.
+    benefits: Table<Var, f32>,
+    remat_uses: Vec<Access>,
 }
 
 /// About how many instructions it takes to rematerialise a variable.
@@ -148,18 +162,19 @@ impl Splits {
         self.spans.clear();
         self.of_var.reset(function.vars.len(), Run::EMPTY);
         self.survey_loops(function, positions);
+        self.list_accesses(function, positions);
+        self.weigh_whole(function, liveness);
         let mut budget = BUDGET * positions.len();
         for var in function.vars.ids() {
-            if function.vars[var].remat == RematId::NONE && !liveness.ranges[var].hull.is_empty() {
-                let intervals = liveness.intervals(var);
-                let work = self.keep_whole(var, intervals);
+            if (function.vars[var].remat == RematId::NONE) & !liveness.ranges[var].hull.is_empty() {
+                let work = self.keep_whole(var, positions, liveness.intervals(var));
                 let Some(left) = budget.checked_sub(work) else {
                     return false;
                 };
                 budget = left;
             }
         }
-        self.weigh(function, positions);
+        self.count_short_forms(function);
         self.find_pairings(function);
         self.add_remats(function, liveness, budget);
         true
@@ -179,6 +194,7 @@ impl Splits {
         let unseen = LoopFacts { entries: 0.0, hull: Interval::EMPTY, spans: Run::EMPTY };
         self.loops.reset(function.loops.len().max(1), unseen);
         self.segments.clear();
+        self.segment_of.clear();
         for (rank, &block) in function.order.iter().enumerate() {
             let (span, in_loop) = (positions.span(rank), function.blocks[block].in_loop);
             let facts = &mut self.loops[in_loop];
@@ -194,6 +210,7 @@ impl Splits {
                 Some(last) if last.in_loop == in_loop => last.span.end = span.end,
                 _ => self.segments.push(Segment { span, in_loop }),
             }
+            self.segment_of.push(self.segments.len() as u32 - 1);
         }
         for inner in self.loops.ids().skip(1).rev() {
             let (hull, outer) = (self.loops[inner].hull, function.loops[inner]);
@@ -219,34 +236,47 @@ impl Splits {
             let SplitRange { var, in_loop: Loop::NONE, home: None, .. } = self.all[at] else {
                 continue;
             };
-            let work = self.split_range(var, liveness.intervals(var));
+            let work = self.split_range(var, positions, liveness.intervals(var));
             let Some(left) = budget.checked_sub(work) else { break };
             budget = left;
         }
-        if self.all.len() > count {
-            self.weigh(function, positions);
+        if self.all.len() == count {
+            return;
         }
+        for access in self.accesses.iter() {
+            if self.of_var[access.var].range().start >= count
+                && let Some(split) = self.find(access.var, access.in_loop)
+            {
+                self.all[split].benefit += access.benefit();
+            }
+        }
+        self.count_short_forms(function);
     }
 
     /// Returns the work that the range will cost.
-    fn keep_whole(&mut self, var: Var, intervals: &[Interval]) -> usize {
-        let spans = self.spans.add(intervals.iter().copied());
+    #[inline]
+    fn keep_whole(&mut self, var: Var, positions: &Positions, intervals: &[Interval]) -> usize {
+        let (first_span, mut length) = (self.spans.len(), 0);
+        for &interval in intervals {
+            self.spans.push(interval);
+            length += (interval.end - interval.start) as usize;
+        }
         let (start, end) = (intervals[0].start, intervals[intervals.len() - 1].end);
-        let first =
-            self.segments[self.segments.partition_point(|segment| segment.span.end <= start)];
+        let first = self.segments[self.segment_of[positions.rank_at(start)] as usize];
         let in_loop = if end <= first.span.end { first.in_loop } else { Loop::NONE };
-        let whole = SplitRange { var, in_loop, spans, benefit: 0.0, short_forms: 0.0, home: None };
+        let (spans, benefit) = (self.spans.since(first_span), self.benefits[var]);
+        let whole = SplitRange { var, in_loop, spans, benefit, short_forms: 0.0, home: None };
         self.of_var[var] = self.all.add([whole]);
-        intervals.iter().map(|interval| interval.range().len()).sum::<usize>() + SPLIT_WORK
+        length + SPLIT_WORK
     }
 
     /// Returns the work that the split ranges will cost.
-    fn split_range(&mut self, var: Var, intervals: &[Interval]) -> usize {
+    fn split_range(&mut self, var: Var, positions: &Positions, intervals: &[Interval]) -> usize {
         self.cuts.clear();
         let mut length = 0;
         for &interval in intervals {
             length += interval.range().len();
-            let first = self.segments.partition_point(|segment| segment.span.end <= interval.start);
+            let first = self.segment_of[positions.rank_at(interval.start)] as usize;
             let crossed = self.segments[first..]
                 .iter()
                 .take_while(|segment| segment.span.start < interval.end);
@@ -270,53 +300,61 @@ impl Splits {
         length + SPLIT_WORK * self.cuts.len()
     }
 
-    fn weigh(&mut self, function: &Function, positions: &Positions) {
-        if function.attributes.target.is_thumb2() && function.attributes.goal != Goal::Speed {
-            self.count_short_forms(function);
-        }
-        self.remat_uses.clear();
+    fn list_accesses(&mut self, function: &Function, positions: &Positions) {
+        let accesses = &mut self.accesses;
+        accesses.clear();
         for (rank, &block) in function.order.iter().enumerate() {
             let block = &function.blocks[block];
-            // Where a copy is made anyway, a rematerialisation or a reload takes its place.
-            let mut count = |var: Var, at: Position, frequency: f32, is_copied: bool| {
-                if function.vars[var].remat == RematId::NONE {
-                    if let Some(split) = self.find(var, block.in_loop) {
-                        self.all[split].benefit +=
-                            frequency * if is_copied { COPIED_USE } else { 1.0 };
-                    }
-                } else if !is_copied || remat_cost(function, var) >= 2.0 {
-                    let frequency = frequency * if is_copied { COPIED_REMAT_USE } else { 1.0 };
-                    self.remat_uses.push(RematUse { var, in_loop: block.in_loop, at, frequency });
-                }
-            };
+            let (in_loop, frequency) = (block.in_loop, block.frequency);
             let mut at = positions.span(rank).start;
             for inst in &function.insts[block.insts] {
+                let mut note = |reg: Reg, is_copied: bool| {
+                    let access = Access { var: reg.var_bits(), in_loop, at, frequency, is_copied };
+                    accesses.push_if(reg.as_var().is_some(), access);
+                };
                 if let Detail::Site(site) = inst.detail {
                     for operand in &function.operands[function.sites[site].operands] {
-                        if let Some(var) = operand.reg.as_var() {
-                            count(var, at, block.frequency, operand.fixed.is_some());
-                        }
+                        note(operand.reg, operand.fixed.is_some());
                     }
-                } else if inst.op != Op::Copy || inst.regs[0] != inst.regs[1] {
-                    for var in inst.regs.into_iter().filter_map(|reg| reg.as_var()) {
-                        count(var, at, block.frequency, inst.op == Op::Copy);
-                    }
+                } else if (inst.op != Op::Copy) | (inst.regs[0] != inst.regs[1]) {
+                    inst.regs.into_iter().for_each(|reg| note(reg, inst.op == Op::Copy));
                 }
                 at += 2;
             }
             for edge in &function.edges[block.edges] {
-                for step in function.moves[edge.moves]
-                    .iter()
-                    .filter(|step| step.from != step.to && step.from != Var::NONE)
-                {
-                    count(step.from, at, edge.frequency, true);
-                    count(step.to, at, edge.frequency, false);
+                for step in &function.moves[edge.moves] {
+                    let is_made = (step.from != step.to) & (step.from != Var::NONE);
+                    for (var, is_copied) in [(step.from, true), (step.to, false)] {
+                        let frequency = edge.frequency;
+                        accesses.push_if(is_made, Access { var, in_loop, at, frequency, is_copied });
+                    }
                 }
             }
         }
     }
 
+    /// Sums up each variable's accesses, and sets aside those that may be worth a constant's register.
+    fn weigh_whole(&mut self, function: &Function, liveness: &Liveness) {
+        self.benefits.reset(function.vars.len(), 0.0);
+        self.remat_uses.clear();
+        for access in self.accesses.iter() {
+            let Access { var, in_loop, is_copied, frequency, .. } = *access;
+            self.benefits[var] += access.benefit();
+            let hull = liveness.ranges[var].hull;
+            let is_repeated = (in_loop != Loop::ROOT) | (hull.end.wrapping_sub(hull.start) > 1);
+            if (function.vars[var].remat != RematId::NONE) & is_repeated
+                && (!is_copied || remat_cost(function, var) >= 2.0)
+            {
+                let frequency = frequency * if is_copied { COPIED_REMAT_USE } else { 1.0 };
+                self.remat_uses.push(Access { frequency, ..*access });
+            }
+        }
+    }
+
     fn count_short_forms(&mut self, function: &Function) {
+        if !function.attributes.target.is_thumb2() || function.attributes.goal == Goal::Speed {
+            return;
+        }
         for block in function.order.iter().map(|&block| &function.blocks[block]) {
             for inst in &function.insts[block.insts] {
                 let share = chance_of_short_form(inst);
@@ -382,9 +420,11 @@ impl Splits {
     /// A constant is worth a register all through a loop that would rematerialise it more often than the
     /// loop is entered. Elsewhere it is worth one between its uses.
     fn add_remats(&mut self, function: &Function, liveness: &mut Liveness, mut budget: usize) {
-        self.remat_uses.sort_unstable_by_key(|found| (found.var, found.in_loop, found.at));
+        self.remat_uses.sort_unstable_by_key(|found| {
+            u128::from(found.var.0) << 64 | u128::from(found.in_loop.0) << 32 | u128::from(found.at)
+        });
         for uses in self.remat_uses.chunk_by(|a, b| (a.var, a.in_loop) == (b.var, b.in_loop)) {
-            let RematUse { var, in_loop, at, frequency: first } = uses[0];
+            let Access { var, in_loop, at, frequency: first, .. } = uses[0];
             let (facts, cost) = (self.loops[in_loop], remat_cost(function, var));
             let total: f32 = uses.iter().map(|found| found.frequency).sum();
             let (saved, hull) = match in_loop {

@@ -321,7 +321,7 @@ impl Narrower<'_, '_> {
                 return self.speculate(inst);
             } else {
                 self.push(
-                    Inst::new(Op::Mov, [result, Reg::NONE, operand], Detail::None).when(inst.cond),
+                    Inst::mov(result, operand).when(inst.cond),
                 );
             }
         }

@@ -77,8 +77,7 @@ pub struct Cfg {
     pub nodes: Table<Block, Node>,
     /// A loop comes after the one that holds it.
     pub loops: Table<Loop, LoopData>,
-    /// Frequencies and probabilities wait for [`Self::weigh`]. Few of the optimiser's passes want them.
-    pub weighs_on_request: bool,
+    /// Frequencies and probabilities wait for [`Self::weigh`], since few passes want them.
     is_weighed: bool,
     successors: Pool<Successor>,
     predecessors: Pool<Block>,
@@ -102,9 +101,6 @@ impl Cfg {
         self.find_dominators();
         self.find_loops(has_cycle && function.attributes.optimizes());
         self.is_weighed = false;
-        if !self.weighs_on_request {
-            self.weigh(function);
-        }
     }
 
     /// Estimates the frequencies, unless that has been done. No edge may have changed since `compute`.

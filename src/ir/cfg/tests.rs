@@ -41,7 +41,9 @@ fn reaches_without(cfg: &Cfg, goal: Block, avoided: Block) -> bool {
 fn a_block_dominates_what_cannot_be_reached_without_it() {
     let mut cfg = Cfg::default();
     for seed in 0..500 {
-        cfg.compute(&random_function(seed));
+        let function = random_function(seed);
+        cfg.compute(&function);
+        cfg.weigh(&function);
         for &a in cfg.order.iter() {
             for &b in cfg.order.iter() {
                 assert_eq!(
@@ -58,7 +60,9 @@ fn a_block_dominates_what_cannot_be_reached_without_it() {
 fn every_backward_edge_leads_to_the_header_of_a_loop_around_it() {
     let mut cfg = Cfg::default();
     for seed in 0..2000 {
-        cfg.compute(&random_function(seed));
+        let function = random_function(seed);
+        cfg.compute(&function);
+        cfg.weigh(&function);
         for (rank, &from) in cfg.order.iter().enumerate() {
             assert!(cfg.nodes[from].frequency.is_normal() && cfg.nodes[from].rank as usize == rank);
             for to in

@@ -213,6 +213,22 @@ impl<'a> Lexer<'a> {
         Ok(number)
     }
 
+    /// The `4 x` of an array or a vector, which may also be spelt `4x` or `u0x4 x`.
+    pub fn element_count(&mut self) -> Result<u64> {
+        let word = self.word();
+        if let Some(count) = word.strip_suffix(b"x").and_then(decimal) {
+            self.advance();
+            return Ok(count);
+        }
+        let count = match word.strip_prefix(b"u0x") {
+            Some(digits) => str::from_utf8(digits).ok().and_then(|it| u64::from_str_radix(it, 16).ok()),
+            None => decimal(word),
+        };
+        let count = count.ok_or_else(|| self.expected("a number"))?;
+        self.advance();
+        self.expect_word("x").map(|()| count)
+    }
+
     /// Passes one token or, if that opens a bracket, all up to its match.
     pub fn skip_group(&mut self) -> Result<()> {
         let (start, mut depth) = (self.start, 0usize);

@@ -158,7 +158,12 @@ impl<'a> Text<'a> {
             }
         }
         let ty = self.parse(item, header, |parser| {
-            parser.lexer.expect_word("type").and_then(|()| parser.ty())
+            parser.lexer.expect_word("type")?;
+            let ty = parser.ty()?;
+            match parser.lexer.kind {
+                Kind::Mark(b'(') => Err(Error::unsupported("a name for a function type")),
+                _ => Ok(ty),
+            }
         })?;
         self.names.types.insert(item.name, ty);
         Ok(())

@@ -207,8 +207,7 @@ impl<'a, 'n, S: Store> Parser<'a, 'n, S> {
                 if self.lexer.word() == b"vscale" {
                     return Err(Error::unsupported("scalable vectors"));
                 }
-                let count = self.lexer.number()?;
-                self.lexer.expect_word("x")?;
+                let count = self.lexer.element_count()?;
                 let element = self.ty()?;
                 self.lexer.expect(if open == b'[' { b']' } else { b'>' })?;
                 if open == b'[' {
@@ -377,7 +376,7 @@ impl<'a, 'n, S: Store> Parser<'a, 'n, S> {
             self.lexer.expect(b',')?;
             let number =
                 self.names.blocks.get(&(function, self.lexer.take(Kind::Local, "a block")?));
-            let number = *number.ok_or_else(|| Error::invalid("the function has no such block"))?;
+            let number = *number.ok_or_else(|| Error::invalid("the function has no block with that label"))?;
             if number == 0 {
                 return Err(Error::invalid("a blockaddress names the entry block"));
             }

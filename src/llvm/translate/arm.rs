@@ -6,6 +6,7 @@ use crate::error::{Error, Result, printable};
 use crate::ir::{
     ArmForm, ArmOp, BinaryOp, CastOp, Inst, Intrinsic, REGISTER, Type, UnaryOp, Value,
 };
+use crate::llvm::builtin::Builtin;
 use crate::llvm::types::Ty;
 use crate::target::Features;
 
@@ -37,6 +38,9 @@ impl Translator<'_> {
                 let is_big_endian = self.function.attributes.target.is_big_endian();
                 let cause = if is_big_endian { "on big-endian" } else { "on a core without NEON" };
                 return Err(Error::unsupported(format_args!("`{}` {cause}", printable(name))));
+            }
+            Some("vrintn.f32") if site.result.as_single() == Some(Type::F32) => {
+                self.lower(Builtin::Unary(UnaryOp::RoundEven), site, &args)?.ok_or(Refusal::Misused)
             }
             Some(rest) => self.neon_intrinsic(site, rest.split('.').next().unwrap_or(rest), &args),
             None => self.acle_intrinsic(site, stem, &args),
@@ -158,9 +162,11 @@ impl Translator<'_> {
     pub(super) fn named_register(&mut self, site: &CallSite, args: &[Value]) -> Lowered {
         let moved = args.first().map(|&value| self.ty(value)).or(site.result.as_single());
         let Some(ty @ (Type::I32 | Type::I64)) = moved else { return Ok(None) };
-        let name = String::from_utf8_lossy(site.metadata).to_ascii_lowercase();
+        // LLVM reads it as a C string.
+        let given = site.metadata.strip_suffix(b"\0").unwrap_or(site.metadata);
+        let name = String::from_utf8_lossy(given).to_ascii_lowercase();
         let Some([read, write]) = register_moves(&name, ty) else {
-            let name = printable(site.metadata);
+            let name = printable(given);
             return Err(Error::unsupported(format_args!("access to the register `{name}`")));
         };
         if args.is_empty() {

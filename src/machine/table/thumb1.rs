@@ -6,9 +6,6 @@ use super::narrow::Short;
 use crate::machine::{Cond, Inst};
 use crate::target::Features;
 
-/// `mov r8, r8`, which stands for `nop` where that is no instruction.
-const OLD_NOP: u16 = 0x46c0;
-
 /// Whether such a core has the 32-bit encoding of `op`, given the features that its row needs.
 pub fn has_wide(op: Op, cpu: Features) -> bool {
     use Op::*;
@@ -46,7 +43,7 @@ pub fn restrict(inst: &Inst, short: Short, cpu: Features) -> Option<Short> {
     let exists = match inst.op {
         Op::BranchIf => true,
         _ if inst.cond != Cond::Always => false,
-        Op::Nop if !is_m_profile => return Some(Short { bits: OLD_NOP, ..short }),
+        Op::Nop if !is_m_profile => return Inst::old_nop().encode_narrow(cpu),
         Op::Yield | Op::Wfe | Op::Wfi | Op::Sev => is_m_profile,
         Op::Mov if !short.sets_flags => cpu.has(Features::V6) || !are_both_low(),
         Op::Add if !short.sets_flags => is_m_profile || !are_both_low(),

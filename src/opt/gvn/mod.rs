@@ -254,7 +254,6 @@ impl Round<'_> {
             return None;
         }
         rules::absorb_offset(function, access);
-        rules::correct_alignment(function, program, access);
         self.aliases.query(function, program).accessed(access)
     }
 

@@ -25,6 +25,7 @@ pub fn tidy_addresses(context: &mut Context, function: &mut Function, cfg: &mut 
     scratch.recent.clear();
     scratch.recent.resize(size, Value::NONE);
     uses.reset(function);
+    cfg.weigh(function);
     for &block in cfg.order.iter() {
         for point in function.points(block) {
             uses.set_block(function.at(point), block);

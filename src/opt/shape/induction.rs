@@ -91,6 +91,7 @@ pub struct Scratch {
 pub fn reduce_induction(context: &mut Context, function: &mut Function, cfg: &mut Cfg) -> bool {
     let Context { induction: scratch, uses, .. } = context;
     let mut is_ready = false;
+    cfg.weigh(function);
     for id in cfg.loops.ids().skip(1) {
         let Some(shape) = shape_of(function, cfg, id) else { continue };
         let mut counters = [None; MAX_COUNTERS];

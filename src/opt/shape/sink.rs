@@ -4,6 +4,8 @@
 //! block, it moves there. An indexed address, which costs nothing next to its user
 //! and a register anywhere else, is copied into each block that uses it. What has no use is dropped.
 
+use std::hint::select_unpredictable;
+
 use super::addresses::takes_index;
 use crate::ir::{BinaryOp, Block, Cfg, Function, Goal, Inst, Loop, Point, Type, Value};
 use crate::opt::Context;
@@ -32,6 +34,7 @@ pub struct Scratch {
 
 pub fn sink(context: &mut Context, function: &mut Function, cfg: &mut Cfg) -> bool {
     let Context { sink: scratch, uses, .. } = context;
+    cfg.weigh(function);
     if cfg.order.len() > 1 && function.attributes.goal == Goal::Speed {
         copy_addresses(uses, function, cfg);
     }
@@ -65,12 +68,22 @@ impl Scratch {
     fn demand(&mut self, function: &Function, cfg: &Cfg, value: Value, user: Block) {
         let maker = function.definition(value);
         let Demand(known) = self.demands[maker];
-        let mut common = if known == Block::NONE { user } else { known };
+        let common = select_unpredictable(known == Block::NONE, user, known);
+        let is_above = cfg.dominates(common, user);
+        self.demands[maker] = Demand(select_unpredictable(is_above, common, user));
+        if !(is_above | cfg.dominates(user, common) | function[value].is_floating()) {
+            self.climb(cfg, maker, common, user);
+        }
+    }
+
+    /// Finds the block above two of which neither dominates the other.
+    #[inline(never)]
+    fn climb(&mut self, cfg: &Cfg, maker: Value, mut common: Block, user: Block) {
         for _ in 0..MAX_CLIMB {
-            if common == user || cfg.dominates(common, user) {
+            if cfg.dominates(common, user) {
                 return self.demands[maker] = Demand(common);
             }
-            common = if cfg.dominates(user, common) { user } else { cfg.nodes[common].idom };
+            common = cfg.nodes[common].idom;
         }
         self.demands[maker] = Demand(Block::ENTRY);
     }

@@ -206,11 +206,14 @@ impl Scanner<'_> {
         Ok(())
     }
 
-    /// The register to copy `var` from. To rematerialise it in one instruction does as well, and waits for nothing.
+    /// The register to copy `var` from.
     pub(super) fn copy_source(&self, var: Var) -> Option<PReg> {
-        self.registers
-            .of(var)
-            .filter(|_| !self.is_remat(var) || remat_cost(self.function, var) > 1.0)
+        self.registers.of(var).filter(|_| self.is_worth_copying(var))
+    }
+
+    /// To rematerialise a variable in one instruction does as well as a copy, and waits for nothing.
+    pub(super) fn is_worth_copying(&self, var: Var) -> bool {
+        !self.is_remat(var) || remat_cost(self.function, var) > 1.0
     }
 }
 

@@ -4,10 +4,9 @@
 //! frequency. The top of a loop holds just what the assignment keeps there, so that nothing is reloaded
 //! on every trip only to be evicted again.
 
-use super::registers::place_in;
-use super::{Held, Scanner};
+use super::{Held, Scanner, State};
 use crate::ir::Loop;
-use crate::machine::{EdgeId, PReg, RegSet, Var};
+use crate::machine::{Move, PReg, Reg, RegSet, Var};
 use crate::regalloc::positions::InEdge;
 use crate::regalloc::split::Home;
 use crate::table::{Id, Table};
@@ -16,6 +15,8 @@ use crate::table::{Id, Table};
 const MAJORITY: f32 = 0.5;
 /// The same for a home that is shared. It is less, since the assignment has judged a register worth it.
 const SHARED_HOME_SUPPORT: f32 = 0.4;
+
+const NO_CANDIDATE: u32 = u32::MAX;
 
 /// A variable that might be in a register.
 #[derive(Clone, Copy)]
@@ -38,7 +39,7 @@ struct Candidate {
 struct Entry {
     /// The rank of the last block that asked about the variable.
     rank: u32,
-    /// Its place among that block's candidates, or `u32::MAX` if it is dead there.
+    /// Its place among that block's candidates, or `NO_CANDIDATE`.
     candidate: u32,
     /// The register that it had at the last merge, as a hint for the values that flow into it.
     place: Option<PReg>,
@@ -63,29 +64,44 @@ impl Ballot {
 impl Scanner<'_> {
     pub(super) fn enter_block(&mut self) {
         let in_edges = self.positions.in_edges(self.rank);
-        match in_edges {
-            [] => {}
-            [only] if self.function.edge(only.edge).moves.is_empty() => {
-                for at in self.buffers.exits[only.from as usize].range() {
-                    let Held { var, reg, is_dirty } = self.buffers.held[at];
-                    if self.liveness.covers(var, self.position) {
-                        self.bind(var, reg, is_dirty);
-                    }
-                }
-                // Such an edge needs no code, so nothing asks for this state.
-                return self.buffers.entries.push(Default::default());
-            }
-            _ if !self.assignment.exists
-                && in_edges.iter().all(|in_edge| self.brings_nothing(in_edge)) => {}
-            _ => self.merge(in_edges),
+        if let [only] = in_edges
+            && self.function.edge(only.edge).moves.is_empty()
+        {
+            self.inherit(self.buffers.exits[only.from as usize]);
+            // Such an edge needs no code, so nothing asks for this state.
+            return self.buffers.entries.push(State::default());
         }
-        let entry = self.registers.save(&mut self.buffers.held);
+        self.registers.release_all(self.registers.occupied);
+        let starts_empty = in_edges.is_empty()
+            || !self.assignment.exists && in_edges.iter().all(|edge| self.brings_nothing(edge));
+        if !starts_empty {
+            self.merge(in_edges);
+        }
+        let entry = self.buffers.states.save(&self.registers);
         self.buffers.entries.push(entry);
+    }
+
+    /// Turns what the last block left into the live part of `exit`.
+    fn inherit(&mut self, exit: State) {
+        let kept = self.buffers.states.agreement_with(&exit, &self.registers);
+        let (mut rest, mut dead) = (kept, RegSet::EMPTY);
+        while let Some((var, reg)) = self.registers.next_holder(&mut rest) {
+            let is_live = self.liveness.covers(var, self.position);
+            dead |= reg.units().when(!is_live);
+        }
+        self.registers.release_all(!kept | dead);
+        let mut rest = !kept;
+        while let Some(Held { var, reg, .. }) = self.buffers.states.next_held(&exit, &mut rest) {
+            if self.liveness.covers(var, self.position) {
+                self.registers.bind(var, reg, false);
+            }
+        }
+        self.registers.dirty = exit.dirty;
     }
 
     fn brings_nothing(&self, in_edge: &InEdge) -> bool {
         let exit = self.buffers.exits.get(in_edge.from as usize);
-        exit.is_none_or(|exit| exit.is_empty()) && self.function.edge(in_edge.edge).moves.is_empty()
+        exit.is_none_or(|exit| exit.occupied.is_empty()) && self.function.edge(in_edge.edge).moves.is_empty()
     }
 
     fn merge(&mut self, in_edges: &[InEdge]) {
@@ -93,7 +109,7 @@ impl Scanner<'_> {
         let seen =
             &in_edges[..in_edges.partition_point(|in_edge| (in_edge.from as usize) < self.rank)];
         let closes_cycle = seen.len() < in_edges.len();
-        let total: f32 = seen.iter().map(|&in_edge| self.poll(in_edge)).sum();
+        let total: f32 = seen.iter().map(|&in_edge| self.poll(in_edge, closes_cycle)).sum();
         let is_assigned_loop = closes_cycle && self.assignment.exists;
         if is_assigned_loop {
             let assignment = self.assignment;
@@ -103,7 +119,8 @@ impl Scanner<'_> {
         let mut candidates = std::mem::take(&mut self.buffers.ballot.candidates);
         if self.assignment.exists {
             candidates.sort_unstable_by_key(|candidate| {
-                (candidate.home.map_or(u32::MAX, |home| home.seniority), candidate.var)
+                let seniority = candidate.home.map_or(u32::MAX, |home| home.seniority);
+                u64::from(seniority) << 32 | u64::from(candidate.var.0)
             });
         }
         let may_skip_frame = self.buffers.may_skip_frame[self.rank];
@@ -175,20 +192,25 @@ impl Scanner<'_> {
     }
 
     /// Counts the votes of one edge, and returns its frequency.
-    fn poll(&mut self, InEdge { from, edge: id }: InEdge) -> f32 {
-        let edge = *self.function.edge(id);
+    fn poll(&mut self, InEdge { from, edge }: InEdge, closes_cycle: bool) -> f32 {
+        let edge = *self.function.edge(edge);
         let exit = self.buffers.exits[from as usize];
+        let mut rest = exit.occupied;
 
         for at in edge.moves.range() {
-            let step = self.function.moves[at];
-            let source = place_in(&self.buffers.held[exit], step.from);
-            let is_at_hand = source.is_some() || step.from == Var::NONE || self.is_remat(step.from);
-            if step.from != step.to {
-                self.buffers.redefined_on[step.to] = id;
+            let Move { to, from } = self.function.moves[at];
+            if from != to {
+                rest &= !self.buffers.states.place_in(&exit, to).map_or(RegSet::EMPTY, PReg::units);
             }
-            let Some(candidate) = self.candidate(step.to) else { continue };
-            candidate.is_phi = true;
-            if step.from != step.to {
+            let Some(candidate) = self.candidate(to) else {
+                self.soil(to, from != to || closes_cycle);
+                continue;
+            };
+            self.buffers.ballot.candidates[candidate].is_phi = true;
+            if from != to {
+                let source = self.buffers.states.place_in(&exit, from);
+                let is_at_hand = source.is_some() || from == Var::NONE || self.is_remat(from);
+                let candidate = &mut self.buffers.ballot.candidates[candidate];
                 candidate.is_dirty = true;
                 if is_at_hand {
                     candidate.vote(source, edge.frequency);
@@ -196,48 +218,70 @@ impl Scanner<'_> {
             }
         }
 
-        for at in exit.range() {
-            let Held { var, reg, is_dirty } = self.buffers.held[at];
-            if self.is_redefined(var, id) {
+        let settled = self.buffers.states.agreement_with(&exit, &self.registers);
+        self.registers.dirty |= exit.dirty & settled;
+        rest &= !settled;
+        while let Some(Held { var, reg, is_dirty }) = self.buffers.states.next_held(&exit, &mut rest)
+        {
+            let Some(candidate) = self.candidate(var) else {
+                self.soil(var, is_dirty);
                 continue;
-            }
-            if let Some(candidate) = self.candidate(var) {
-                candidate.is_dirty |= is_dirty;
-                candidate.vote(Some(reg), edge.frequency);
-            }
+            };
+            let candidate = &mut self.buffers.ballot.candidates[candidate];
+            candidate.is_dirty |= is_dirty;
+            candidate.vote(Some(reg), edge.frequency);
         }
         edge.frequency
     }
 
+    /// Notes that the slot of a variable that has gone home may be out of date.
     #[inline]
-    pub(super) fn is_redefined(&self, var: Var, edge: EdgeId) -> bool {
-        self.buffers.redefined_on[var] == edge
+    fn soil(&mut self, var: Var, is_dirty: bool) {
+        let reg = self.registers.of(var).map_or(Reg::NONE, Reg::from);
+        self.registers.dirty |= reg.units().when(is_dirty);
     }
 
-    /// `None` if the variable is dead here.
+    /// The variable's place among the candidates. `None` if there is nothing to vote on: it is dead
+    /// here, or has a home to itself, where it is put at once.
     #[inline(always)]
-    fn candidate(&mut self, var: Var) -> Option<&mut Candidate> {
+    fn candidate(&mut self, var: Var) -> Option<usize> {
         if self.buffers.ballot.entries[var].rank != self.rank as u32 {
-            let (is_live, home) = (self.liveness.covers(var, self.position), self.home(var));
-            let Ballot { entries, candidates } = &mut self.buffers.ballot;
-            entries[var].rank = self.rank as u32;
-            entries[var].candidate = if is_live { candidates.len() as u32 } else { u32::MAX };
-            if is_live {
-                candidates.push(Candidate {
-                    var,
-                    home,
-                    support: 0.0,
-                    voters: 0,
-                    reg: None,
-                    hottest: 0.0,
-                    is_scattered: false,
-                    is_dirty: false,
-                    is_phi: false,
-                });
-            }
+            let candidate = self.nominate(var);
+            let entry = &mut self.buffers.ballot.entries[var];
+            (entry.rank, entry.candidate) = (self.rank as u32, candidate);
         }
-        let Ballot { entries, candidates } = &mut self.buffers.ballot;
-        candidates.get_mut(entries[var].candidate as usize)
+        let candidate = self.buffers.ballot.entries[var].candidate;
+        (candidate != NO_CANDIDATE).then_some(candidate as usize)
+    }
+
+    #[inline]
+    fn nominate(&mut self, var: Var) -> u32 {
+        if !self.liveness.covers(var, self.position) {
+            return NO_CANDIDATE;
+        }
+        let home = self.home(var);
+        if let Some(Home { reg, is_whole: true, .. }) = home
+            && !self.buffers.may_skip_frame[self.rank]
+            && !(self.is_remat(var) && self.in_loop == Loop::ROOT)
+            && !self.registers.occupied.overlaps(reg)
+        {
+            self.registers.bind(var, reg, false);
+            self.buffers.ballot.entries[var].place = Some(reg);
+            return NO_CANDIDATE;
+        }
+        let candidates = &mut self.buffers.ballot.candidates;
+        candidates.push(Candidate {
+            var,
+            home,
+            support: 0.0,
+            voters: 0,
+            reg: None,
+            hottest: 0.0,
+            is_scattered: false,
+            is_dirty: false,
+            is_phi: false,
+        });
+        candidates.len() as u32 - 1
     }
 }
 

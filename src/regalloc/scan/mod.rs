@@ -3,6 +3,7 @@
 //! | File | Job |
 //! |---|---|
 //! | `registers` | which variable is in which register |
+//! | `states` | the same, saved at the ends of blocks |
 //! | `output` | the code that is made, and the places where a spill could go |
 //! | `parallel_move` | moves that must seem to happen at once |
 //! | `choose` | a register for a variable, and a victim when none is free |
@@ -17,13 +18,15 @@ mod parallel_move;
 mod registers;
 mod resolve;
 mod site;
+mod states;
 
 use std::ops::Range;
 
 pub use output::{EdgeCode, Occasion, Output, Region, Store};
 use parallel_move::ParallelMove;
-pub use registers::Held;
 use registers::Registers;
+pub use states::Held;
+use states::{State, States};
 
 use super::assignment::Assignment;
 
@@ -33,21 +36,18 @@ use super::positions::{Position, Positions};
 use super::split::Home;
 use crate::error::Result;
 use crate::ir::{Goal, Loop, SourceLoc};
-use crate::machine::{Block, Detail, EdgeId, Function, Inst, Op, PReg, RegSet, RematId, Var};
-use crate::table::{Pool, Run, Table};
+use crate::machine::{Block, Detail, Function, Inst, Op, PReg, RegSet, RematId, Var};
 
 #[derive(Default)]
 pub struct Buffers {
     pub output: Output,
-    held: Pool<Held>,
+    states: States,
     /// By rank.
-    entries: Vec<Run<Held>>,
-    exits: Vec<Run<Held>>,
+    entries: Vec<State>,
+    exits: Vec<State>,
     ballot: merge::Ballot,
     moves: ParallelMove,
     registers: Registers,
-    /// For each variable, the last edge on which it is a phi that takes another variable.
-    redefined_on: Table<Var, EdgeId>,
     /// By rank: the block may yet return without a call, and so without a frame.
     may_skip_frame: Vec<bool>,
 }
@@ -85,7 +85,7 @@ impl Buffers {
             _ => self.entries[rank],
         };
         let blocks = function.order.iter().enumerate();
-        blocks.map(|(rank, &block)| (block, self.held[state(rank)].to_vec())).collect()
+        blocks.map(|(rank, &block)| (block, self.states.list(&state(rank)))).collect()
     }
 
     pub fn run(
@@ -99,13 +99,12 @@ impl Buffers {
     ) -> Result<()> {
         self.output.reset(function.vars.len(), checking);
         self.registers.reset(function.vars.len());
-        self.held.clear();
+        self.states.clear();
         self.entries.clear();
         self.exits.clear();
         self.moves.reset(function.vars.len());
         // One block has no merges, but must not find hints that an earlier function has left.
         let merged_vars = if function.order.len() > 1 { function.vars.len() } else { 0 };
-        self.redefined_on.reset(merged_vars, EdgeId::NONE);
         self.ballot.reset(merged_vars);
         function.live_in.reset(function.blocks.len(), RegSet::EMPTY);
         let mut scanner = Scanner {
@@ -172,9 +171,8 @@ impl Scanner<'_> {
         }
         let region = self.buffers.output.region_since(mark, block.frequency);
         self.buffers.output.blocks.push(region);
-        let exit = self.registers.save(&mut self.buffers.held);
+        let exit = self.buffers.states.save(&self.registers);
         self.buffers.exits.push(exit);
-        self.registers.release_all(&self.buffers.held[exit]);
         Ok(())
     }
 

@@ -1,27 +1,12 @@
 //! Which variable is in which register.
 
 use crate::machine::{PReg, RegSet, Var};
-use crate::table::{Pool, Run, Table};
-
-/// A variable in a register, at one end of a block.
-#[derive(Clone, Copy)]
-pub struct Held {
-    pub var: Var,
-    pub reg: PReg,
-    /// Its slot does not hold this value.
-    pub is_dirty: bool,
-}
-
-/// Where `var` is in a saved state.
-#[inline]
-pub fn place_in(state: &[Held], var: Var) -> Option<PReg> {
-    state.iter().find(|held| held.var == var).map(|held| held.reg)
-}
+use crate::table::Table;
 
 pub struct Registers {
     places: Table<Var, Option<PReg>>,
     /// The variable in each occupied unit.
-    holders: [Var; RegSet::UNITS],
+    pub holders: [Var; RegSet::UNITS],
     pub occupied: RegSet,
     /// The occupied registers whose value is not in its variable's slot.
     pub dirty: RegSet,
@@ -52,6 +37,12 @@ impl Registers {
     /// Takes the next variable that occupies part of `regs` out of that set.
     #[inline]
     pub fn next_holder(&self, regs: &mut RegSet) -> Option<(Var, PReg)> {
+        let core = regs.core & self.occupied.core;
+        if core != 0 {
+            regs.core &= !(core & core.wrapping_neg());
+            let number = core.trailing_zeros();
+            return Some((self.holders[number as usize], PReg::r(number)));
+        }
         let var = self.holders[(*regs & self.occupied).first_unit()?];
         let reg = self.of(var)?;
         *regs &= !reg.units();
@@ -69,7 +60,7 @@ impl Registers {
         }
         self.places[var] = Some(reg);
         self.occupied |= units;
-        self.dirty = if is_dirty { self.dirty | units } else { self.dirty & !units };
+        self.dirty = self.dirty & !units | units.when(is_dirty);
     }
 
     /// Forgets that `var` is in a register.
@@ -87,26 +78,13 @@ impl Registers {
         self.occupied.core &= !reg.core;
     }
 
-    /// Empties every register. `state` is what they hold.
-    pub fn release_all(&mut self, state: &[Held]) {
-        for held in state {
-            self.places[held.var] = None;
-        }
-        self.occupied = RegSet::EMPTY;
-    }
-
+    /// Empties `regs`.
     #[inline]
-    pub fn save(&self, states: &mut Pool<Held>) -> Run<Held> {
-        let (start, mut rest) = (states.len(), self.occupied);
-        while rest.core != 0 {
-            let reg = PReg::r(rest.core.trailing_zeros());
-            rest.core &= rest.core - 1;
-            let var = self.holders[reg.number() as usize];
-            states.push(Held { var, reg, is_dirty: self.dirty.overlaps(reg) });
+    pub fn release_all(&mut self, regs: RegSet) {
+        let mut rest = regs;
+        while let Some((var, _)) = self.next_holder(&mut rest) {
+            self.places[var] = None;
         }
-        while let Some((var, reg)) = self.next_holder(&mut rest) {
-            states.push(Held { var, reg, is_dirty: self.dirty.overlaps(reg) });
-        }
-        states.since(start)
+        self.occupied &= !regs;
     }
 }

@@ -256,9 +256,12 @@ impl<'s, 'a> AsmSelector<'s, 'a> {
         }
         let target = self.core.target;
         let Some(class) = class_for(constraint, ty, self.core.class_of(ty), &target) else {
-            return Err(self.fault(match constraint.allows("inIJKLMNOjs") {
-                true => "it must be a constant that suits its constraint",
-                false => "its constraint does not suit its type",
+            return Err(self.fault(match () {
+                _ if constraint.allows("inIJKLMNOjs") => {
+                    "it must be a constant that suits its constraint"
+                }
+                _ if constraint.allows("T") => "the constraints `Te` and `To` are not supported",
+                _ => "its constraint does not suit its type",
             }));
         };
         let is_pair = class.kind() == RegKind::Core && ty.bits() > 32;

@@ -44,12 +44,24 @@ impl Memory<'_, '_> {
         } else if access.align >= Align::WORD && !self.is_in_core(value) {
             Op::Vldr
         } else {
-            let place = self.addresses().place(address, offset, access);
+            let place = self.place_of(ty, address, offset, access);
             return self.load_value(value, place);
         };
         let (result, inst) =
             (self.def(value), self.addresses().access(op, address, offset, access));
         self.put(result, inst);
+    }
+
+    /// C keeps pointers to packed fields in plain pointer variables, and such code works unoptimised.
+    /// So `*p`, where `p` was in memory, stays two word accesses: `ldrd` and `strd` would fault.
+    fn place_of(&mut self, ty: Type, address: Value, offset: i32, access: ir::Access) -> Place {
+        let mut place = self.addresses().place(address, offset, access);
+        let was_in_memory = offset == 0 && matches!(self.source[address], ir::Inst::Load { .. });
+        if ty == Type::I64 && was_in_memory && access.is_plain() {
+            let is_lenient = self.widest_access(Align::BYTE) == 4;
+            place.align = place.align.min(if is_lenient { Align::BYTE } else { Align::WORD });
+        }
+        place
     }
 
     /// Defines a value of any type from memory.
@@ -163,7 +175,7 @@ impl Memory<'_, '_> {
         } else if access.align >= Align::WORD && !self.is_stored_from_core(value) {
             (Op::Vstr, self.reg(value))
         } else {
-            let place = self.addresses().place(address, offset, access);
+            let place = self.place_of(ty, address, offset, access);
             return self.store_value(value, place);
         };
         let inst = self.addresses().access(op, address, offset, access);

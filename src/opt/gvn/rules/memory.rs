@@ -1,8 +1,7 @@
 //! Loads, stores, copies and fills.
 
 use super::Rewriter;
-use crate::ir::{Access, Align, BinaryOp, CastOp, Function, Inst, Type, Value};
-use crate::opt::program::Program;
+use crate::ir::{Access, BinaryOp, CastOp, Function, Inst, Type, Value};
 use crate::opt::shape::holds_offset;
 
 /// Moves a constant from the address of an access into its offset.
@@ -14,22 +13,6 @@ pub fn absorb_offset(function: &mut Function, access: Value) {
         && holds_offset(function, ty, offset.wrapping_add(added as i32))
     {
         function.set_address(access, base, offset.wrapping_add(added as i32));
-    }
-}
-
-/// Takes back a promise of alignment that the address shows to be false. C breaks it by way of a
-/// pointer to a packed field, and such code works unoptimised, so it should not begin to fault.
-#[inline]
-pub fn correct_alignment(function: &mut Function, program: &Program, access: Value) {
-    if let Some((address, offset, _)) = function.accessed(access)
-        && let Inst::Address { symbol, offset: start } = function[address]
-        && let known = symbol.align.at_offset(start.wrapping_add(offset) as u32)
-        && known < Align::WORD
-        && program.size_of(symbol.id).is_some()
-        && let Inst::Load { access, .. } | Inst::Store { access, .. } = &mut function[access]
-        && *access == Access::plain(access.align)
-    {
-        access.align = access.align.min(known);
     }
 }
 

@@ -15,7 +15,7 @@ mod memory;
 mod select;
 mod vector;
 
-pub use memory::{absorb_offset, correct_alignment};
+pub use memory::absorb_offset;
 
 use super::known::Known;
 use super::table::Expressions;
