@@ -120,6 +120,8 @@ void armlet_wasm_store_init(armlet_wasm_store *store, const armlet_wasm_limits *
 /* A guest's floats are exact only in the default mode, so FPSCR is cleared for it, and kept in r4's slot. */
 #define SAVE_REGISTERS "push {r4-r12, lr}\n vmrs r4, fpscr\n push {r4, r5}\n vpush {d8-d15}\n movs r4, #0\n vmsr fpscr, r4\n"
 #define RESTORE_AND_RETURN "vpop {d8-d15}\n pop {r4, r5}\n vmsr fpscr, r4\n pop {r4-r12, pc}\n"
+/* The word of a catcher's frame that holds it. */
+#define SAVED_FPSCR 16
 #else
 #define SAVE_REGISTERS "push {r4-r12, lr}\n"
 #define RESTORE_AND_RETURN "pop {r4-r12, lr}\n bx lr\n"
@@ -185,6 +187,20 @@ armlet_wasm_status armlet_wasm_call(const armlet_wasm_function *function, armlet
     return function->instance ? call_guest(function, values) : function->call(function->context, NULL, values);
 }
 
+/* The host's code runs in the host's floating-point mode, and may change that. */
+static armlet_wasm_status call_host(const armlet_wasm_function *callee, armlet_wasm_instance *caller,
+                                    armlet_wasm_value *values) {
+#ifdef SAVED_FPSCR
+    uint32_t *mode = (uint32_t *)caller->store->catcher + SAVED_FPSCR;
+    __asm__ volatile("vmsr fpscr, %0" : : "r"(*mode) : "memory");
+    armlet_wasm_status status = callee->call(callee->context, caller, values);
+    __asm__ volatile("vmrs %0, fpscr\n vmsr fpscr, %1" : "=&r"(*mode) : "r"(0) : "memory");
+    return status;
+#else
+    return callee->call(callee->context, caller, values);
+#endif
+}
+
 /* A guest's call of an import, or of what a table holds that is not its own with the right signature. */
 bool armlet_wasm_rt_call(uint8_t *base, const char *signature, armlet_wasm_value *values) {
     armlet_wasm_memory *memory = memory_below(base);
@@ -197,7 +213,7 @@ bool armlet_wasm_rt_call(uint8_t *base, const char *signature, armlet_wasm_value
         status = call_guest(callee, values);
     } else {
         store->platform->swap_running(NULL);
-        status = callee->call(callee->context, memory->instance, values);
+        status = call_host(callee, memory->instance, values);
         store->platform->swap_running(memory);
     }
     store->pending = status;

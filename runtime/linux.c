@@ -4,12 +4,20 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <ucontext.h>
 #include <unistd.h>
 
 /* The stack that is left for host functions and signal handlers, however deep a guest goes. */
 #define HOST_STACK (64u << 10)
+/* What a guest gets where the thread's stack cannot be found out. */
+#define UNKNOWN_STACK (16u << 10)
+/* Linux leaves this much room for a stack that has no limit. */
+#define MOST_MAIN_STACK (128u << 20)
 
 /* The memory of the guest whose own code this thread is running. A signal handler reads it. */
 static __thread armlet_wasm_memory *running __attribute__((tls_model("initial-exec")));
@@ -124,18 +132,43 @@ static bool commit_pages(armlet_wasm_memory *memory, uint32_t size) {
 
 /* Stores */
 
-static uintptr_t thread_stack_floor(uintptr_t sp) {
-    static __thread bool is_known;
-    static __thread void *bottom;
-    static __thread size_t size;
+struct stack {
+    uintptr_t bottom;
+    size_t size;
+};
+
+/* The C library needs a file descriptor and /proc to tell this, or tells only what is mapped so far.
+ * The program's name is the highest thing on that stack. */
+static struct stack main_stack(void) {
+    const char *name = (const char *)getauxval(AT_EXECFN);
+    struct rlimit limit;
+    if (!name || getrlimit(RLIMIT_STACK, &limit) != 0) return (struct stack){0, 0};
+    uintptr_t top = ((uintptr_t)name + strlen(name) + sizeof(void *)) | ((uintptr_t)sysconf(_SC_PAGESIZE) - 1);
+    size_t size = limit.rlim_cur < MOST_MAIN_STACK ? (size_t)limit.rlim_cur : MOST_MAIN_STACK;
+    return (struct stack){top + 1 - size, size};
+}
+
+static struct stack thread_stack(void) {
+    if (syscall(SYS_gettid) == getpid()) {
+        struct stack stack = main_stack();
+        if ((uintptr_t)&stack - stack.bottom < stack.size) return stack;
+    }
+    void *bottom = NULL;
+    size_t size = 0;
     pthread_attr_t attributes;
-    if (!is_known && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
         pthread_attr_getstack(&attributes, &bottom, &size);
         pthread_attr_destroy(&attributes);
     }
-    is_known = true;
+    return (struct stack){(uintptr_t)bottom, size};
+}
+
+static uintptr_t thread_stack_floor(uintptr_t sp) {
+    static __thread struct stack stack;
+    if (!stack.size) stack = thread_stack();
+    if (!stack.size) return sp - UNKNOWN_STACK;
     /* On a stack of the host's own making, only the store's limit is known. */
-    return sp - (uintptr_t)bottom < size ? (uintptr_t)bottom + HOST_STACK : 0;
+    return sp - stack.bottom < stack.size ? stack.bottom + HOST_STACK : 0;
 }
 
 armlet_wasm_store *armlet_wasm_store_new(const armlet_wasm_limits *limits) {

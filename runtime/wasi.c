@@ -102,6 +102,21 @@ static int subscribe(armlet_wasi *wasi, const uint8_t *from, struct subscription
     return file ? 0 : EBADF;
 }
 
+static uint64_t steady_time(void) {
+    struct timespec now = {0};
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return nanoseconds(now);
+}
+
+/* UINT64_MAX is for ever. */
+static int wait_for(const struct call *call, struct pollfd *watches, uint32_t count, uint64_t duration) {
+    for (uint64_t start = steady_time(), passed = 0;; passed = steady_time() - start) {
+        struct timespec left = as_timespec(passed < duration ? duration - passed : 0);
+        int ready = ppoll(watches, count, duration == UINT64_MAX ? NULL : &left, NULL);
+        if (!is_worth_repeating(call, ready)) return ready;
+    }
+}
+
 static HANDLER(poll_oneoff) {
     uint32_t count = U32(2), happened = 0;
     BYTES_AT(in, 0, 1ull * SUBSCRIPTION_SIZE * count);
@@ -117,8 +132,7 @@ static HANDLER(poll_oneoff) {
         if (each->error) each->wait = 0;
         if (each->wait < soonest) soonest = each->wait;
     }
-    struct timespec timeout = as_timespec(soonest);
-    int ready = ppoll(watches, count, soonest == UINT64_MAX ? NULL : &timeout, NULL);
+    int ready = wait_for(call, watches, count, soonest);
     if (ready < 0) return errno;
     for (uint32_t n = 0; n < count; n++) {
         const struct subscription *each = &subscriptions[n];

@@ -72,6 +72,11 @@ typedef int wasi_handler(const struct call *call);
 
 static inline int outcome(long long result) { return result < 0 ? errno : 0; }
 
+/* A signal that the host has handled is none of a guest's business, unless the guest is to stop. */
+static inline bool is_worth_repeating(const struct call *call, long long result) {
+    return result < 0 && errno == EINTR && !call->memory->store->is_interrupted;
+}
+
 /* A guest's addresses need not be aligned. */
 static inline void put32(uint8_t *at, uint32_t number) { memcpy(at, &number, 4); }
 static inline void put64(uint8_t *at, uint64_t number) { memcpy(at, &number, 8); }

@@ -1,11 +1,13 @@
 /* WASI preview 1: a guest's open files. */
 #include "wasi.h"
 
+#include <pthread.h>
+#include <signal.h>
 #include <sys/uio.h>
 
 /* Buffers beyond these wait for the next call, as a short read or write lets them. */
 #define MOST_BUFFERS 64
-/* The bytes that the entries of one folder may take. */
+/* The bytes that the entries of all open folders may take. */
 #define MOST_LISTING (16u << 20)
 #define ENTRY_HEADER 24
 
@@ -89,6 +91,26 @@ HANDLER(fd_prestat_dir_name) {
 
 /* Reading and writing */
 
+/* A closed pipe or a limit on file size is an error for the guest, and no signal for the host. */
+static ssize_t write_quietly(int fd, const struct iovec *buffers, int count, const off_t *offset) {
+    sigset_t held, before;
+    sigemptyset(&held);
+    sigaddset(&held, SIGPIPE);
+    sigaddset(&held, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &held, &before);
+    ssize_t done = offset ? pwritev(fd, buffers, count, *offset) : writev(fd, buffers, count);
+    int error = errno;
+    /* A write that was cut short may have raised one too. */
+    if (sigismember(&before, SIGPIPE)) sigdelset(&held, SIGPIPE);
+    if (sigismember(&before, SIGXFSZ)) sigdelset(&held, SIGXFSZ);
+    size_t wanted = 0;
+    for (int n = 0; n < count; n++) wanted += buffers[n].iov_len;
+    if ((size_t)done != wanted) sigtimedwait(&held, NULL, &(struct timespec){0});
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    errno = error;
+    return done;
+}
+
 /* The count goes to argument `result`. With none but the usual four, the file's own offset is used. */
 static int transfer(const struct call *call, bool writes, int result) {
     FILE_AT(file, 0);
@@ -103,8 +125,11 @@ static int transfer(const struct call *call, bool writes, int result) {
         count += size > 0;
     }
     ssize_t done;
-    if (result == 3) done = writes ? writev(file->fd, buffers, count) : readv(file->fd, buffers, count);
-    else done = (writes ? pwritev : preadv)(file->fd, buffers, count, (off_t)U64(3));
+    off_t place = result == 3 ? 0 : (off_t)U64(3);
+    do {
+        if (writes) done = write_quietly(file->fd, buffers, count, result == 3 ? NULL : &place);
+        else done = result == 3 ? readv(file->fd, buffers, count) : preadv(file->fd, buffers, count, place);
+    } while (is_worth_repeating(call, done));
     if (done >= 0) put32(out, (uint32_t)done);
     return outcome(done);
 }
@@ -228,19 +253,26 @@ HANDLER(fd_filestat_set_times) {
 
 /* Listing a folder */
 
+static void forget_listing(struct file *file) {
+    free(file->listing);
+    file->listing = NULL;
+    file->listing_size = 0;
+}
+
 /* Takes a copy of the folder's entries in WASI's form, so that cookies stay valid while the guest changes
  * it. The cookie of an entry is its offset in the copy. */
-static int list_folder(struct file *file) {
+static int list_folder(const armlet_wasi *wasi, struct file *file) {
     int fd = openat(file->fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (fd < 0) return errno;
     DIR *folder = fdopendir(fd);
     if (!folder) return close(fd), ENOMEM;
-    size_t room = 0;
-    file->listing_size = 0;
+    size_t room = 0, allowed = MOST_LISTING;
+    for (int n = 0; n < MOST_FILES; n++) allowed -= wasi->files[n].listing_size;
     for (const struct dirent *entry; errno = 0, entry = readdir(folder);) {
         size_t length = strlen(entry->d_name), end = file->listing_size + ENTRY_HEADER + length;
         if (end > room) {
-            uint8_t *larger = end <= MOST_LISTING ? realloc(file->listing, room = 2 * end) : NULL;
+            room = 2 * end < allowed ? 2 * end : allowed;
+            uint8_t *larger = end <= room ? realloc(file->listing, room) : NULL;
             if (!larger) return closedir(folder), ENOMEM;
             file->listing = larger;
         }
@@ -262,8 +294,10 @@ HANDLER(fd_readdir) {
     BYTES_AT(buffer, 1, U32(2));
     BYTES_AT(out, 4, 4);
     uint64_t cookie = U64(3);
-    int error = !file->is_folder ? ENOTDIR : cookie == 0 || !file->listing ? list_folder(file) : 0;
-    if (error) return error;
+    if (!file->is_folder) return ENOTDIR;
+    if (cookie == 0) forget_listing(file);
+    int error = file->listing ? 0 : list_folder(call->wasi, file);
+    if (error) return forget_listing(file), error;
     size_t left = cookie < file->listing_size ? file->listing_size - (size_t)cookie : 0;
     size_t count = left < U32(2) ? left : U32(2);
     if (count) memcpy(buffer, file->listing + cookie, count);

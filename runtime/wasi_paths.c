@@ -21,6 +21,8 @@ struct place {
     const char *name;
     /* The path ended with a slash. */
     bool must_be_folder;
+    /* It must be a folder, and something else is there. */
+    bool is_misnamed_file;
     char path[PATH_MAX];
 };
 
@@ -88,6 +90,7 @@ enum last_link { KEEP_LINK, FOLLOW_IF_SLASH, FOLLOW_LINK };
 /* Finds the path at argument `path` from the folder at argument `start`. Call `leave` in any case. */
 static int find(const struct call *call, int start, int path, enum last_link last_link, struct place *place) {
     place->depth = 0;
+    place->is_misnamed_file = false;
     FILE_AT(folder, start);
     place->folders[0] = folder->fd;
     int error = folder->is_folder ? read_path(call, path, place->path) : ENOTDIR;
@@ -96,8 +99,8 @@ static int find(const struct call *call, int start, int path, enum last_link las
     error = walk(place, last_link == FOLLOW_LINK || (last_link == FOLLOW_IF_SLASH && has_slash));
     struct stat status;
     if (!error && place->must_be_folder && fstatat(place->folder, place->name, &status, AT_SYMLINK_NOFOLLOW) == 0)
-        return S_ISDIR(status.st_mode) ? 0 : ENOTDIR;
-    return error;
+        place->is_misnamed_file = !S_ISDIR(status.st_mode);
+    return place->is_misnamed_file ? ENOTDIR : error;
 }
 
 static enum last_link by_flags(uint32_t lookup_flags) { return lookup_flags & 1 ? FOLLOW_LINK : FOLLOW_IF_SLASH; }
@@ -118,7 +121,9 @@ HANDLER(path_open) {
     int error = find(call, 0, 2, how & CREATE && how & EXCLUSIVE ? KEEP_LINK : by_flags(U32(1)), &place);
     if (!error && place.must_be_folder && how & CREATE) error = EISDIR;
     if (!error) {
-        int fd = openat(place.folder, place.name, flags, 0666);
+        int fd;
+        do fd = openat(place.folder, place.name, flags, 0666);
+        while (is_worth_repeating(call, fd));
         int number = fd < 0 ? -1 : armlet_wasi_add_file(call->wasi, fd);
         error = outcome(number);
         if (!error) put32(out, (uint32_t)number);
@@ -165,6 +170,7 @@ HANDLER(path_readlink) {
 HANDLER(path_create_directory) {
     struct place place;
     int error = find(call, 0, 1, KEEP_LINK, &place);
+    if (place.is_misnamed_file) error = EEXIST;
     if (!error) error = outcome(mkdirat(place.folder, place.name, 0777));
     leave(&place);
     return error;
@@ -205,7 +211,11 @@ HANDLER(path_link) {
 HANDLER(path_rename) {
     struct place from, to;
     int error = find(call, 0, 1, KEEP_LINK, &from), other = find(call, 3, 4, KEEP_LINK, &to);
-    if (!error) error = other ? other : outcome(renameat(from.folder, from.name, to.folder, to.name));
+    struct stat status;
+    if (!error) error = other;
+    if (!error && to.must_be_folder && fstatat(from.folder, from.name, &status, AT_SYMLINK_NOFOLLOW) == 0)
+        error = S_ISDIR(status.st_mode) ? 0 : ENOTDIR;
+    if (!error) error = outcome(renameat(from.folder, from.name, to.folder, to.name));
     leave(&from);
     leave(&to);
     return error;

@@ -5,6 +5,11 @@ use crate::ir::{Block, Cfg, Function, Incoming, Inst, Odds, SourceLoc, Type, Val
 use crate::opt::{Unwritten, Variables};
 use crate::table::Table;
 
+/// Thousands of nested loops or blocks make phis quadratic to place. That stops at this many
+/// entries for each instruction, beyond an allowance.
+const SSA_WORK_PER_INST: usize = 128;
+const FREE_SSA_WORK: usize = 1 << 22;
+
 /// How likely a branch is to go to a cold block.
 const COLD_PROBABILITY: f32 = 1.0 / 2048.0;
 
@@ -65,8 +70,10 @@ impl Draft {
         if !self.phis.is_empty() {
             outcome = outcome.and(self.place_phis(function, cfg));
         }
-        if self.variables.has_placeholders() {
-            self.variables.resolve(function, cfg);
+        let budget = FREE_SSA_WORK + SSA_WORK_PER_INST * function.insts.len();
+        if self.variables.has_placeholders() && !self.variables.resolve_within(function, cfg, budget) {
+            let excess = format_args!("a function whose variables meet in more than {budget} places");
+            outcome = outcome.and(Err(Error::unsupported(excess)));
         }
         outcome
     }

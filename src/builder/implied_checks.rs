@@ -11,11 +11,13 @@
 //! | it is a sum of the two | `p + (byte << 2)` after `p` |
 //! | each entry of its phi is bounded | `p` in a loop that was entered with a checked `p`, and steps it |
 //! | an earlier check can do its work | `p + 4` after `p`, with no effect between them |
+//! | it [steps with a loop](super::loop_checks) | `p + 4 * i`, where only the first trip can fail |
 //!
 //! Only upper bounds are known, so nothing that is subtracted ever helps. No sum wraps: the limit is
 //! below 2 GiB, and a bound that exceeds it by 2 GiB is dropped.
 
 use super::Bounds;
+use super::loop_checks::LoopChecks;
 use crate::ir::{BinaryOp, Block, CastOp, Cfg, Function, Inst, Type, UnaryOp, Value};
 use crate::table::{Id, Table};
 
@@ -44,6 +46,8 @@ struct Fact {
     offset: u32,
     /// The previous check with the same root.
     previous: u32,
+    /// The first of the checks of that root that have led to its removal, or else itself.
+    origin: u32,
     is_kept: bool,
 }
 
@@ -56,6 +60,7 @@ pub struct Checks {
     facts: Vec<Fact>,
     /// The last check of each root.
     last: Table<Value, u32>,
+    loops: LoopChecks,
 }
 
 /// A place in the function: just before a value. A built block's values are numbered in order.
@@ -86,15 +91,24 @@ impl Checks {
     pub fn remove_implied(&mut self, function: &mut Function, cfg: &Cfg) {
         let Some((bounds, _)) = self.region.filter(|_| !self.list.is_empty()) else { return };
         self.list_facts(function);
+        self.loops.reset(function, cfg);
         for n in 0..self.list.len() {
             let check = self.list[n];
             if !cfg.is_reachable(check.block) {
                 continue;
             }
             let prover = Prover { checks: self, function, cfg, bounds };
-            let bound = prover.bound(check.index, check.place(), n, DEPTH);
-            let is_implied = bound.excess + i64::from(check.size) <= i64::from(bounds.guard);
-            if is_implied || bounds.guard == 0 && self.widen_earlier(function, bounds, n) {
+            let suffices = |excess: i64| excess + i64::from(check.size) <= i64::from(bounds.guard);
+            let (excess, witness) = prover.by_facts(check.index, check.place(), n);
+            let is_implied = suffices(excess)
+                || suffices(prover.bound(check.index, check.place(), n, DEPTH).excess);
+            if suffices(excess) {
+                self.facts[n].origin = self.facts[witness].origin;
+            }
+            if is_implied
+                || bounds.guard == 0 && self.widen_earlier(function, bounds, n)
+                || self.loops.take_out(function, cfg, bounds, &self.list[..=n])
+            {
                 self.facts[n].is_kept = false;
                 for value in (check.first.index()..=check.trap.index()).map(Value::new) {
                     if !function[value].is_floating() {
@@ -113,7 +127,7 @@ impl Checks {
             check.index = function.resolve(check.index);
             let (root, offset) = split(function, check.index);
             let previous = std::mem::replace(&mut self.last[root], n);
-            self.facts.push(Fact { offset, previous, is_kept: true });
+            self.facts.push(Fact { offset, previous, origin: n, is_kept: true });
         }
     }
 
@@ -194,7 +208,7 @@ impl Prover<'_> {
             0 => self.at_most(u64::MAX),
             _ => self.by_arithmetic(value, place, n, depth - 1),
         };
-        Bound { excess: computed.excess.min(self.by_facts(value, place, n)), ..computed }
+        Bound { excess: computed.excess.min(self.by_facts(value, place, n).0), ..computed }
     }
 
     fn at_most(&self, most: u64) -> Bound {
@@ -202,14 +216,18 @@ impl Prover<'_> {
         Bound { most, excess: (i64::from(most) - i64::from(self.bounds.least)).min(UNKNOWN) }
     }
 
-    fn by_facts(&self, value: Value, place: Place, n: usize) -> i64 {
+    /// The least excess that a check shows, and that check.
+    fn by_facts(&self, value: Value, place: Place, n: usize) -> (i64, usize) {
         let (root, offset) = split(self.function, value);
         // The nearest facts are those just before the check itself.
         let is_own = split(self.function, self.checks.list[n].index).0 == root;
         let is_here = is_own && place.before == self.checks.list[n].first;
-        let first = if is_here { self.checks.facts[n].previous } else { self.checks.last[root] };
-        let mut excess = UNKNOWN;
-        for at in self.checks.chain(first).take(MOST_FACTS) {
+        let last = self.checks.last.get(root.index()).copied().unwrap_or(NO_FACT);
+        let first = if is_here { self.checks.facts[n].previous } else { last };
+        let mut best = (UNKNOWN, n);
+        // However far back the origin of a near fact is, it is likely to dominate this place too.
+        let near = self.checks.chain(first).take(MOST_FACTS);
+        for at in near.flat_map(|at| [at, self.checks.facts[at].origin as usize]) {
             let check = &self.checks.list[at];
             let holds = match check.block == place.block {
                 true => check.trap < place.before,
@@ -217,10 +235,10 @@ impl Prover<'_> {
             };
             if holds {
                 let distance = offset.wrapping_sub(self.checks.facts[at].offset);
-                excess = excess.min(i64::from(distance) - i64::from(check.size));
+                best = best.min((i64::from(distance) - i64::from(check.size), at));
             }
         }
-        excess
+        best
     }
 
     fn by_arithmetic(&self, value: Value, place: Place, n: usize, depth: u32) -> Bound {

@@ -16,6 +16,7 @@ mod draft;
 mod floats;
 mod handles;
 mod implied_checks;
+mod loop_checks;
 mod memory;
 mod ops;
 mod pinned;

@@ -120,10 +120,22 @@ impl Flags {
     }
 }
 
+/// The sources have common names, such as `start.c`. Only a file that begins so is replaced.
+const RUNTIME_MARK: &str = "/* Written by armlet --wasm-runtime, which will overwrite any change. */\n";
+
 pub fn write_runtime(folder: &Path) -> Outcome {
     std::fs::create_dir_all(folder)
         .map_err(|cause| Error::io(format_args!("cannot make {}", shown(folder)), &cause))?;
-    RUNTIME_SOURCES
-        .iter()
-        .try_for_each(|(name, text)| Output::replace(&folder.join(name), text.as_bytes()))
+    for (name, _) in RUNTIME_SOURCES {
+        let path = folder.join(name);
+        let is_ours = |text: Vec<u8>| text.starts_with(RUNTIME_MARK.trim_end().as_bytes());
+        if path.exists() && !std::fs::read(&path).is_ok_and(is_ours) {
+            let path = shown(&path);
+            let message = format!("--wasm-runtime would overwrite {path}: give it another folder");
+            return Err(Error::invalid(message).into());
+        }
+    }
+    RUNTIME_SOURCES.iter().try_for_each(|(name, text)| {
+        Output::replace(&folder.join(name), [RUNTIME_MARK, text].concat().as_bytes())
+    })
 }

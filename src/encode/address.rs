@@ -42,11 +42,11 @@ impl Emitter<'_> {
         // The addend of a `movw` has 16 bits, and the distance to the `add` takes some of that.
         let is_near = offset.unsigned_abs() < 0x7f00;
         let can_move = self.cpu.has(Features::MOVW)
-            && operator == Operator::Plain
+            && (operator == Operator::Plain || operator == Operator::StaticBase && execute_only)
             && !matches!(term, Term::Block(_));
         if execute_only && !can_move {
             return Err(Error::unsupported(
-                "execute-only code that needs the global offset table, the static base, thread-local storage or another function's block",
+                "execute-only code that needs the global offset table, thread-local storage or another function's block",
             ));
         }
         let prefers_pool = relative

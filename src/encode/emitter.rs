@@ -351,6 +351,12 @@ impl<'a> Emitter<'a> {
                 (Op::Movt, Operator::Plain) => {
                     [MovtAbs, MovtPrel, ThumbMovtAbs, ThumbMovtPrel][choice]
                 }
+                (Op::Movw, Operator::StaticBase) if !relative => {
+                    [MovwStaticBase, ThumbMovwStaticBase][usize::from(self.is_thumb())]
+                }
+                (Op::Movt, Operator::StaticBase) if !relative => {
+                    [MovtStaticBase, ThumbMovtStaticBase][usize::from(self.is_thumb())]
+                }
                 (Op::Word, Operator::Plain) => [Abs32, Rel32][usize::from(relative)],
                 (Op::Word, Operator::GotPrel) => GotPrel,
                 (Op::Word, Operator::TlsGd) => TlsGd32,

@@ -12,6 +12,7 @@ use crate::machine::{
     Taken,
 };
 use crate::table::Run;
+use crate::target::Features;
 
 /// What a branch costs beside its own instruction, for the chance that it is mispredicted.
 const BRANCH_COST: f32 = 0.75;
@@ -194,7 +195,11 @@ impl IfConverter<'_> {
         let insts = &self.function.insts[theirs.insts];
         let is_dispatch = insts.last().is_some_and(|last| last.op == Op::Bx);
         let is_hot = own.frequency >= 0.25 * theirs.frequency && own.frequency >= 0.4;
+        let target = self.function.attributes.target;
+        // The frame was built for the size that the function had, and its branches may reach no further.
+        let may_grow = !target.is_thumb1() || target.has(Features::MOVW) || self.function.needs.far_branches;
         let limit = match () {
+            _ if is_dispatch && !may_grow => return,
             _ if self.function.attributes.goal != Goal::Speed => {
                 usize::from(self.has_short_return(next))
             }

@@ -6,7 +6,7 @@ use super::emitter::{Emitter, bit};
 use super::liveness::UseDef;
 use super::thumb1_frame;
 use crate::machine::{
-    Cond, Detail, Function, Inst, ModifiedImm, Op, PReg, Reg, RegKind, RegSet, Role, ShiftKind,
+    Cond, Detail, Function, Inst, Marks, ModifiedImm, Op, PReg, Reg, RegKind, RegSet, Role, ShiftKind,
     SiteId,
 };
 use crate::target::{Features, FloatAbi, Isa};
@@ -19,11 +19,19 @@ const FPSCR: u32 = 1;
 
 /// The bit of `CONTROL` that is set while the FPU holds secure values.
 const SECURE_FPU_ACTIVE: u8 = 8;
-/// The flags of `FPSCR`, as two immediates: those of exceptions, and those of comparisons.
-const FPSCR_FLAGS: [u32; 2] = [0x9f, 0xf000_0000];
+/// The flags of `FPSCR`, as two immediates: those of exceptions, and those of comparisons and saturation.
+const FPSCR_FLAGS: [u32; 2] = [0x9f, 0xf800_0000];
 /// What `vlstm` needs for `s0`-`s31`, `FPSCR` and one word more.
 const LAZY_STATE_BYTES: i32 = 136;
 
+// Instructions that nothing else makes, and that need no FPU.
+const VMOV_S0_S0: u32 = 0xeeb0_0a40;
+const VSCCLRM_VPR: u32 = 0xec9f_0a00;
+const VSCCLRM_S0_TO_S15_AND_VPR: u32 = 0xec9f_0a10;
+const VMSR_FPSCR_NZCVQC_LR: u32 = 0xeee2_ea10;
+
+/// `r5` and `r6`: one for `FPSCR`, and one to keep the stack aligned.
+const MODE_KEEPERS: u16 = 0x0060;
 const SAVED_LOW: u16 = 0x00f0;
 const SAVED_HIGH: u16 = 0x0f00;
 
@@ -34,6 +42,12 @@ pub fn return_to_non_secure(function: &Function, exit: &Inst, emitter: &mut Emit
         // To touch an idle FPU would wake it, and there is nothing in it to hide.
         if_fpu_is_active(emitter, |emitter| {
             clear_fpu(RegSet { core: 0, vfp: 0xffff } & !results, Reg::LR, emitter)
+        });
+    } else if emitter.target.has(Features::MVE) {
+        // With no FPU, no result is in a vector register.
+        if_fpu_is_active(emitter, |emitter| {
+            emit_raw(VSCCLRM_S0_TO_S15_AND_VPR, emitter);
+            emit_raw(VMSR_FPSCR_NZCVQC_LR, emitter);
         });
     }
     clear_core(RegSet::core(0x000f | bit(PReg::IP)) & !results, Reg::LR, emitter);
@@ -64,6 +78,8 @@ pub fn call_non_secure(function: &Function, site: SiteId, emitter: &mut Emitter)
     let passes_floats = emitter.target.float_abi == FloatAbi::Hard;
     if passes_floats {
         emitter.emit(Op::Vpush, [Reg::NONE, Reg::SP], saved_doubles);
+        emitter.emit(Op::Vmrs, [PReg::r(5).into()], Detail::Number(FPSCR));
+        emitter.stack(Op::Push, MODE_KEEPERS);
         clear_fpu(RegSet { core: 0, vfp: 0xffff_ffff } & !arguments, callee, emitter);
     } else if !is_baseline {
         // Other secure code may use the FPU. If it does, this saves and clears it.
@@ -74,14 +90,12 @@ pub fn call_non_secure(function: &Function, site: SiteId, emitter: &mut Emitter)
     emitter.emit(Op::Blxns, [Reg::NONE, Reg::NONE, callee], Detail::None);
 
     if passes_floats {
+        emitter.stack(Op::Pop, MODE_KEEPERS);
+        emitter.emit(Op::Vmsr, [Reg::NONE, Reg::NONE, PReg::r(5).into()], Detail::Number(FPSCR));
         emitter.emit(Op::Vpop, [Reg::NONE, Reg::SP], saved_doubles);
     } else if !is_baseline {
         // CVE-2021-35465: an interrupted `vlldm` can leak, unless the FPU has been woken first.
-        if_fpu_is_active(emitter, |emitter| {
-            const VMOV_S0_S0: u32 = 0xeeb0_0a40;
-            emitter.emit(Op::Raw, [], Detail::Number(VMOV_S0_S0));
-            emitter.mark_last(crate::machine::Marks::WIDE);
-        });
+        if_fpu_is_active(emitter, |emitter| emit_raw(VMOV_S0_S0, emitter));
         emitter.emit(Op::Vlldm, [Reg::NONE, Reg::SP], Detail::None);
         emitter.add(Reg::SP, Reg::SP, LAZY_STATE_BYTES);
     }
@@ -92,6 +106,11 @@ pub fn call_non_secure(function: &Function, site: SiteId, emitter: &mut Emitter)
     } else {
         emitter.stack(Op::Pop, SAVED_LOW | SAVED_HIGH);
     }
+}
+
+fn emit_raw(bits: u32, emitter: &mut Emitter) {
+    emitter.emit(Op::Raw, [], Detail::Number(bits));
+    emitter.mark_last(Marks::WIDE);
 }
 
 /// It overwrites `r12`.
@@ -119,6 +138,9 @@ fn clear_fpu(mut regs: RegSet, public: Reg, emitter: &mut Emitter) {
     }
     for single in regs.members(RegKind::Single) {
         emitter.emit(Op::VmovFromCore, [single.into(), Reg::NONE, public], Detail::None);
+    }
+    if emitter.target.has(Features::MVE) {
+        emit_raw(VSCCLRM_VPR, emitter);
     }
     let status = PReg::IP.into();
     emitter.emit(Op::Vmrs, [status], Detail::Number(FPSCR));

@@ -197,6 +197,7 @@ pub struct ParamFacts {
     pub non_null: bool,
     /// How many bytes can be read through it.
     pub dereferenceable: u32,
+    pub align: Align,
 }
 
 /// A position in the code of an inlined function.

@@ -20,6 +20,9 @@ pub fn is_all_legal(function: &Function) -> bool {
         return false;
     }
     let is_sparse_core = !function.attributes.target.has_clz();
+    if !is_sparse_core && !has_floats && !function.insts.iter().any(is_atomic) {
+        return true;
+    }
     function.insts.iter().zip(function.types.iter()).all(|(inst, &ty)| {
         let may_read_float =
             matches!(inst, Inst::FloatCompare { .. } | Inst::Cast { .. } | Inst::Intrinsic { .. });

@@ -54,6 +54,8 @@ pub struct Global {
     pub visibility: Visibility,
     pub is_dso_local: bool,
     pub unnamed_address: bool,
+    /// `externally_initialized`: something may change its contents before the program starts.
+    pub is_initialized_outside: bool,
     pub thread_local: Option<TlsModel>,
     pub align: Option<Align>,
     /// Empty if it has none.
@@ -75,6 +77,7 @@ impl Global {
             visibility: Visibility::Default,
             is_dso_local: false,
             unnamed_address: false,
+            is_initialized_outside: false,
             thread_local: None,
             align: None,
             section: Run::EMPTY,

@@ -104,6 +104,7 @@ pub fn reach(global: &Global, relocation: Relocation) -> Reach {
 
 fn exactness(global: &Global, has_interposition: bool) -> Exactness {
     match global.linkage {
+        _ if global.is_initialized_outside => Exactness::Replaceable,
         Linkage::Weak { is_odr: true, .. } | Linkage::AvailableExternally => Exactness::Equivalent,
         Linkage::Weak { .. } | Linkage::Common => Exactness::Replaceable,
         Linkage::External if has_interposition && !global.is_dso_local => Exactness::Replaceable,

@@ -188,7 +188,10 @@ pub struct List {
 }
 
 /// What an instruction says beside its registers. Its row's form tells which of these it takes.
+///
+/// Each field that tells of writeback comes first, so that [`Self::writes_back`] tests one byte.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(u8)]
 pub enum Detail {
     /// Registers alone. A flexible second operand is `regs[2]`, unshifted.
     None,
@@ -202,16 +205,16 @@ pub enum Detail {
     Number(u32),
     /// The address `regs[1] + offset`. A volatile access is never merged or dropped.
     Offset {
-        offset: i32,
         indexing: Indexing,
         align: Align,
         volatile: bool,
+        offset: i32,
     },
     /// The address `regs[1] ± shifted regs[2]`.
     Indexed {
+        indexing: Indexing,
         shift: Shift,
         subtract: bool,
-        indexing: Indexing,
         volatile: bool,
     },
     BitField {
@@ -220,20 +223,20 @@ pub enum Detail {
     },
     /// Core registers, for `push`, `pop`, `ldm` and `stm`.
     CoreList {
-        regs: u16,
         writeback: bool,
+        regs: u16,
     },
     /// Consecutive D registers.
     DoubleList {
+        writeback: bool,
         first: u8,
         count: u8,
-        writeback: bool,
     },
     /// Consecutive S registers.
     SingleList {
+        writeback: bool,
         first: u8,
         count: u8,
-        writeback: bool,
     },
     /// The number of bits to saturate to, and a shift of the operand before that.
     Saturation {
@@ -247,10 +250,10 @@ pub enum Detail {
     },
     /// A NEON structure access at `regs[1]`, or the table of a lookup. `align` is the hint.
     Structure {
+        writeback: bool,
         element: Element,
         list: List,
         align: Align,
-        writeback: bool,
         volatile: bool,
     },
     Label(Label),

@@ -241,6 +241,7 @@ pub fn inline_square_roots(context: &mut Context, function: &mut Function, cfg: 
         let needed = if function.ty(value) == Type::F64 { Features::FP64 } else { Features::VFP2 };
         library_function(function, program, value) == Some(LibraryFunction::Sqrt)
             && attributes.target.has(needed)
+            && matches!(function[value], Inst::Call { call, .. } if !function.calls[call].invoked)
     };
     for mut block in cfg.order.iter().copied() {
         while let Some(at) = function.body(block).iter().position(|&value| is_root(function, value))

@@ -8,7 +8,7 @@
 //! Likewise a copy of what has just been filled becomes a fill.
 
 use super::Context;
-use super::analysis::alias::{AliasQuery, Object};
+use super::analysis::alias::{AliasQuery};
 use crate::ir::{Cfg, Function, Inst, Value};
 
 /// How many writes before a copy are looked at.
@@ -62,12 +62,7 @@ fn forwarded(
             ..
         } => {
             let (middle, original) = (query.span(middle, first_len), query.span(from, len));
-            let spoils = |&writer: &Value| match function[writer] {
-                Inst::Lifetime { slot, .. } => {
-                    query.may_be_same(Object::Slot(slot), original.object)
-                }
-                _ => query.may_write(writer, &original),
-            };
+            let spoils = |&writer: &Value| query.exact().may_write(writer, &original);
             let is_intact = !before[at..].iter().any(spoils);
             let overlaps = query.may_alias(&original, &query.span(to, len));
             let (align, volatile) = (align.min(first), false);

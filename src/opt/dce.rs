@@ -2,7 +2,7 @@
 //! them. Arithmetic whose overflow nobody tests becomes plain arithmetic.
 
 use super::Context;
-use crate::ir::{BinaryOp, Cfg, Function, Inst, OverflowOp, Value};
+use crate::ir::{Intrinsic, BinaryOp, Cfg, Function, Inst, OverflowOp, Value};
 use crate::table::Table;
 
 #[derive(Default)]
@@ -67,6 +67,9 @@ fn is_removable(function: &Function, value: Value) -> bool {
     match function[value] {
         Inst::Call { call, .. } => function.calls[call].is_removable(),
         Inst::Intrinsic { op, .. } if op.is_pure() => true,
+        Inst::Intrinsic { op: Intrinsic::TrapIf, args } => {
+            function.lists[args].get(1).is_some_and(|&holds| function[holds] == Inst::Const(0))
+        }
         Inst::Asm { asm, .. } => function.asms[asm].is_removable(),
         inst => inst.is_removable(),
     }

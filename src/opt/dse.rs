@@ -5,7 +5,7 @@
 
 use super::Context;
 use super::analysis::alias::{AliasQuery, Aliases, Location, Object, Usage};
-use crate::ir::{Block, Cfg, Function, Inst, Value};
+use crate::ir::{AliasClass, Block, Cfg, Function, Inst, Value};
 
 /// How many later writes are remembered.
 const MAX_KILLERS: usize = 16;
@@ -66,7 +66,8 @@ impl Scratch {
                     continue;
                 }
                 if self.killers.len() < MAX_KILLERS {
-                    self.killers.push(written);
+                    // The stores that it kills may have other classes, and so may those that read them.
+ self.killers.push(Location { class: AliasClass::ANY, ..written });
                 }
             }
             // The caller sees its memory as it is when a call unwinds or ends the program.

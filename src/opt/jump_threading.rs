@@ -15,6 +15,7 @@ use super::analysis::conditions::{Comparison, decide_on_edge};
 use super::cost;
 use super::evaluate::{Int, integer_operation};
 use crate::ir::{BinaryOp, Block, Cfg, Function, Goal, Inst, IntCond, Type, Value};
+use crate::table::Table;
 
 /// The most that is copied, the test and the branch included. LLVM copies as much.
 const MAX_COST: u32 = 8;
@@ -24,16 +25,68 @@ const MAX_BODY: usize = 32;
 const MAX_PREDECESSORS: usize = 64;
 /// How many instructions deep a condition is evaluated.
 const MAX_DEPTH: u32 = 4;
+/// A value that outlives its copied block needs a phi wherever the two ways meet. In a row of tests
+/// of one condition that is at each test, so only this many may be live together.
+const MAX_LIVE_COPIES: usize = 8;
+/// Blocks that may be searched for the places of such phis, for each instruction of the function.
+const BUDGET: usize = 64;
 
 #[derive(Default)]
 pub struct Scratch {
     /// The predecessors of one block that decide its branch, each after the target that it decides on.
     decided: Vec<(Block, Block)>,
+    /// The rank of the last block that uses each value. Empty until it is needed.
+    last_uses: Table<Value, u32>,
+    /// The same for the copied values that are still live.
+    live_copies: Vec<u32>,
+    budget: usize,
+}
+
+impl Scratch {
+    /// Whether the phis that a copy of `block` needs are few enough. If so, they are counted.
+    fn affords_copy(&mut self, function: &Function, cfg: &Cfg, block: Block) -> bool {
+        if self.last_uses.is_empty() {
+            self.find_last_uses(function, cfg);
+        }
+        let rank = cfg.nodes[block].rank;
+        self.live_copies.retain(|&last| last > rank);
+        let before = self.live_copies.len();
+        let last_uses = function.body(block).iter().map(|&value| self.last_uses[value]);
+        self.live_copies.extend(last_uses.filter(|&last| last > rank));
+        let work = (self.live_copies.len() - before) * (cfg.order.len() - rank as usize);
+        if work > self.budget || work > 0 && before >= MAX_LIVE_COPIES {
+            self.live_copies.truncate(before);
+            return false;
+        }
+        self.budget -= work;
+        true
+    }
+
+    fn find_last_uses(&mut self, function: &Function, cfg: &Cfg) {
+        self.last_uses.reset(function.insts.len(), 0);
+        let mut note = |value: Value, block: Block| {
+            let last = &mut self.last_uses[function.definition(value)];
+            *last = cfg.nodes[block].rank.max(*last);
+        };
+        for &block in cfg.order.iter() {
+            for &value in function.body(block) {
+                match function[value] {
+                    Inst::Phi(incoming) => {
+                        function.incoming[incoming].iter().for_each(|it| note(it.value, it.from))
+                    }
+                    _ => function.for_each_operand(value, |operand| note(operand, block)),
+                }
+            }
+        }
+    }
 }
 
 /// Returns whether any edge was threaded.
 pub fn thread_jumps(context: &mut Context, function: &mut Function, cfg: &mut Cfg) -> bool {
     let Context { jump_threading: scratch, duplicator, .. } = context;
+    scratch.last_uses.clear();
+    scratch.live_copies.clear();
+    scratch.budget = BUDGET * function.insts.len();
     for &block in cfg.order.iter() {
         if !is_candidate(function, cfg, block) {
             continue;
@@ -42,6 +95,9 @@ pub fn thread_jumps(context: &mut Context, function: &mut Function, cfg: &mut Cf
         for &from in cfg.predecessors(block).iter().filter(|&&from| function.can_redirect(from)) {
             let target = Edge { function, cfg, from, to: block }.next_block();
             scratch.decided.extend(target.map(|target| (target, from)));
+        }
+        if scratch.decided.is_empty() || !scratch.affords_copy(function, cfg, block) {
+            continue;
         }
         scratch.decided.sort_unstable();
         for group in scratch.decided.chunk_by(|a, b| a.0 == b.0) {

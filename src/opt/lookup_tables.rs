@@ -63,7 +63,7 @@ pub fn replace_switches(context: &mut Context, function: &mut Function, cfg: &mu
         let Inst::Switch { value, cases } = function[function.terminator(block)] else { continue };
         if let Some(choice) = Choice::of(function, block, value, cases)
             && !std::mem::replace(&mut scratch.is_changed[choice.join], true)
-            && let Some(columns) = scratch.columns(function, &choice)
+            && let Some(columns) = scratch.columns(function, program, &choice)
         {
             choice.replace(function, &columns, (&mut scratch.tables, variable));
         }
@@ -82,7 +82,7 @@ fn variable_of(function: &Function, program: &Program) -> Option<SymbolRef> {
 
 impl Scratch {
     /// What each phi of the join takes for each number, if all of that is constant.
-    fn columns(&mut self, function: &Function, choice: &Choice) -> Option<Vec<Vec<Inst>>> {
+    fn columns(&mut self, function: &Function, program: &Program, choice: &Choice) -> Option<Vec<Vec<Inst>>> {
         // Under ROPI and RWPI, nothing corrects a stored address.
         let relocation = function.attributes.relocation;
         let keeps_addresses = relocation == Relocation::Static || relocation.is_dynamic();
@@ -91,6 +91,8 @@ impl Scratch {
                 keeps_addresses
                     && symbol.id.0 < SymbolRef::FIRST_LIBCALL
                     && !matches!(symbol.reach, Reach::ThreadLocal(_))
+                    // Alias analysis holds that no loaded pointer reaches such a variable.
+                    && !program.is_private(symbol.id)
             }
             _ => matches!(inst, Inst::Const(_) | Inst::Undef),
         };

@@ -30,6 +30,9 @@ struct State {
     write: Option<u32>,
     /// Whether it is read in a block before it is written there.
     crosses_blocks: bool,
+    /// A block whose write comes before every read, or `Block::NONE`. The variable is dead
+    /// wherever that block does not dominate.
+    scope: Block,
 }
 
 /// Lists that grow at the front, all in one vector.
@@ -92,6 +95,7 @@ pub struct Variables {
     pending_blocks: Vec<Block>,
     pending_values: Vec<Value>,
     steps: Vec<Step>,
+    budget: usize,
 }
 
 impl Variables {
@@ -104,7 +108,7 @@ impl Variables {
 
     pub fn declare(&mut self, ty: Type) -> Variable {
         let (value, block) = (Value::NONE, Block::NONE);
-        self.states.add(State { ty, value, block, write: None, crosses_blocks: false })
+        self.states.add(State { ty, value, block, write: None, crosses_blocks: false, scope: Block::NONE })
     }
 
     pub fn ty(&self, variable: Variable) -> Type {
@@ -120,7 +124,7 @@ impl Variables {
     fn placeholder(&mut self, function: &mut Function, block: Block, variable: Variable) -> Value {
         let ty = self.ty(variable);
         let value = function.make(Inst::Undef, ty);
-        self.states[variable] = State { ty, value, block, write: None, crosses_blocks: true };
+        self.states[variable] = State { ty, value, block, write: None, crosses_blocks: true, scope: Block::NONE };
         self.reads.push((block, variable, value));
         value
     }
@@ -146,13 +150,26 @@ impl Variables {
 
     /// Makes each placeholder an alias. Those in blocks that cannot be reached stay undefined.
     pub fn resolve(&mut self, function: &mut Function, cfg: &Cfg) {
+        self.resolve_within(function, cfg, usize::MAX);
+    }
+
+    /// The same, if the frontiers and the phis have no more than `budget` entries together. They can
+    /// be quadratic. If they have more, this returns false, and every placeholder stays undefined.
+    pub fn resolve_within(&mut self, function: &mut Function, cfg: &Cfg, budget: usize) -> bool {
+        self.budget = budget;
         if !self.has_placeholders() {
-            return function.commit();
+            function.commit();
+            return true;
         }
-        self.index(function, cfg);
-        self.propose_phis(function, cfg);
+        if self.index(function, cfg).and_then(|()| self.propose_phis(function, cfg)).is_none() {
+            self.pending_blocks.clear();
+            self.reads.clear();
+            function.commit();
+            return false;
+        }
         self.rename(function, cfg);
         self.schedule_needed_phis(function, cfg);
+        true
     }
 
     /// The phis that `resolve` has placed in `block`.
@@ -161,7 +178,7 @@ impl Variables {
         proposed.into_iter().flatten().filter(|&(_, phi)| self.is_needed[phi])
     }
 
-    fn index(&mut self, function: &Function, cfg: &Cfg) {
+    fn index(&mut self, function: &Function, cfg: &Cfg) -> Option<()> {
         let blocks = function.blocks.len();
         self.writes.retain(|write| self.states[write.1].crosses_blocks);
         for (accesses, runs) in
@@ -184,21 +201,45 @@ impl Variables {
             for mut runner in cfg.predecessors(block).iter().copied() {
                 while runner != idom && self.frontiers.of(runner).next() != Some(block) {
                     self.frontiers.push(runner, block);
+                    self.budget = self.budget.checked_sub(1)?;
                     runner = cfg.nodes[runner].idom;
                 }
             }
         }
+        Some(())
     }
 
-    fn propose_phis(&mut self, function: &mut Function, cfg: &Cfg) {
+    /// Without them, each case of a switch that has a variable of its own would propose a phi at the end.
+    fn find_scopes(&mut self, cfg: &Cfg) {
+        let is_reachable = |access: &&(Block, Variable, Value)| cfg.is_reachable(access.0);
+        for &(block, variable, _) in self.writes.iter().filter(is_reachable) {
+            let scope = &mut self.states[variable].scope;
+            if *scope == Block::NONE || cfg.nodes[block].rank < cfg.nodes[*scope].rank {
+                *scope = block;
+            }
+        }
+        for &(block, variable, _) in self.reads.iter().filter(is_reachable) {
+            let scope = &mut self.states[variable].scope;
+            if *scope != Block::NONE && (*scope == block || !cfg.dominates(*scope, block)) {
+                *scope = Block::NONE;
+            }
+        }
+    }
+
+    fn propose_phis(&mut self, function: &mut Function, cfg: &Cfg) -> Option<()> {
+        self.find_scopes(cfg);
         self.phis_in.reset(function.blocks.len());
         self.last_phi.reset(function.blocks.len(), Variable::NONE);
         for variable in self.states.ids() {
             self.states[variable].value = Value::NONE;
+            let scope = self.states[variable].scope;
+            let is_in_scope =
+                |&join: &Block| scope == Block::NONE || join != scope && cfg.dominates(scope, join);
             self.pending_blocks.extend(self.writers.of(variable));
             while let Some(writer) = self.pending_blocks.pop() {
-                for join in self.frontiers.of(writer) {
+                for join in self.frontiers.of(writer).filter(is_in_scope) {
                     if std::mem::replace(&mut self.last_phi[join], variable) != variable {
+                        self.budget = self.budget.checked_sub(cfg.predecessors(join).len())?;
                         let blank = |&from| Incoming { from, value: Value::NONE };
                         let incoming =
                             function.incoming.add(cfg.predecessors(join).iter().map(blank));
@@ -209,6 +250,7 @@ impl Variables {
                 }
             }
         }
+        Some(())
     }
 
     fn rename(&mut self, function: &mut Function, cfg: &Cfg) {

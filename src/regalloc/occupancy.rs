@@ -64,14 +64,14 @@ impl Occupancy {
         RegSet { core: 0, vfp: sets.flatten().fold(0, |all, set| all | set) }
     }
 
-    #[inline]
+    #[inline(never)]
     fn core_union(&self, spans: &[Interval]) -> u16 {
-        let mut all = 0;
+        let mut all: Chunk = [0; LANES];
         for_each_chunk(spans, |start, mask| {
             let sets = &self.core[start..start + LANES];
-            all |= sets.iter().zip(mask).fold(0, |all, (set, mask)| all | set & mask);
+            (0..LANES).for_each(|lane| all[lane] |= sets[lane] & mask[lane]);
         });
-        all
+        all.into_iter().fold(0, |all, set| all | set)
     }
 
     #[inline]

@@ -166,6 +166,7 @@ fn build(
             Some((fork, theirs)) => {
                 out.join(fork)?;
                 scratch.absorb(&theirs);
+                scratch.check_work()?;
             }
             // The system granted no thread for it.
             None => build_share(plan, share, &mut compiler, &mut scratch, &mut out)?,
@@ -213,6 +214,7 @@ fn build_share(
                 error.in_function(name.map_or(index.to_string(), |&name| name.into()).as_bytes())
             },
         )?;
+        scratch.check_work()?;
         if scratch.needs_reserved_stack {
             break;
         }

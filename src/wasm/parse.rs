@@ -172,6 +172,18 @@ impl<'a> Parsed<'a> {
         index < self.import_count(kind)
     }
 
+    /// The signature of each tail call. The bodies need not be valid.
+    pub fn tail_called_signatures(&self) -> impl Iterator<Item = &FuncType> {
+        let readers = self.bodies.iter().filter_map(|body| body.code.get_operators_reader().ok());
+        let operators = readers.flat_map(|reader| reader.into_iter().map_while(|read| read.ok()));
+        let numbers = operators.filter_map(|operator| match operator {
+            Operator::ReturnCall { function_index } => self.functions.get(function_index as usize),
+            Operator::ReturnCallIndirect { type_index, .. } => self.types.get(type_index as usize),
+            _ => None,
+        });
+        numbers.map(|&number| &self.signatures[number as usize])
+    }
+
     pub fn type_of(&self, Entity { kind, index }: Entity) -> ExternType {
         let index = index as usize;
         match kind {

@@ -128,8 +128,9 @@ impl<'a> Plan<'a> {
         }
 
         // The validator's limit of 1000 parameters keeps this within 16 bits.
-        let most_arguments = module.signatures.iter().map(|ty| lower(ty).argument_bytes() as u16);
-        let reserved_stack = if reserves_stack { most_arguments.max().unwrap_or(0) } else { 0 };
+        let arguments = |ty| lower(ty).argument_bytes() as u16;
+        let most_arguments = || module.tail_called_signatures().map(arguments).max();
+        let reserved_stack = reserves_stack.then(most_arguments).flatten().unwrap_or(0);
         let from_run_time = Signature::new(&[Type::PTR; 3], &[]);
         let (mut letters, mut signatures) = (Vec::new(), Vec::new());
         for (n, ty) in module.signatures.iter().enumerate() {

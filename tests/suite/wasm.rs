@@ -20,6 +20,10 @@ pub fn trials() -> Vec<Trial> {
         bad_modules_are_refused,
         text_is_read_as_it_is_saved,
         names_stay_out_of_the_header,
+        a_module_hides_no_system_header,
+        the_run_time_overwrites_only_itself,
+        small_modules_that_would_take_gigabytes_are_refused,
+        a_guest_and_its_host_leave_each_other_alone,
     ]
 }
 
@@ -124,4 +128,46 @@ fn names_stay_out_of_the_header(folder: &Path) -> Result<()> {
     let line = "armlet odd.wat -o odd.o --wasm-header=odd.h --wasm-runtime=.
         armlet-cc -fsyntax-only -Wall -Werror -Wno-unused-function -x c odd.h";
     shell(folder, line)?.run().map(drop)
+}
+
+fn a_module_hides_no_system_header(folder: &Path) -> Result<()> {
+    fs::write(folder.join("math.wat"), "(module)")?;
+    fs::write(folder.join("host.c"), "#include <math.h>\nint main(void) { return !isnan(NAN); }")?;
+    shell(folder, "armlet-cc host.c math.wat -o host")?.run().map(drop)
+}
+
+fn the_run_time_overwrites_only_itself(folder: &Path) -> Result<()> {
+    fs::write(folder.join("plugin.wat"), "(module)")?;
+    fs::write(folder.join("start.c"), "int own;")?;
+    let line = |runtime| format!("armlet plugin.wat -o plugin.o --wasm-runtime={runtime}");
+    expect_error(&mut shell(folder, &line("."))?, "would overwrite")?;
+    ensure!(fs::read(folder.join("start.c"))? == b"int own;" && !folder.join("core.c").exists());
+    (0..2).try_for_each(|_| shell(folder, &line("runtime"))?.run().map(drop))
+}
+
+fn small_modules_that_would_take_gigabytes_are_refused(folder: &Path) -> Result<()> {
+    let depth = 4000;
+    let nest = ["loop ".repeat(depth), "local.get 0 br_if 0 end ".repeat(depth)].concat();
+    let many = "i32 ".repeat(1000);
+    let passer = format!("(func call $make {} call $take)", "call $pass ".repeat(36));
+    let passing = format!(
+        "(func $make (result {many}) unreachable) (func $take (param {many}))
+         (func $pass (param {many}) (result {many}) unreachable) {}",
+        passer.repeat(100)
+    );
+    for (functions, message) in [
+        (format!("(func (param i32) {nest})"), "whose variables meet in more than"),
+        (passing, "values for each byte"),
+    ] {
+        fs::write(folder.join("large.wat"), format!("(module {functions})"))?;
+        let mut compile = shell(folder, "armlet -O0 large.wat -o large.o")?;
+        expect_error(compile.env_remove("ARMLET_VERIFY"), message)?;
+    }
+    Ok(())
+}
+
+fn a_guest_and_its_host_leave_each_other_alone(folder: &Path) -> Result<()> {
+    let line = r#"armlet-cc -static "$FILES/neighbours.c" "$FILES/neighbours.wat" -o neighbours"#;
+    shell(folder, line)?.env("FILES", root().join("tests/wasm")).run()?;
+    Linux::ARM.qemu(60).arg(folder.join("neighbours")).run().map(drop)
 }

@@ -18,7 +18,7 @@ xflags::xflags! {
         cmd bench {
             /// Only these programs, such as lua,zlib.
             optional --only programs: String
-            /// Some of time,memory,instructions,branches,accesses,cycles,size.
+            /// Some of time,memory,instructions,branches,accesses,cycles,out-of-order,size.
             optional --columns columns: String
             /// Some of llc-O2,llc-O0,globalisel,clang-O2.
             optional --against compilers: String

@@ -33,7 +33,7 @@ pub fn module(random: &mut Rng) -> Result<Vec<u8>> {
         let body = Writer { random, depth: 0 }.statements();
         text += &format!(
             r#"(func (export "f{n}") (param i32 i32 i32) (result i32 i32 i32 i32)
-            (local $sum i32) (local $count0 i32) (local $count1 i32) {body}
+            (local $sum i32) (local $count0 i32) (local $count1 i32) (local $trips i32) {body}
             local.get 0 local.get 1 local.get 2 local.get $sum)"#
         );
     }
@@ -90,7 +90,14 @@ impl Writer<'_> {
 
     fn address(&mut self) -> String {
         let pointer = self.pointer();
-        match self.random.u8(..14) {
+        match self.random.u8(..if self.depth > 0 { 18 } else { 14 }) {
+            // What steps with a loop, and is no phi itself.
+            14..=15 => format!(
+                "(i32.{} {pointer} (i32.shl (local.get $trips) (i32.const {})))",
+                self.pick(&["add", "add", "add", "sub"]),
+                self.pick(&[0, 2, 14, 15, 25, 26, 31])
+            ),
+            16..=17 => format!("(i32.{} {pointer} {})", self.pick(&["add", "sub"]), self.pointer()),
             0..=3 => pointer,
             4..=7 => format!(
                 "(i32.{} {pointer} (i32.const {}))",
@@ -164,6 +171,7 @@ impl Writer<'_> {
                 format!(
                     "(local.set {count} (i32.const 5))
                     (loop {} (local.set {stepped} (i32.add (local.get {stepped}) (i32.const {step})))
+                    (local.set $trips (i32.add (local.get $trips) (i32.const 1)))
                     (br_if 0 (local.tee {count} (i32.sub (local.get {count}) (i32.const 1)))))",
                     self.nested()
                 )

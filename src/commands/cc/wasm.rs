@@ -145,8 +145,9 @@ fn build(line: &Line) -> Outcome {
         .arg(runtime)
         .arg("-idirafter")
         .arg(folder)
-        .arg("-I")
-        .arg(folder.join("headers"));
+        // A module may be named as a system header is.
+        .args(["-iquote".as_ref(), folder.join("headers").as_os_str()])
+        .args(["-idirafter".as_ref(), folder.join("headers").as_os_str()]);
     host::run(link.args(is_linux.then_some("-pthread")))
 }
 

@@ -51,6 +51,7 @@ impl Bitcode<'_> {
                 visibility: visibility(field(6)),
                 thread_local: thread_local(field(7)),
                 unnamed_address: field(8) == 1,
+                is_initialized_outside: field(9) != 0,
                 comdat: optional(11),
                 attributes: self.attributes.list(field(12))?,
                 is_dso_local: field(13) != 0,

@@ -69,6 +69,7 @@ impl Parser<'_, '_, &mut Header> {
                 b"hidden" => global.visibility = Visibility::Hidden,
                 b"protected" => global.visibility = Visibility::Protected,
                 b"unnamed_addr" => global.unnamed_address = true,
+                b"externally_initialized" => global.is_initialized_outside = true,
                 b"thread_local" => {
                     self.lexer.advance();
                     global.thread_local = Some(self.thread_model()?);
@@ -81,7 +82,6 @@ impl Parser<'_, '_, &mut Header> {
                 b"default"
                 | b"dso_preemptable"
                 | b"local_unnamed_addr"
-                | b"externally_initialized"
                 | b"dllimport"
                 | b"dllexport" => {}
                 _ => return Ok((global, is_elsewhere)),

@@ -89,6 +89,7 @@ impl Translator<'_> {
             read_only: passing.promises.has(Promises::NO_WRITES),
             non_null: passing.promises.has(Promises::NON_NULL) || passing.dereferenceable > 0,
             dereferenceable: copied.unwrap_or(passing.dereferenceable),
+            align: passing.align.unwrap_or(crate::ir::Align::BYTE),
         };
         self.function.param_facts.resize(self.function.params.len(), facts);
     }

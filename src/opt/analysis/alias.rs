@@ -7,7 +7,7 @@
 //! The answers stay right while a pass replaces values and makes new ones. A pass must not add an
 //! instruction that writes memory, though it may turn one such into another.
 
-use crate::ir::{AliasClass, BinaryOp, Block, Cfg, Effects, Flags, Function, Inst, Intrinsic};
+use crate::ir::{AliasClass, Align, BinaryOp, Block, Cfg, Effects, Flags, Function, Inst, Intrinsic};
 use crate::ir::{ListOp, Loop, Ordering, Origin, Slot, SymbolId, Type, Value};
 use crate::opt::program::Program;
 use crate::table::{Id, Run, Table, bit_set};
@@ -84,6 +84,8 @@ pub struct Aliases {
     params: Vec<Usage>,
     /// Each use of a global, in no order.
     pub globals: Vec<(SymbolId, Usage)>,
+    /// A pass has hidden where some pointer into a private global goes, as `umin` does.
+    loses_private_global: bool,
     /// The instructions that may write memory, in the order of the blocks.
     writes: Vec<Value>,
     writes_in: Table<Block, Run<Value>>,
@@ -97,6 +99,7 @@ pub struct AliasQuery<'a> {
     aliases: &'a Aliases,
     function: &'a Function,
     program: &'a Program,
+    is_exact: bool,
 }
 
 impl Aliases {
@@ -119,6 +122,9 @@ impl Aliases {
         while let Some(phi) = self.phis.pop() {
             function.for_each_operand(phi, |input| self.note(input, Usage::ESCAPES));
         }
+        self.loses_private_global = self.globals.iter().any(|&(symbol, usage)| {
+            usage.has_any(Usage::ESCAPES | Usage::LENT) && program.is_private(symbol)
+        });
     }
 
     #[inline]
@@ -262,7 +268,7 @@ impl Aliases {
 
     #[inline]
     pub fn query<'a>(&'a self, function: &'a Function, program: &'a Program) -> AliasQuery<'a> {
-        AliasQuery { aliases: self, function, program }
+        AliasQuery { aliases: self, function, program, is_exact: false }
     }
 }
 
@@ -292,6 +298,12 @@ pub fn leaves_memory_alone(inst: Inst) -> bool {
 }
 
 impl AliasQuery<'_> {
+    /// For a question about what memory really holds. A load may take any value from a slot whose
+    /// lifetime has started again, so for loads the markers matter little.
+    pub fn exact(self) -> Self {
+        Self { is_exact: true, ..self }
+    }
+
     /// Whether `pointer` is a constant or a parameter, or is derived from one, and from which.
     #[inline]
     pub fn object(&self, mut pointer: Value) -> Object {
@@ -357,7 +369,7 @@ impl AliasQuery<'_> {
             (Unknown, other) | (other, Unknown) => !self.is_private(other),
             (Param(a), Param(b)) => !self.is_restricted(a) && !self.is_restricted(b),
             (Param(number), Global(symbol)) | (Global(symbol), Param(number)) => {
-                !self.is_restricted(number) && !self.program.is_private(symbol)
+                !self.is_restricted(number) && !self.is_private(Global(symbol))
             }
             _ => false,
         }
@@ -370,7 +382,9 @@ impl AliasQuery<'_> {
 
     fn is_private(&self, object: Object) -> bool {
         match object {
-            Object::Global(symbol) => self.program.is_private(symbol),
+            Object::Global(symbol) => {
+ self.program.is_private(symbol) && !self.aliases.loses_private_global
+}
             _ => self.is_local(object),
         }
     }
@@ -408,6 +422,9 @@ impl AliasQuery<'_> {
             }
             Inst::CopyMemory { to, len, .. } | Inst::FillMemory { to, len, .. } => {
                 self.may_alias(&self.span(to, len), location)
+            }
+            Inst::Lifetime { slot, .. } if self.is_exact => {
+                self.may_be_same(Object::Slot(slot), location.object)
             }
             Inst::Lifetime { slot, .. } => location.object == Object::Slot(slot),
             Inst::Call { .. } => {
@@ -452,16 +469,23 @@ impl AliasQuery<'_> {
     }
 
     /// Whether a load of `location` cannot fault, wherever in the function it is.
-    pub fn is_dereferenceable(&self, location: &Location) -> bool {
-        let size = match (location.object, location.base) {
-            (Object::Slot(slot), Value::NONE) => self.function.slots[slot].size,
-            (Object::Global(symbol), Value::NONE) => self.program.size_of(symbol).unwrap_or(0),
-            (Object::Param(number), base) if self.function[base] == Inst::Param(number) => {
-                self.function.param_facts(number).dereferenceable
+    pub fn is_dereferenceable(&self, location: &Location, align: Align) -> bool {
+        let (size, known) = match (location.object, location.base) {
+            (Object::Slot(slot), Value::NONE) => {
+                (self.function.slots[slot].size, self.function.slots[slot].align)
             }
-            _ => 0,
+            (Object::Global(symbol), Value::NONE) => match self.program.size_of(symbol) {
+                Some(size) => (size, self.program.module.reference(symbol).align),
+                None => return false,
+            },
+            (Object::Param(number), base) if self.function[base] == Inst::Param(number) => {
+                let facts = self.function.param_facts(number);
+                (facts.dereferenceable, facts.align)
+            }
+            _ => return false,
         };
-        u32::try_from(location.offset)
-            .is_ok_and(|start| start <= size && location.size <= size - start)
+        u32::try_from(location.offset).is_ok_and(|start| {
+            start <= size && location.size <= size - start && known.at_offset(start) >= align
+        })
     }
 }

@@ -1,12 +1,14 @@
 //! What is known of each value: its block, its bits, and the comparisons that have held of it.
 
-use crate::ir::{BinaryOp, Block, CastOp, Cfg, Function, Inst, IntCond, UnaryOp, Value};
+use crate::ir::{BinaryOp, Block, CastOp, Cfg, Function, Incoming, Inst, IntCond, UnaryOp, Value};
 use crate::opt::analysis::conditions::{Bound, Comparison};
 use crate::opt::analysis::range::Range;
-use crate::table::{Id, Table};
+use crate::table::{Id, Run, Table};
 
 /// How many of a value's facts are looked at. The latest ones say the most.
 const MAX_FACTS: usize = 8;
+/// How many phis are followed round a loop, and how many entries each may have.
+const MAX_PHIS: usize = 6;
 const NO_FACT: u32 = u32::MAX;
 
 #[derive(Clone, Copy)]
@@ -103,10 +105,42 @@ impl Known {
             Inst::Unary { op: UnaryOp::CountOnes, .. } => up_to(all.count_ones().into()),
             Inst::Select { yes, no, .. } => bits(yes) | bits(no),
             Inst::Phi(incoming) => {
-                function.incoming[incoming].iter().fold(0, |union, entry| union | bits(entry.value))
+                let mut phis = [value; MAX_PHIS];
+                self.entering_bits(function, incoming, &mut phis, &mut 1)
             }
             _ => all,
         }
+    }
+
+    /// The bits that can enter a phi. What comes round a loop has not been visited, and is judged by its
+    /// own instruction. The first `count` of `phis` only pass on what enters them, and are counted already.
+    fn entering_bits(
+        &self,
+        function: &Function,
+        incoming: Run<Incoming>,
+        phis: &mut [Value; MAX_PHIS],
+        count: &mut usize,
+    ) -> u64 {
+        let mut union = 0;
+        for entry in &function.incoming[incoming] {
+            let input = function.resolve(entry.value);
+            union |= match function[input] {
+                _ if self.block(input) != Block::NONE => self.bits(function, input),
+                Inst::Cast { op: CastOp::ZExt, a, .. } => function.ty(a).mask(),
+                Inst::Binary { op: BinaryOp::And, b, .. } => self.bits(function, b),
+                Inst::Phi(_) if phis[..*count].contains(&input) => 0,
+                Inst::Phi(inner) if *count < MAX_PHIS && inner.len() <= MAX_PHIS => {
+                    phis[*count] = input;
+                    *count += 1;
+                    self.entering_bits(function, inner, phis, count)
+                }
+                _ => self.bits(function, input),
+            };
+            if union == function.ty(input).mask() {
+                break;
+            }
+        }
+        union
     }
 
     /// Notes that `comparison` holds from the start of `block` on.

@@ -22,7 +22,7 @@ use super::analysis::alias::{Aliases, Location};
 use super::analysis::available::{AvailableLoads, Moment};
 use super::analysis::conditions::{self, Comparison};
 use super::evaluate::{Int, switch_target};
-use crate::ir::{BinaryOp, Block, Case, CastOp, Cfg, Function, Inst, Type, Value};
+use crate::ir::{AliasClass, BinaryOp, Block, Case, CastOp, Cfg, Function, Inst, Type, Value};
 use crate::table::{Run, Table};
 
 /// A round can leave more to do only by what it learns at the end of a loop.
@@ -230,7 +230,7 @@ impl Round<'_> {
         let Inst::Store { value, .. } = self.rewriter.function[store] else { return };
         let is_needless = match self.rewriter.function[value] {
             Inst::Undef => true,
-            Inst::Load { .. } => self.contents(&location) == Some(value),
+            Inst::Load { .. } => self.is_there_already(value, location),
             _ => false,
         };
         if is_needless {
@@ -239,6 +239,18 @@ impl Round<'_> {
             let after = Moment { writes_before: self.now.writes_before + 1, ..self.now };
             self.loads.remember(location, value, after);
         }
+    }
+
+    /// Whether `location` still holds what `load` took from it. A store may give allocated memory
+    /// another type, so classes tell nothing apart here, and one that changes the type is needed.
+    fn is_there_already(&mut self, load: Value, location: Location) -> bool {
+        let Rewriter { function, cfg, program, .. } = &self.rewriter;
+        let query = self.aliases.query(function, program).exact();
+        let bytes = Location { class: AliasClass::ANY, ..location };
+        function.alias_class(load) == location.class
+            && self.loads.find((self.aliases, query), cfg, &bytes, self.now).is_some_and(|record| {
+                function.resolve(record.contents) == load && record.location.class == location.class
+            })
     }
 
     /// What an access touches, if it may be dropped or merged.

@@ -11,7 +11,6 @@ use crate::ir::{BinaryOp, Cfg, Flags, Function, Inst, IntCond, Point, Type, Valu
 use crate::opt::Context;
 use crate::opt::analysis::alias::Aliases;
 use crate::opt::analysis::uses::Uses;
-use crate::opt::library::LibraryFunction;
 use crate::opt::program::Program;
 
 /// No loop that does so little is longer.
@@ -109,13 +108,9 @@ impl CountedLoop<'_> {
             _ => return None,
         };
         let Inst::Store { access, value, .. } = function[store] else { return None };
-        let is_helper = matches!(
-            program.library(function.symbol),
-            Some(LibraryFunction::Memset | LibraryFunction::Memcpy | LibraryFunction::Memmove)
-        );
         if !access.is_plain()
             || !self.is_dense(store)
-            || is_helper
+            || function.attributes.is_memory_helper
             || function.attributes.no_builtins
         {
             return None;

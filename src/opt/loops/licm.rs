@@ -4,7 +4,7 @@
 //! and, like a division or a call, that it would have run anyway or cannot fault.
 
 use super::NaturalLoop;
-use crate::ir::{Block, Cfg, Effects, Function, Inst, Loop, Value};
+use crate::ir::{AliasClass, Block, Cfg, Effects, Function, Inst, Loop, Value};
 use crate::opt::Context;
 use crate::opt::analysis::alias::{AliasQuery, Aliases};
 use crate::opt::analysis::uses::Uses;
@@ -45,7 +45,7 @@ pub fn hoist_invariants(context: &mut Context, function: &mut Function, cfg: &mu
         let mut is_sure = reach[around] <= rank;
         for point in function.points(block) {
             let value = function.at(point);
-            let (mut home, mut would_run) = (block, is_sure);
+            let (mut home, mut would_run, mut is_speculated) = (block, is_sure, false);
             for _ in 0..MAX_LEVELS {
                 let Some(natural) = nest.loops[cfg.nodes[home].in_loop] else { break };
                 let motion = Motion { function, cfg, aliases, natural, would_run };
@@ -53,12 +53,17 @@ pub fn hoist_invariants(context: &mut Context, function: &mut Function, cfg: &mu
                 if !is_colder || !motion.is_allowed(uses, aliases.query(function, program), value) {
                     break;
                 }
+                is_speculated |= !would_run;
                 home = natural.preheader;
                 would_run = is_sure_to_end[home];
             }
             uses.set_block(value, home);
             if home != block {
                 function.move_to(point, function.end_of(home));
+                if is_speculated {
+                    // Its class says what the memory holds only where the program does access it.
+                    function.set_alias_class(value, AliasClass::ANY);
+                }
                 has_moved = true;
             }
             is_sure = is_sure && function.is_sure_to_continue(value);
@@ -118,7 +123,7 @@ impl Motion<'_> {
                         || writes.iter().any(|&it| query.may_write(it, &location))
                 };
                 access.is_plain()
-                    && (self.would_run || query.is_dereferenceable(&location))
+                    && (self.would_run || query.is_dereferenceable(&location, access.align))
                     && (query.is_constant(location.object) || !is_written())
             }),
             Inst::Call { call, .. } => {

@@ -14,8 +14,17 @@ pub fn rebase_far_fields(_: &mut Context, function: &mut Function, cfg: &mut Cfg
             let access = function.at(point);
             let Some((base, distance, rest)) = as_far_field(function, access) else { continue };
             let distance = function.constant(Type::PTR, distance as u64);
-            let sum = Inst::binary(BinaryOp::Add, base, distance);
-            let nearer = function.insert(point, sum, Type::PTR);
+            let add = |function: &mut Function, a, b| {
+                function.insert(point, Inst::binary(BinaryOp::Add, a, b), Type::PTR)
+            };
+            let nearer = match function[base] {
+                // A table in a sandbox: its start can be shared, and taken out of loops.
+                Inst::Binary { op: BinaryOp::Add, a, b: index, .. } if function[a] == Inst::Pinned => {
+                    let table = add(function, a, distance);
+                    add(function, table, index)
+                }
+                _ => add(function, base, distance),
+            };
             if let Inst::Load { address, offset, .. } | Inst::Store { address, offset, .. } =
                 &mut function[access]
             {

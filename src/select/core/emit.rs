@@ -247,7 +247,13 @@ impl Core<'_> {
             None => self
                 .in_two_steps(Op::Add, a, constant)
                 .or_else(|| self.in_two_steps(Op::Sub, a, negated))
-                .unwrap_or_else(|| binary(Op::Add, a, self.constant_reg(constant))),
+                .unwrap_or_else(|| {
+                    let cost = |bits| crate::machine::constant_cost(bits, &self.target);
+                    match cost(negated) < cost(constant) {
+                        true => binary(Op::Sub, a, self.constant_reg(negated)),
+                        false => binary(Op::Add, a, self.constant_reg(constant)),
+                    }
+                }),
         }
     }
 

@@ -25,9 +25,10 @@ use crate::{Access, Builder, Cast, Condition, Operand, Type, Value, Variable};
 
 /// A few bytes can move a thousand values, or need a phi for each of a thousand locals. So that time
 /// and memory grow only with the input, a function may do that for this many values for each of its
-/// bytes, beyond an allowance, and up to a limit. Compilers' output needs a small part of it.
+/// bytes, and up to a limit. Compilers' output needs a small part of it.
 const WORK_PER_BYTE: u64 = 256;
-const FREE_WORK: u64 = 1 << 16;
+/// What all of a module's functions together may do beyond that.
+const FREE_WORK: u64 = 1 << 18;
 const MOST_WORK: u64 = 1 << 24;
 
 /// The classes of memory. A guest's stores cannot reach the others, so those need not be loaded again.
@@ -63,6 +64,8 @@ pub struct Scratch {
     pub is_exit_used: Vec<bool>,
     /// A tail call has been met that may need more stack for its arguments than its function has.
     pub needs_reserved_stack: bool,
+    /// How much of [`FREE_WORK`] they have used.
+    pub excess_work: u64,
     validator: FuncValidatorAllocations,
     reader: OperatorsReaderAllocations,
     stack: Vec<Item>,
@@ -77,6 +80,7 @@ impl Scratch {
         Self {
             is_exit_used: vec![false; plan.signatures.len()],
             needs_reserved_stack: false,
+            excess_work: 0,
             validator: Default::default(),
             reader: Default::default(),
             stack: Vec::new(),
@@ -93,6 +97,16 @@ impl Scratch {
             .zip(&other.is_exit_used)
             .for_each(|(own, other)| *own |= other);
         self.needs_reserved_stack |= other.needs_reserved_stack;
+        self.excess_work += other.excess_work;
+    }
+
+    pub fn check_work(&self) -> Result<()> {
+        if self.excess_work > FREE_WORK {
+            return Err(Error::unsupported(format_args!(
+                "a module whose calls and joins pass more than {WORK_PER_BYTE} values for each byte"
+            )));
+        }
+        Ok(())
     }
 }
 
@@ -128,7 +142,8 @@ pub fn function(
         validator.define_locals(offset, count, ty)?;
         translator.declare_locals(count, ValType::read(ty));
     }
-    let budget = MOST_WORK.min(FREE_WORK + WORK_PER_BYTE * body.code.as_bytes().len() as u64);
+    let earned = WORK_PER_BYTE * body.code.as_bytes().len() as u64;
+    let budget = MOST_WORK.min(FREE_WORK + earned);
     let mut reader = OperatorsReader::new_with_allocs(locals.get_binary_reader(), allocations);
     translator.offset = reader.original_position() as u32;
     translator.start_body();
@@ -145,7 +160,8 @@ pub fn function(
     }
     reader.finish()?;
 
-    let Translator { b, scratch, .. } = translator;
+    let Translator { b, scratch, work, .. } = translator;
+    scratch.excess_work += work.saturating_sub(earned);
     (scratch.validator, scratch.reader) = (validator.into_allocations(), reader.into_allocations());
     if scratch.needs_reserved_stack { Ok(()) } else { b.finish() }
 }
@@ -173,6 +189,7 @@ impl<'a, 'b> Translator<'a, 'b> {
     /// The declared locals have been added already, and come after the parameters.
     fn start_body(&mut self) {
         let params = self.plan.module.signatures[self.signature as usize].params();
+        self.work += params.len() as u64;
         let locals = params.iter().enumerate().map(|(n, &ty)| {
             let (variable, value) = (self.b.variable(ty.lower()), self.b.param(n));
             self.b.set(variable, value);

@@ -1,11 +1,14 @@
 // A QEMU 7.2 plugin that counts, for each translated block, its runs, the runs that ended in a
 // taken branch, and its memory accesses. Debian ships no header for the plugin interface, so the
 // few calls are declared here. The counts are exact while the guest runs one thread at a time.
+// It also samples the run: at even intervals, it lists the blocks of the next few instructions.
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 enum { NO_REGISTERS = 0, INLINE_ADD_U64 = 0, READS_AND_WRITES = 3 };
+// In instructions. The interval is prime, so that it does not fall into step with a loop.
+enum { INTERVAL = 250007, WINDOW = 500 };
 
 void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t id, void (*)(uint64_t, void *translated));
 void qemu_plugin_register_vcpu_tb_exec_cb(void *translated, void (*)(unsigned, void *), int, void *);
@@ -25,12 +28,22 @@ struct block {
 };
 
 static struct block before_start, *newest, *running = &before_start;
+static uint64_t executed, window_start = INTERVAL;
+
+static void sample(const struct block *block) {
+  char line[64];
+  snprintf(line, sizeof line, "sample %" PRIu64 " %" PRIu64 "\n", block->start, block->end);
+  qemu_plugin_outs(line);
+  if (executed >= window_start + WINDOW) window_start += INTERVAL;
+}
 
 static void enter(unsigned cpu, void *data) {
   struct block *block = data;
   running->taken += running->end != block->start;
   block->runs++;
   running = block;
+  executed += block->length;
+  if (executed >= window_start) sample(block);
 }
 
 static void instrument(uint64_t id, void *translated) {

@@ -1,9 +1,7 @@
-//! llvm-mca's estimate of cycles on an in-order core.
+//! llvm-mca's estimate of cycles.
 //!
-//! Each block is modelled alone, repeated so that the pipeline is full. Caches, branch prediction
-//! and callees are no part of the model.
+//! It knows latencies and what can start together. Caches and branch prediction are no part of it.
 
-use std::cmp::Reverse;
 use std::fmt::Write;
 
 use testbed::{Result, Run, ensure, llvm};
@@ -11,19 +9,53 @@ use testbed::{Result, Run, ensure, llvm};
 use super::listing::{self, Block};
 use super::profile::Profile;
 
-/// The one in-order core with A32, T32 and NEON of which LLVM has a model.
-const CORE: &str = "cortex-r52";
-const REPEATS: f64 = 10.0;
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Core {
+    /// Cortex-R52: the one in-order core with A32, T32 and NEON of which LLVM has a model.
+    InOrder,
+    /// Cortex-A57.
+    OutOfOrder,
+}
 
-/// The share of a program's instructions that is modelled.
-const COVERAGE: f64 = 0.97;
+/// How often a block that is modelled alone is repeated, so that the pipeline is full.
+const REPEATS: u32 = 10;
 
-/// Fills in [`Block::cycles`].
+/// Fills in [`Block::cycles`], for each block alone on an in-order core.
 pub fn estimate(blocks: &mut [&mut Block], is_thumb: bool) -> Result<()> {
+    let sequences: Vec<&[String]> = blocks.iter().map(|block| &*block.instructions).collect();
+    let totals = model(&sequences, Core::InOrder, is_thumb, REPEATS)?;
+    for (block, total) in blocks.iter_mut().zip(totals) {
+        block.cycles = Some(total / f64::from(REPEATS));
+    }
+    Ok(())
+}
+
+/// The cycles of the module's own code, from a sample of what it executes.
+pub fn of_program(profile: &Profile, core: Core) -> Result<f64> {
+    let ran = profile.functions.iter().filter(|function| function.1.counts.instructions > 0);
+    let names: Vec<&str> = ran.map(|function| function.0.as_str()).collect();
+    let listing = listing::instructions(profile, &names)?;
+    let is_own = |address: u64| profile.functions.values().any(|it| it.addresses.contains(&address));
+    let pieces = profile.sample()?.into_iter().filter(|piece| is_own(piece.start));
+    let sample: Vec<String> = pieces
+        .flat_map(|piece| listing.range(piece))
+        .map(|(_, instruction)| listing::tidy(instruction, ""))
+        .collect();
+    ensure!(!sample.is_empty(), "the run is too short to be sampled");
+    let cycles = model(&[&sample], core, profile.is_thumb, 1)?[0];
+    let executed = profile.total().instructions - profile.outside_the_module().instructions;
+    Ok(cycles * executed as f64 / sample.len() as f64)
+}
+
+/// The cycles that each sequence takes, when it runs `repeats` times over.
+fn model(sequences: &[&[String]], core: Core, is_thumb: bool, repeats: u32) -> Result<Vec<f64>> {
+    if sequences.is_empty() {
+        return Ok(Vec::new());
+    }
     let mut source = String::new();
-    for block in blocks.iter() {
+    for sequence in sequences {
         source += "@ LLVM-MCA-BEGIN\n";
-        for instruction in &block.instructions {
+        for instruction in *sequence {
             match instruction.split_once('<') {
                 Some((branch, _)) => writeln!(source, "{branch}elsewhere")?,
                 None => writeln!(source, "{instruction}")?,
@@ -31,52 +63,22 @@ pub fn estimate(blocks: &mut [&mut Block], is_thumb: bool) -> Result<()> {
         }
         source += "@ LLVM-MCA-END\n";
     }
-    if source.is_empty() {
-        return Ok(());
-    }
     let scratch = testbed::scratch()?;
-    std::fs::write(scratch.path().join("blocks.s"), source)?;
+    std::fs::write(scratch.path().join("code.s"), source)?;
     let mut mca = llvm("llvm-mca");
-    mca.arg(format!("-mtriple={}v8r-none-eabihf", if is_thumb { "thumb" } else { "arm" }));
-    mca.args([format!("-mcpu={CORE}"), format!("-iterations={REPEATS}")]);
+    mca.arg(format!("-mtriple={}v8a-none-eabihf", if is_thumb { "thumb" } else { "arm" }));
+    mca.arg(if core == Core::InOrder { "-mcpu=cortex-r52" } else { "-mcpu=cortex-a57" });
+    mca.arg(format!("-iterations={repeats}"));
     mca.args([
         "-call-latency=1",
         "-skip-unsupported-instructions=any",
         "-all-views=0",
         "-summary-view",
     ]);
-    let report = mca.arg(scratch.path().join("blocks.s")).text()?;
+    let report = mca.arg(scratch.path().join("code.s")).text()?;
     let totals: Vec<&str> =
         report.lines().filter_map(|line| line.strip_prefix("Total Cycles:")).collect();
-    ensure!(
-        totals.len() == blocks.len(),
-        "llvm-mca modelled {} of {} blocks",
-        totals.len(),
-        blocks.len()
-    );
-    for (block, total) in blocks.iter_mut().zip(totals) {
-        block.cycles = Some(total.trim().parse::<f64>()? / REPEATS);
-    }
-    Ok(())
-}
-
-/// The cycles of the module's own code. The coldest blocks are given the mean of the others.
-pub fn of_program(profile: &Profile) -> Result<f64> {
-    let ran = profile.functions.iter().filter(|function| function.1.counts.instructions > 0);
-    let names: Vec<&str> = ran.map(|function| function.0.as_str()).collect();
-    let mut blocks: Vec<Block> =
-        listing::blocks(profile, &names)?.into_values().flatten().collect();
-    blocks.sort_by_key(|block| Reverse(block.executed()));
-
-    let total = blocks.iter().map(Block::executed).sum::<u64>() as f64;
-    let (mut hottest, mut covered) = (Vec::new(), 0.0);
-    for block in &mut blocks {
-        if covered < COVERAGE * total {
-            covered += block.executed() as f64;
-            hottest.push(block);
-        }
-    }
-    estimate(&mut hottest, profile.is_thumb)?;
-    let cycles = hottest.iter().filter_map(|block| Some(block.cycles? * block.runs as f64));
-    Ok(cycles.sum::<f64>() * total / covered)
+    let (modelled, wanted) = (totals.len(), sequences.len());
+    ensure!(modelled == wanted, "llvm-mca modelled {modelled} of {wanted} sequences");
+    totals.iter().map(|total| Ok(total.trim().parse()?)).collect()
 }

@@ -25,15 +25,19 @@ impl Block {
     }
 }
 
-/// The blocks that ran in each of the functions `names`, in the order of their addresses.
-pub fn blocks(profile: &Profile, names: &[&str]) -> Result<BTreeMap<String, Vec<Block>>> {
+/// The instructions of the functions `names`, and perhaps of those between them, by address.
+pub fn instructions(profile: &Profile, names: &[&str]) -> Result<BTreeMap<u64, String>> {
     let text = disassemble(profile, names)?;
     let lines = text.lines().filter_map(|line| {
         let (address, instruction) = line.trim_start().split_once(':')?;
-        Some((u64::from_str_radix(address, 16).ok()?, instruction))
+        Some((u64::from_str_radix(address, 16).ok()?, instruction.into()))
     });
-    let lines: BTreeMap<u64, &str> = lines.collect();
+    Ok(lines.collect())
+}
 
+/// The blocks that ran in each of the functions `names`, in the order of their addresses.
+pub fn blocks(profile: &Profile, names: &[&str]) -> Result<BTreeMap<String, Vec<Block>>> {
+    let lines = instructions(profile, names)?;
     let mut listings = BTreeMap::new();
     for &name in names {
         let Some(function) = profile.functions.get(name) else { continue };
@@ -102,7 +106,7 @@ fn ends_in_call(block: &Block) -> bool {
 }
 
 /// Drops the disassembler's comment, and writes a branch's target as `<+0x1c>` or `<callee>`.
-fn tidy(instruction: &str, function: &str) -> String {
+pub fn tidy(instruction: &str, function: &str) -> String {
     let code = instruction.split(" @ ").next().unwrap_or_default();
     let words =
         code.split_whitespace().filter(|word| !(code.contains('<') && word.starts_with("0x")));

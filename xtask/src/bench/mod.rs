@@ -16,6 +16,7 @@ use testbed::{Linux, Result, Run, anyhow, cache, clang_flags, ensure, in_paralle
 use crate::compiler::{Compiler, peer_at, split_mode};
 use crate::flags;
 use crate::programs::{self, Program};
+use cycles::Core;
 use profile::Profile;
 pub use profile::output_and_instructions;
 
@@ -26,7 +27,7 @@ enum Column {
     Instructions,
     Branches,
     Accesses,
-    Cycles,
+    Cycles(Core),
     Size,
 }
 
@@ -37,7 +38,8 @@ const COLUMNS: &[(Column, &str, &str, f64)] = &[
     (Column::Instructions, "instructions", "M", 1e6),
     (Column::Branches, "branches", "M", 1e6),
     (Column::Accesses, "accesses", "M", 1e6),
-    (Column::Cycles, "cycles", "M", 1e6),
+    (Column::Cycles(Core::InOrder), "cycles", "M", 1e6),
+    (Column::Cycles(Core::OutOfOrder), "out-of-order", "M", 1e6),
     (Column::Size, "size", "KiB", 1024.0),
 ];
 
@@ -90,7 +92,7 @@ fn measure_modules(
     let columns = if options.quick {
         "instructions,branches,accesses,size"
     } else {
-        "time,memory,instructions,branches,accesses,cycles,size"
+        "time,memory,instructions,branches,accesses,cycles,out-of-order,size"
     };
     let against = if options.quick || level == "opt" {
         peer_at(level)
@@ -167,7 +169,7 @@ impl Bench {
                 Column::Instructions => profile.total().instructions as f64,
                 Column::Branches => profile.total().taken as f64,
                 Column::Accesses => profile.total().accesses as f64,
-                Column::Cycles => cycles::of_program(&profile)?,
+                Column::Cycles(core) => cycles::of_program(&profile, core)?,
                 Column::Size => profile.code_size as f64,
             }))
         };

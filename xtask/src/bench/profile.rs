@@ -13,6 +13,9 @@ use crate::compiler::Compiler;
 
 const PLUGIN: &str = include_str!("count.c");
 
+/// How the plugin begins the line for a piece of its sample.
+const SAMPLED: &str = "sample ";
+
 /// How many of armlet's profiles stay in the cache.
 const MOST_KEPT: usize = 60;
 
@@ -110,6 +113,13 @@ impl Profile {
         &self.traces[position(addresses.start)..position(addresses.end)]
     }
 
+    /// Short stretches from all through the run, as the addresses that were executed, in order.
+    pub fn sample(&self) -> Result<Vec<Range<u64>>> {
+        let counts = fs::read_to_string(self.executable.with_file_name("counts"))?;
+        let pieces = counts.lines().filter_map(|line| line.strip_prefix(SAMPLED)?.split_once(' '));
+        pieces.map(|(start, end)| Ok(start.parse()?..end.parse()?)).collect()
+    }
+
     /// For the whole process, with the C library.
     pub fn total(&self) -> Counts {
         sum(&self.traces)
@@ -126,7 +136,8 @@ impl Profile {
 
 fn read_traces(folder: &Path) -> Result<Vec<Trace>> {
     let mut traces = Vec::new();
-    for line in fs::read_to_string(folder.join("counts"))?.lines() {
+    let counts = fs::read_to_string(folder.join("counts"))?;
+    for line in counts.lines().filter(|line| !line.starts_with(SAMPLED)) {
         let numbers: Vec<u64> = line.split(' ').map(str::parse).collect::<Result<_, _>>()?;
         let [start, end, length, runs, taken, accesses] = numbers[..].try_into()?;
         traces.push(Trace { addresses: start..end, length, runs, taken, accesses });

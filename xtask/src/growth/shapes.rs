@@ -52,6 +52,33 @@ pub const ALL: &[Shape] = &[
          »ret i32 %s{n}",
     ),
     shape(
+        "a variable in each case",
+        "«%v{i} = alloca i32
+         »switch i32 %x0, label %end [«i32 {i}, label %c{i} »]
+         «c{i}: %t{i} = call i32 @g(i32 {i})
+         store i32 %t{i}, ptr %v{i}
+         %z{i} = icmp eq i32 %t{i}, 0
+         br i1 %z{i}, label %end, label %u{i}
+         u{i}: %l{i} = load i32, ptr %v{i}
+         call i32 @g(i32 %l{i})
+         br label %end
+         »end: ret i32 0",
+    ),
+    shape(
+        "one test again and again",
+        "%on = icmp ne i32 %x0, 0
+         br label %t0
+         t0: %a0 = add i32 %x0, 1
+         br label %r0
+         «r{i}: br i1 %on, label %c{i}, label %t{j}
+         c{i}: %g{i} = call i32 @g(i32 {i})
+         br label %t{j}
+         t{j}: %a{j} = phi i32 [0, %r{i}], [%g{i}, %c{i}]
+         br label %r{j}
+         »r{n}: «call i32 @g(i32 %a{j})
+         »ret i32 0",
+    ),
+    shape(
         "long argument list",
         "«%x{j} = mul i32 %x{i}, %x0
          »%r = call i32 (i32, ...) @variadic(i32 0«, i32 %x{r}»)
