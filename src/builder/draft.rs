@@ -71,8 +71,11 @@ impl Draft {
             outcome = outcome.and(self.place_phis(function, cfg));
         }
         let budget = FREE_SSA_WORK + SSA_WORK_PER_INST * function.insts.len();
-        if self.variables.has_placeholders() && !self.variables.resolve_within(function, cfg, budget) {
-            let excess = format_args!("a function whose variables meet in more than {budget} places");
+        if self.variables.has_placeholders()
+            && !self.variables.resolve_within(function, cfg, budget)
+        {
+            let excess =
+                format_args!("a function whose variables meet in more than {budget} places");
             outcome = outcome.and(Err(Error::unsupported(excess)));
         }
         outcome

@@ -63,14 +63,17 @@ impl LoopChecks {
             return true;
         }
         let is_on_every_trip = trips.latches().all(|latch| cfg.dominates(check.block, latch));
-        // A second phi beside the index's own would cost as much as the check.
-        let is_worth_a_phi = is_on_every_trip && !matches!(function[check.index], Inst::Phi(_));
         check.size <= bounds.guard
-            && (step == 0 || is_worth_a_phi)
+            && (step == 0 || is_on_every_trip)
             && trips.clamp(function, check, bounds.least, step)
     }
 
-    fn trips_around<'a>(&'a self, function: &Function, cfg: &'a Cfg, block: Block) -> Option<Trips<'a>> {
+    fn trips_around<'a>(
+        &'a self,
+        function: &Function,
+        cfg: &'a Cfg,
+        block: Block,
+    ) -> Option<Trips<'a>> {
         let id = Some(cfg.nodes[block].in_loop).filter(|&id| id != Loop::ROOT)?;
         let header = cfg.loops[id].header;
         let sources = Some(cfg.predecessors(header)).filter(|all| all.len() <= MOST_LATCHES + 1)?;
@@ -115,7 +118,9 @@ impl Trips<'_> {
                 let first = steps.next()?;
                 first.filter(|_| steps.all(|step| step == first))
             }
-            Inst::Binary { op, a, b, .. } if !op.is_division() && value.index() < self.blocks.len() => {
+            Inst::Binary { op, a, b, .. }
+                if !op.is_division() && value.index() < self.blocks.len() =>
+            {
                 let (of_a, of_b) = (of(a)?, of(b)?);
                 match (op, function.as_constant(b)) {
                     (BinaryOp::Add, _) => Some(of_a.wrapping_add(of_b)),
@@ -181,7 +186,8 @@ impl Trips<'_> {
         let point = function.end_of(self.entry);
         let first = self.first_value(function, point, check.index);
         let [size, step_value] = [size, step].map(|bits| function.constant(Type::I32, bits.into()));
-        let mut index = function.insert(point, Inst::binary(BinaryOp::UMin, first, size), Type::I32);
+        let mut index =
+            function.insert(point, Inst::binary(BinaryOp::UMin, first, size), Type::I32);
         if step != 0 {
             let phi = function.add_phi(self.header, Type::I32, []);
             let mut entries = vec![Incoming { from: self.entry, value: index }];

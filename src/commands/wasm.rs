@@ -121,7 +121,8 @@ impl Flags {
 }
 
 /// The sources have common names, such as `start.c`. Only a file that begins so is replaced.
-const RUNTIME_MARK: &str = "/* Written by armlet --wasm-runtime, which will overwrite any change. */\n";
+const RUNTIME_MARK: &str =
+    "/* Written by armlet --wasm-runtime, which will overwrite any change. */\n";
 
 pub fn write_runtime(folder: &Path) -> Outcome {
     std::fs::create_dir_all(folder)

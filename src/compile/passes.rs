@@ -115,11 +115,14 @@ const fn gvn(phase: Phase) -> Pass {
 
 const fn simplify_cfg(phase: Phase) -> Pass {
     pass("simplify-cfg", phase, Stale(Cleanups::SIMPLIFY_CFG), simplify_cfg::simplify_cfg)
-        .doing(Cleanups::SIMPLIFY_CFG).debuggable()
+        .doing(Cleanups::SIMPLIFY_CFG)
+        .debuggable()
 }
 
 const fn dce(phase: Phase) -> Pass {
-    pass("dce", phase, Stale(Cleanups::DCE), dce::remove_dead_code).doing(Cleanups::DCE).debuggable()
+    pass("dce", phase, Stale(Cleanups::DCE), dce::remove_dead_code)
+        .doing(Cleanups::DCE)
+        .debuggable()
 }
 
 fn select(context: &mut Context, function: &mut Function) -> Result<()> {
@@ -312,7 +315,15 @@ const fn pass(name: &'static str, phase: Phase, when: When, run: Transform) -> P
     let is_for_built = matches!(phase, Generate) && matches!(when, Built | Rebuilt | Optimizing);
     const NOTHING: Transform = |_, _, _| false;
     let run = if is_for_built || cfg!(feature = "llvm") { run } else { NOTHING };
-    Pass { name, phase, when, leaves: Ir, run: Run::Transform(run), cleanup: Cleanups::NONE, is_debuggable: false }
+    Pass {
+        name,
+        phase,
+        when,
+        leaves: Ir,
+        run: Run::Transform(run),
+        cleanup: Cleanups::NONE,
+        is_debuggable: false,
+    }
 }
 
 const fn step(
@@ -322,7 +333,15 @@ const fn step(
     leaves: Stage,
     run: fn(&mut Context, &mut Function) -> Result<()>,
 ) -> Pass {
-    Pass { name, phase, when, leaves, run: Run::Step(run), cleanup: Cleanups::NONE, is_debuggable: false }
+    Pass {
+        name,
+        phase,
+        when,
+        leaves,
+        run: Run::Step(run),
+        cleanup: Cleanups::NONE,
+        is_debuggable: false,
+    }
 }
 
 /// The result of a step that cannot fail.

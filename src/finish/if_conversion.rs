@@ -197,7 +197,8 @@ impl IfConverter<'_> {
         let is_hot = own.frequency >= 0.25 * theirs.frequency && own.frequency >= 0.4;
         let target = self.function.attributes.target;
         // The frame was built for the size that the function had, and its branches may reach no further.
-        let may_grow = !target.is_thumb1() || target.has(Features::MOVW) || self.function.needs.far_branches;
+        let may_grow =
+            !target.is_thumb1() || target.has(Features::MOVW) || self.function.needs.far_branches;
         let limit = match () {
             _ if is_dispatch && !may_grow => return,
             _ if self.function.attributes.goal != Goal::Speed => {

@@ -86,7 +86,8 @@ pub fn lay_out(context: &mut Context, function: &mut Function) {
     }
     heaviest_first.sort_unstable();
     for (from, to) in heaviest_first.iter().map(|ranked| candidates[ranked.index()]) {
-        if (links[from].next == Block::NONE) & !links[to].has_previous & (links[from].far_end != to) {
+        if (links[from].next == Block::NONE) & !links[to].has_previous & (links[from].far_end != to)
+        {
             let (first, last) = (links[from].far_end, links[to].far_end);
             (links[from].next, links[to].has_previous) = (to, true);
             (links[first].far_end, links[last].far_end) = (last, first);

@@ -167,7 +167,8 @@ impl Liveness {
                 summary.writes |= use_def.writes;
                 self.use_defs.push(use_def);
             }
-            self.summaries[block] = Summary { use_def: summary, is_listed: true, closes_cycle: false };
+            self.summaries[block] =
+                Summary { use_def: summary, is_listed: true, closes_cycle: false };
             for edge in &function.edges[function.blocks[block].edges] {
                 let target = &mut self.summaries[edge.to];
                 target.closes_cycle = target.is_listed;

@@ -80,7 +80,8 @@ fn has_neighbour(window: &Window, at: usize) -> bool {
     if !matches!(first.op, Op::Ldr | Op::Str) {
         return false;
     }
-    let later = &window.function.insts[Run::new(window.first + at + 1..window.first + window.len())];
+    let later =
+        &window.function.insts[Run::new(window.first + at + 1..window.first + window.len())];
     let is_alike = |inst: &Inst| (inst.op == first.op) & (inst.regs[1] == first.regs[1]);
     // A fixed number of steps has no end to mispredict. The last instruction is met more than once.
     (0..REACH - 1).fold(false, |found, step| found | is_alike(&later[step.min(later.len() - 1)]))

@@ -6,8 +6,8 @@ use super::emitter::{Emitter, bit};
 use super::liveness::UseDef;
 use super::thumb1_frame;
 use crate::machine::{
-    Cond, Detail, Function, Inst, Marks, ModifiedImm, Op, PReg, Reg, RegKind, RegSet, Role, ShiftKind,
-    SiteId,
+    Cond, Detail, Function, Inst, Marks, ModifiedImm, Op, PReg, Reg, RegKind, RegSet, Role,
+    ShiftKind, SiteId,
 };
 use crate::target::{Features, FloatAbi, Isa};
 

@@ -8,7 +8,7 @@
 //! Likewise a copy of what has just been filled becomes a fill.
 
 use super::Context;
-use super::analysis::alias::{AliasQuery};
+use super::analysis::alias::AliasQuery;
 use crate::ir::{Cfg, Function, Inst, Value};
 
 /// How many writes before a copy are looked at.

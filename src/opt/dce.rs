@@ -2,7 +2,7 @@
 //! them. Arithmetic whose overflow nobody tests becomes plain arithmetic.
 
 use super::Context;
-use crate::ir::{Intrinsic, BinaryOp, Cfg, Function, Inst, OverflowOp, Value};
+use crate::ir::{BinaryOp, Cfg, Function, Inst, Intrinsic, OverflowOp, Value};
 use crate::table::Table;
 
 #[derive(Default)]

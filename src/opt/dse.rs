@@ -67,7 +67,7 @@ impl Scratch {
                 }
                 if self.killers.len() < MAX_KILLERS {
                     // The stores that it kills may have other classes, and so may those that read them.
- self.killers.push(Location { class: AliasClass::ANY, ..written });
+                    self.killers.push(Location { class: AliasClass::ANY, ..written });
                 }
             }
             // The caller sees its memory as it is when a call unwinds or ends the program.

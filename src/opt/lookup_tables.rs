@@ -82,7 +82,12 @@ fn variable_of(function: &Function, program: &Program) -> Option<SymbolRef> {
 
 impl Scratch {
     /// What each phi of the join takes for each number, if all of that is constant.
-    fn columns(&mut self, function: &Function, program: &Program, choice: &Choice) -> Option<Vec<Vec<Inst>>> {
+    fn columns(
+        &mut self,
+        function: &Function,
+        program: &Program,
+        choice: &Choice,
+    ) -> Option<Vec<Vec<Inst>>> {
         // Under ROPI and RWPI, nothing corrects a stored address.
         let relocation = function.attributes.relocation;
         let keeps_addresses = relocation == Relocation::Static || relocation.is_dynamic();

@@ -108,7 +108,14 @@ impl Variables {
 
     pub fn declare(&mut self, ty: Type) -> Variable {
         let (value, block) = (Value::NONE, Block::NONE);
-        self.states.add(State { ty, value, block, write: None, crosses_blocks: false, scope: Block::NONE })
+        self.states.add(State {
+            ty,
+            value,
+            block,
+            write: None,
+            crosses_blocks: false,
+            scope: Block::NONE,
+        })
     }
 
     pub fn ty(&self, variable: Variable) -> Type {
@@ -124,7 +131,8 @@ impl Variables {
     fn placeholder(&mut self, function: &mut Function, block: Block, variable: Variable) -> Value {
         let ty = self.ty(variable);
         let value = function.make(Inst::Undef, ty);
-        self.states[variable] = State { ty, value, block, write: None, crosses_blocks: true, scope: Block::NONE };
+        self.states[variable] =
+            State { ty, value, block, write: None, crosses_blocks: true, scope: Block::NONE };
         self.reads.push((block, variable, value));
         value
     }

@@ -217,7 +217,8 @@ impl Assignment {
             let spans = &self.splits.spans[split.spans];
             let mut held = 0.0;
             for span in spans {
-                let (first, last) = (positions.rank_at(span.start), positions.rank_at(span.end - 1));
+                let (first, last) =
+                    (positions.rank_at(span.start), positions.rank_at(span.end - 1));
                 held += time(span.end, last) - time(span.start, first);
             }
             let mut benefit = split.benefit;

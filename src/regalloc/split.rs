@@ -326,7 +326,8 @@ impl Splits {
                     let is_made = (step.from != step.to) & (step.from != Var::NONE);
                     for (var, is_copied) in [(step.from, true), (step.to, false)] {
                         let frequency = edge.frequency;
-                        accesses.push_if(is_made, Access { var, in_loop, at, frequency, is_copied });
+                        accesses
+                            .push_if(is_made, Access { var, in_loop, at, frequency, is_copied });
                     }
                 }
             }

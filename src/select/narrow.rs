@@ -320,9 +320,7 @@ impl Narrower<'_, '_> {
             } else if inst.regs[1..].contains(&result) {
                 return self.speculate(inst);
             } else {
-                self.push(
-                    Inst::mov(result, operand).when(inst.cond),
-                );
+                self.push(Inst::mov(result, operand).when(inst.cond));
             }
         }
         inst.regs[place] = result;

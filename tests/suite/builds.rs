@@ -22,6 +22,8 @@ pub fn trials() -> Vec<Trial> {
         options_are_honoured,
         options_are_refused_by_name,
         file_scope_assembly_may_need_the_cpu,
+        a_named_pipe_is_read_once,
+        lto_leaves_other_linker_options,
         frames_are_reported,
         the_rest_goes_to_clang,
         a_failure_leaves_nothing_behind,
@@ -176,6 +178,26 @@ fn options_are_honoured(folder: &Path) -> Result<()> {
         ensure!(shell(folder, &line)?.text()?.contains(expected), "{flags} gave no {expected}");
         is_ours(&folder.join("out.o"))?;
     }
+    Ok(())
+}
+
+fn a_named_pipe_is_read_once(folder: &Path) -> Result<()> {
+    for more in ["", "-MJ commands.json"] {
+        let line = format!(
+            r#"echo 'int kept; __asm__(".text\\nsdiv r0, r0, r0");' |
+                 armlet-cc -mcpu=cortex-a15 {more} -x c -c /dev/stdin -o out.o
+               arm-linux-gnueabihf-nm out.o"#
+        );
+        ensure!(shell(folder, &line)?.text()?.contains("B kept"));
+    }
+    Ok(())
+}
+
+fn lto_leaves_other_linker_options(folder: &Path) -> Result<()> {
+    let line = "echo 'int main(void) {}' > main.c
+        armlet-cc -flto main.c -Wl,--lto-O2,-Map=main.map,-plugin-opt,O2 -o main";
+    shell(folder, line)?.run()?;
+    ensure!(folder.join("main.map").exists());
     Ok(())
 }
 

@@ -33,9 +33,12 @@ int main(void) {
     assert(pipe(ends) == 0 && armlet_wasi_grant_stream(wasi, 1, ends[1]) && close(ends[0]) == 0);
 
     /* The size of the stack is found out with no file descriptor to spare. */
-    assert(setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, 0}) == 0);
+    struct rlimit files;
+    assert(getrlimit(RLIMIT_NOFILE, &files) == 0);
+    assert(setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, files.rlim_max}) == 0);
     assert(armlet_wasm_instantiate(store, &neighbours_module, resolve, wasi, &guest) == ARMLET_WASM_OK);
     assert(neighbours_recurse(guest) == ARMLET_WASM_STACK_OVERFLOW);
+    assert(setrlimit(RLIMIT_NOFILE, &files) == 0);
 
     float sum;
     __builtin_arm_set_fpscr(ROUND_UP);

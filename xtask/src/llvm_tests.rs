@@ -98,7 +98,12 @@ fn own_flags(test: &str) -> Vec<String> {
     let mut runs = Vec::new();
     for line in test.replace("\\\n; RUN:", " ").lines().filter(|line| line.contains("RUN: llc")) {
         let mut flags = String::from("-O2 -filetype=obj");
-        let mut words = line.split('|').next().unwrap_or(line).split([' ', '\t', '<']).filter(|it| !it.is_empty());
+        let mut words = line
+            .split('|')
+            .next()
+            .unwrap_or(line)
+            .split([' ', '\t', '<'])
+            .filter(|it| !it.is_empty());
         while let Some(word) = words.next() {
             let (name, joined) = word.split_once('=').map_or((word, None), |(a, b)| (a, Some(b)));
             if TARGET_FLAGS.contains(&name.trim_start_matches('-')) && name.starts_with('-') {

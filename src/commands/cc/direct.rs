@@ -13,8 +13,8 @@ use crate::commands::{Outcome, host};
 use crate::error::Error;
 
 pub fn compile(line: &OneSource<'_>, call: &Call) -> Outcome {
-    let is_raw = call.optimizer.is_ours_at(optimizer::level(&call.words));
-    let is_piped = line.others.contains(&"-".as_ref());
+    let is_raw = call.optimizer.is_ours_at(optimizer::level(call.own_words()));
+    let is_piped = front_end::names_a_pipe(line.others.iter().copied());
     let printed = front_end::run(is_piped, |form| command(line, call, form, is_raw))?;
 
     let mut rest = printed.as_slice();

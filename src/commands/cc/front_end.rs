@@ -4,6 +4,7 @@
 //! with no extensions. Assembly that needs `-mcpu` or `-mfpu` then fails. Text has no such list, and
 //! so such a module is asked for as text.
 
+use std::ffi::OsStr;
 use std::io::{IsTerminal, Write};
 use std::process::Command;
 
@@ -31,7 +32,17 @@ impl Form {
     }
 }
 
-/// Runs the command for the form that works, and returns its standard output. Standard input can be
+/// Whether one of a command's words names the standard input or another pipe.
+pub fn names_a_pipe<'a>(mut words: impl Iterator<Item = &'a OsStr>) -> bool {
+    let is_stream = |file: std::fs::Metadata| !file.is_file() && !file.is_dir();
+    words.any(|word| {
+        word == "-"
+            || !word.as_encoded_bytes().starts_with(b"-")
+                && std::fs::metadata(word).is_ok_and(is_stream)
+    })
+}
+
+/// Runs the command for the form that works, and returns its standard output. A pipe can be
 /// read only once, so a source that `is_piped` gets the form that always works.
 pub fn run(is_piped: bool, command_for: impl Fn(Form) -> Command) -> Outcome<Vec<u8>> {
     if !is_piped {

@@ -10,10 +10,10 @@ use crate::error::Result;
 
 #[rustfmt::skip]
 const TAKEN_OFF: &[&str] = &[
-    "-Wl,--lto-", "-Wl,--plugin-opt", "-Wl,--thinlto-", "-Wl,-plugin-opt", "-ffat-lto-objects",
-    "-flto", "-fno-fat-lto-objects", "-fno-split-lto-unit", "-fsplit-lto-unit", "-funified-lto",
-    "-fvirtual-function-elimination", "-fwhole-program-vtables",
+    "-ffat-lto-objects", "-flto", "-fno-fat-lto-objects", "-fno-split-lto-unit", "-fsplit-lto-unit",
+    "-funified-lto", "-fvirtual-function-elimination", "-fwhole-program-vtables",
 ];
+const TAKEN_OFF_THE_LINKER: [&str; 4] = ["--lto-", "--plugin-opt", "--thinlto-", "-plugin-opt"];
 
 /// Returns whether there was anything to take off.
 pub fn take_off(words: &mut Vec<OsString>) -> Result<bool> {
@@ -30,8 +30,24 @@ pub fn take_off(words: &mut Vec<OsString>) -> Result<bool> {
     if let Some(option) = texts().find(asks_for_cfi) {
         return Err(refusal(option));
     }
-    words.retain(|word| {
+    words.retain_mut(|word| {
+        if let Some(list) = word.to_str().and_then(|word| word.strip_prefix("-Wl,")) {
+            return other_linker_options(list).map(|rest| *word = rest.into()).is_some();
+        }
         !TAKEN_OFF.iter().any(|start| word.as_encoded_bytes().starts_with(start.as_bytes()))
     });
     Ok(true)
+}
+
+/// `-Wl,` and those of the options in `list` that are not about LTO, if there are any.
+fn other_linker_options(list: &str) -> Option<String> {
+    let (mut options, mut kept) = (list.split(','), vec!["-Wl"]);
+    while let Some(option) = options.next() {
+        if matches!(option, "-plugin-opt" | "--plugin-opt") {
+            options.next();
+        } else if !TAKEN_OFF_THE_LINKER.iter().any(|start| option.starts_with(start)) {
+            kept.push(option);
+        }
+    }
+    (kept.len() > 1).then(|| kept.join(","))
 }

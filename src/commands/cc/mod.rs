@@ -107,14 +107,18 @@ fn go_by_the_plan(call: &Call) -> Outcome {
 }
 
 impl Call {
-    /// Whether the driver itself is given `flag`. In `-Xlinker -E`, it is not.
-    fn has(&self, flag: &str) -> bool {
+    /// The words that are for the driver itself. In `-Xlinker -E`, `-E` is not.
+    fn own_words(&self) -> impl Iterator<Item = &OsString> {
         let mut is_passed_on = false;
-        self.words.iter().any(|word| {
+        self.words.iter().filter(move |&word| {
             let is_own = !is_passed_on;
             is_passed_on = is_own && PASSING_ON.iter().any(|carrier| word == carrier);
-            is_own && word == flag
+            is_own
         })
+    }
+
+    fn has(&self, flag: &str) -> bool {
+        self.own_words().any(|word| word == flag)
     }
 
     fn driver(&self) -> Command {
@@ -180,7 +184,8 @@ fn carry_out(call: &Call, steps: &[Step], scratch: &Path) -> Outcome {
 fn generate(step: &Step, settings: &Settings, scratch: &Path) -> Outcome {
     // Not by a pipe: some flags have clang print to its standard output.
     let module = scratch.join("module.bc");
-    let is_piped = step.words().last().is_some_and(|source| source == "-");
+    let inputs = step.values("-include").chain(step.values("-imacros"));
+    let is_piped = front_end::names_a_pipe(inputs.chain(step.words().last().map(AsRef::as_ref)));
     let printed = front_end::run(is_piped, |form| {
         step.module_command(&module, form, settings.wants_raw_module)
     })?;

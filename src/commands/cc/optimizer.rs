@@ -8,12 +8,12 @@ use crate::commands::Optimizer;
 const FOR_LLVM_PASSES: &[&str] = &["llvm.coro.", "llvm.matrix."];
 
 /// What follows the last `-O`.
-pub fn level(words: &[OsString]) -> &str {
-    let mut texts = words.iter().rev().filter_map(|word| word.to_str());
+pub fn level<'a>(words: impl IntoIterator<Item = &'a OsString>) -> &'a str {
+    let texts = words.into_iter().filter_map(|word| word.to_str());
     let is_level = |rest: &&str| {
         matches!(*rest, "s" | "z" | "g" | "fast") || rest.bytes().all(|byte| byte.is_ascii_digit())
     };
-    texts.find_map(|word| word.strip_prefix("-O").filter(is_level)).unwrap_or("0")
+    texts.filter_map(|word| word.strip_prefix("-O").filter(is_level)).last().unwrap_or("0")
 }
 
 impl Optimizer {

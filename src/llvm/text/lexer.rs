@@ -221,7 +221,9 @@ impl<'a> Lexer<'a> {
             return Ok(count);
         }
         let count = match word.strip_prefix(b"u0x") {
-            Some(digits) => str::from_utf8(digits).ok().and_then(|it| u64::from_str_radix(it, 16).ok()),
+            Some(digits) => {
+                str::from_utf8(digits).ok().and_then(|it| u64::from_str_radix(it, 16).ok())
+            }
             None => decimal(word),
         };
         let count = count.ok_or_else(|| self.expected("a number"))?;

@@ -376,7 +376,8 @@ impl<'a, 'n, S: Store> Parser<'a, 'n, S> {
             self.lexer.expect(b',')?;
             let number =
                 self.names.blocks.get(&(function, self.lexer.take(Kind::Local, "a block")?));
-            let number = *number.ok_or_else(|| Error::invalid("the function has no block with that label"))?;
+            let number = *number
+                .ok_or_else(|| Error::invalid("the function has no block with that label"))?;
             if number == 0 {
                 return Err(Error::invalid("a blockaddress names the entry block"));
             }

@@ -7,7 +7,9 @@
 //! The answers stay right while a pass replaces values and makes new ones. A pass must not add an
 //! instruction that writes memory, though it may turn one such into another.
 
-use crate::ir::{AliasClass, Align, BinaryOp, Block, Cfg, Effects, Flags, Function, Inst, Intrinsic};
+use crate::ir::{
+    AliasClass, Align, BinaryOp, Block, Cfg, Effects, Flags, Function, Inst, Intrinsic,
+};
 use crate::ir::{ListOp, Loop, Ordering, Origin, Slot, SymbolId, Type, Value};
 use crate::opt::program::Program;
 use crate::table::{Id, Run, Table, bit_set};
@@ -383,8 +385,8 @@ impl AliasQuery<'_> {
     fn is_private(&self, object: Object) -> bool {
         match object {
             Object::Global(symbol) => {
- self.program.is_private(symbol) && !self.aliases.loses_private_global
-}
+                self.program.is_private(symbol) && !self.aliases.loses_private_global
+            }
             _ => self.is_local(object),
         }
     }

@@ -19,7 +19,9 @@ pub fn rebase_far_fields(_: &mut Context, function: &mut Function, cfg: &mut Cfg
             };
             let nearer = match function[base] {
                 // A table in a sandbox: its start can be shared, and taken out of loops.
-                Inst::Binary { op: BinaryOp::Add, a, b: index, .. } if function[a] == Inst::Pinned => {
+                Inst::Binary { op: BinaryOp::Add, a, b: index, .. }
+                    if function[a] == Inst::Pinned =>
+                {
                     let table = add(function, a, distance);
                     add(function, table, index)
                 }

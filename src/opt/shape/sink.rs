@@ -71,7 +71,7 @@ impl Scratch {
         let common = select_unpredictable(known == Block::NONE, user, known);
         let is_above = cfg.dominates(common, user);
         self.demands[maker] = Demand(select_unpredictable(is_above, common, user));
-        if !(is_above | cfg.dominates(user, common) | function[value].is_floating()) {
+        if !(is_above | cfg.dominates(user, common) | function[maker].is_floating()) {
             self.climb(cfg, maker, common, user);
         }
     }

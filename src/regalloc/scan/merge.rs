@@ -101,7 +101,8 @@ impl Scanner<'_> {
 
     fn brings_nothing(&self, in_edge: &InEdge) -> bool {
         let exit = self.buffers.exits.get(in_edge.from as usize);
-        exit.is_none_or(|exit| exit.occupied.is_empty()) && self.function.edge(in_edge.edge).moves.is_empty()
+        exit.is_none_or(|exit| exit.occupied.is_empty())
+            && self.function.edge(in_edge.edge).moves.is_empty()
     }
 
     fn merge(&mut self, in_edges: &[InEdge]) {
@@ -221,7 +222,8 @@ impl Scanner<'_> {
         let settled = self.buffers.states.agreement_with(&exit, &self.registers);
         self.registers.dirty |= exit.dirty & settled;
         rest &= !settled;
-        while let Some(Held { var, reg, is_dirty }) = self.buffers.states.next_held(&exit, &mut rest)
+        while let Some(Held { var, reg, is_dirty }) =
+            self.buffers.states.next_held(&exit, &mut rest)
         {
             let Some(candidate) = self.candidate(var) else {
                 self.soil(var, is_dirty);

@@ -16,7 +16,8 @@ impl Scanner<'_> {
             for at in self.function.blocks[self.function.order[rank]].edges.range() {
                 let edge = self.function.edges[at];
                 let target = self.positions.rank(edge.to);
-                let holds_nothing = (exit.occupied | self.buffers.entries[target].occupied).is_empty();
+                let holds_nothing =
+                    (exit.occupied | self.buffers.entries[target].occupied).is_empty();
                 if edge.moves.is_empty()
                     && (holds_nothing || self.positions.in_edges(target).len() == 1)
                 {
@@ -54,7 +55,9 @@ impl Scanner<'_> {
         let kept = wanted & self.buffers.states.agreement(exit, &entry);
         (live_in, wanted) = (live_in | kept, wanted & !kept);
         unsaved &= !(kept & entry.dirty);
-        while let Some(Held { var, reg, is_dirty }) = self.buffers.states.next_held(&entry, &mut wanted) {
+        while let Some(Held { var, reg, is_dirty }) =
+            self.buffers.states.next_held(&entry, &mut wanted)
+        {
             let source = self.carry(exit, var, Place::Reg(reg), var);
             live_in |= source;
             if is_dirty {

@@ -73,7 +73,8 @@ impl States {
             return PReg::r(unit as u32);
         }
         let (holders, occupied) = (self.holders(state), state.occupied.vfp >> (unit - CORE_UNITS));
-        let extends_to = |far: usize| occupied >> far & 1 != 0 && holders[unit + far] == holders[unit];
+        let extends_to =
+            |far: usize| occupied >> far & 1 != 0 && holders[unit + far] == holders[unit];
         let kind = match (extends_to(1), extends_to(3)) {
             (_, true) => RegKind::Quad,
             (true, false) => RegKind::Double,

@@ -35,7 +35,8 @@ pub fn of_program(profile: &Profile, core: Core) -> Result<f64> {
     let ran = profile.functions.iter().filter(|function| function.1.counts.instructions > 0);
     let names: Vec<&str> = ran.map(|function| function.0.as_str()).collect();
     let listing = listing::instructions(profile, &names)?;
-    let is_own = |address: u64| profile.functions.values().any(|it| it.addresses.contains(&address));
+    let is_own =
+        |address: u64| profile.functions.values().any(|it| it.addresses.contains(&address));
     let pieces = profile.sample()?.into_iter().filter(|piece| is_own(piece.start));
     let sample: Vec<String> = pieces
         .flat_map(|piece| listing.range(piece))

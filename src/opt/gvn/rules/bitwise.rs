@@ -175,6 +175,7 @@ pub fn shift(r: &mut Rewriter, op: BinaryOp, flags: Flags, a: Value, b: Value) -
         (LShr, With(Shl, x, first)) if first == by && has(Flags::NO_UNSIGNED_WRAP) => x,
         (LShr, With(Shl, x, first)) if first == by => r.with(And, x, ones >> by),
         (AShr, With(Shl, x, first)) if first == by && has(Flags::NO_SIGNED_WRAP) => x,
+        (LShr, With(And, x, mask)) if (r.bits(x) & !mask) >> by == 0 => r.binary(LShr, x, b),
         (LShr, Of(Or, x, y)) if r.bits(x) >> by == 0 => r.binary(LShr, y, b),
         (LShr, Of(Or, x, y)) if r.bits(y) >> by == 0 => r.binary(LShr, x, b),
         _ => return None,
