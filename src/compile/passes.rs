@@ -2,8 +2,6 @@
 //!
 //! From `cfg` on, a pass on ir leaves the context's `cfg` up to date.
 
-use std::ops::Range;
-
 use super::context::Context;
 use super::steps::Step;
 use crate::error::Result;
@@ -214,18 +212,28 @@ pub enum Stage {
 }
 
 impl Phase {
+    /// Its rows, in order. For code that is not optimised, those that cannot apply are left out.
     #[inline]
-    pub fn rows(self) -> Range<usize> {
-        /// The first row of each phase, and the end of the table.
-        const STARTS: [usize; Generate as usize + 2] = {
-            let (mut starts, mut at) = ([PASSES.len(); Generate as usize + 2], PASSES.len());
-            while at > 0 {
-                at -= 1;
-                starts[PASSES[at].phase as usize] = at;
+    pub fn rows(self, may_optimize: bool) -> impl Iterator<Item = usize> {
+        /// For each phase, a bit for each row: without the optimising passes, and with them.
+        const MASKS: [[u128; 2]; Generate as usize + 1] = {
+            let (mut masks, mut at) = ([[0; 2]; Generate as usize + 1], 0);
+            while at < PASSES.len() {
+                let Pass { phase, when, .. } = PASSES[at];
+                if !matches!(when, Optimizing | Stale(_) | Built | Rebuilt) {
+                    masks[phase as usize][0] |= 1 << at;
+                }
+                masks[phase as usize][1] |= 1 << at;
+                at += 1;
             }
-            starts
+            masks
         };
-        STARTS[self as usize]..STARTS[self as usize + 1]
+        let mut rest = MASKS[self as usize][usize::from(may_optimize)];
+        std::iter::from_fn(move || {
+            let row = (rest != 0).then(|| rest.trailing_zeros() as usize)?;
+            rest &= rest - 1;
+            Some(row)
+        })
     }
 }
 

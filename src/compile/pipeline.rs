@@ -60,7 +60,7 @@ impl Context {
             self.after_step(function, &mut observe)?;
         }
         let mut has_changed = false;
-        for at in phase.rows() {
+        for at in phase.rows(function.attributes.optimizes() || self.switch.is_some()) {
             self.switch_level(at, function);
             let pass = &PASSES[at];
             if !pass.when.holds_for(function)

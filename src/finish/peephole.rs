@@ -28,8 +28,9 @@ pub fn combine(context: &mut Context, function: &mut Function) {
         let run = function.blocks[block].insts;
         let use_defs = rest.split_off_mut(..run.len()).unwrap_or_default();
         let live = live_out(function, block);
-        let mut window = Window::new(function, block, use_defs);
-        window.sweep(live, context.frame.allocatable);
+        let mut window =
+            Window::new(function, block, use_defs, RegSet::core(context.frame.allocatable));
+        window.sweep(live);
         if !attributes.is_for_debugging {
             pairs::merge_accesses(&mut window);
         }
@@ -48,8 +49,8 @@ pub fn combine(context: &mut Context, function: &mut Function) {
 }
 
 impl Window<'_> {
-    fn sweep(&mut self, mut live: RegSet, allocatable: u16) {
-        let reserved = RegSet::core(!allocatable) & !FLAGS;
+    fn sweep(&mut self, mut live: RegSet) {
+        let reserved = RegSet::core(!self.allocatable.core) & !FLAGS;
         let is_thumb2 = self.function.attributes.target.is_thumb2();
         for at in (0..self.len()).rev() {
             let inst = *self.get(at);

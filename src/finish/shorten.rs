@@ -16,7 +16,7 @@ impl Window<'_> {
         let Ok(addend) = u8::try_from(addend) else { return };
         // Those above may be the caller's still.
         let scratch = if addend < 8 { RegSet::core(0x000f) | tested } else { tested };
-        let dead = scratch & RegSet::LOW & self.function.allocatable() & !live;
+        let dead = scratch & RegSet::LOW & self.allocatable & !live;
         if let Some(result) = dead.first(RegKind::Core)
             && !(tested & RegSet::LOW).is_empty()
             && self.function.attributes.interrupt.is_none()

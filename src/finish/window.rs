@@ -1,7 +1,7 @@
 //! A block as the peepholes see and edit it.
 
 use super::liveness::{UseDef, live_out};
-use crate::machine::{Block, Detail, Function, Inst, Op, PReg};
+use crate::machine::{Block, Detail, Function, Inst, Op, PReg, RegSet};
 use crate::table::Run;
 
 /// How far an instruction looks for its partner.
@@ -15,13 +15,20 @@ pub struct Window<'a> {
     pub block: Block,
     pub first: usize,
     pub use_defs: &'a mut [UseDef],
+    /// The core registers that are not reserved.
+    pub allocatable: RegSet,
     has_gaps: bool,
 }
 
 impl<'a> Window<'a> {
-    pub fn new(function: &'a mut Function, block: Block, use_defs: &'a mut [UseDef]) -> Self {
+    pub fn new(
+        function: &'a mut Function,
+        block: Block,
+        use_defs: &'a mut [UseDef],
+        allocatable: RegSet,
+    ) -> Self {
         let first = function.blocks[block].insts.range().start;
-        Self { function, block, first, use_defs, has_gaps: false }
+        Self { function, block, first, use_defs, allocatable, has_gaps: false }
     }
 
     #[inline]
@@ -54,7 +61,7 @@ impl<'a> Window<'a> {
             Some(next) => !next.reads.overlaps(reg),
             None => {
                 self.len() - at <= 4 * REACH
-                    && self.function.allocatable().overlaps(reg)
+                    && self.allocatable.overlaps(reg)
                     && !live_out(self.function, self.block).overlaps(reg)
             }
         }

@@ -223,6 +223,8 @@ impl<'a> Translator<'a> {
                 }
             }
         }
+        self.function.is_dominance_known =
+            self.function.blocks.len() == 1 && self.state.forwards.is_empty();
         self.function.resolve_aliases();
         self.list_assignments();
         self.add_hooks();

@@ -10,20 +10,22 @@
 #define ADDRESS(n) &&add##n,
 #define HANDLER(n) \
   add##n: sum += n; \
-  if (n % 8 == 0 && sum >= limit) goto done; \
+  if (n % 8 == 0 && sum == mixed) goto done; \
   goto next;
 
-NOINLINE unsigned run(const unsigned char *code, unsigned sum, unsigned limit) {
+NOINLINE unsigned run(const unsigned char *code, unsigned sum, unsigned mixed) {
   static const void *const handlers[] = {ALL(ADDRESS)};
   goto next;
   ALL(HANDLER)
 next:
+  mixed = (mixed << 3) ^ (mixed >> 5) ^ sum;
   goto *handlers[*code++];
 done:
-  return sum;
+  return sum + (mixed == 0);
 }
 
 int main(void) {
-  static const unsigned char code[] = {0, 119, 6, 55, 118};
-  CHECK(run(code, 1, 200) == 1 + 10 + 129 + 16 + 65 + 128);
+  static const unsigned char add_128[] = {118}, add_16[] = {6};
+  CHECK(run(add_128, 1, 16) == 129);
+  CHECK(run(add_16, 3, 2) == 19);
 }
