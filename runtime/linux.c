@@ -137,7 +137,7 @@ struct stack {
     size_t size;
 };
 
-/* The C library needs a file descriptor and /proc to tell this, or tells only what is mapped so far.
+/* glibc needs a file descriptor and /proc to tell this, and musl tells only what is mapped so far.
  * The program's name is the highest thing on that stack. */
 static struct stack main_stack(void) {
     const char *name = (const char *)getauxval(AT_EXECFN);
@@ -148,11 +148,7 @@ static struct stack main_stack(void) {
     return (struct stack){top + 1 - size, size};
 }
 
-static struct stack thread_stack(void) {
-    if (syscall(SYS_gettid) == getpid()) {
-        struct stack stack = main_stack();
-        if ((uintptr_t)&stack - stack.bottom < stack.size) return stack;
-    }
+static struct stack ask_library(void) {
     void *bottom = NULL;
     size_t size = 0;
     pthread_attr_t attributes;
@@ -161,6 +157,15 @@ static struct stack thread_stack(void) {
         pthread_attr_destroy(&attributes);
     }
     return (struct stack){(uintptr_t)bottom, size};
+}
+
+static struct stack thread_stack(void) {
+    struct stack told = ask_library();
+#ifdef __GLIBC__
+    if (told.size) return told;
+#endif
+    struct stack first = syscall(SYS_gettid) == getpid() ? main_stack() : told;
+    return (uintptr_t)&told - first.bottom < first.size ? first : told;
 }
 
 static uintptr_t thread_stack_floor(uintptr_t sp) {

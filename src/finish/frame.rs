@@ -291,14 +291,17 @@ impl Frame {
         (RegSet::CALLER_SAVED & !PReg::LR.units() | saved) & function.allocatable()
     }
 
-    /// Offsets from `sp` that only spills and reloads reach. Spill slots lie lowest, but for wide ones.
+    /// Offsets from `sp` that only spills and reloads reach, and only from `sp`. Spill slots lie lowest, but for wide ones.
     pub fn spill_area(&self, function: &Function) -> std::ops::Range<i32> {
+        /// `vldr` reaches no further, and a slot beyond may be accessed by way of another register.
+        const REACH: i32 = 1024;
         let slots = self
             .sorted
             .iter()
             .map(|&(.., Reverse(slot))| (&function.slots[slot], self.places[slot]));
-        let spills =
-            slots.take_while(|(data, (base, _))| data.kind == SlotKind::Spill && *base == PReg::SP);
+        let spills = slots.take_while(|(data, (base, offset))| {
+            data.kind == SlotKind::Spill && *base == PReg::SP && offset + data.size as i32 <= REACH
+        });
         let extents = spills.map(|(data, (_, offset))| offset..offset + data.size as i32);
         extents.reduce(|all, next| all.start..next.end).unwrap_or(0..0)
     }

@@ -93,6 +93,8 @@ pub struct SlotVariable {
     pub offset: i32,
     /// It is just the slot's bytes, so it can follow them into registers.
     pub is_plain: bool,
+    /// The slot holds its address, which can go to a register too.
+    pub is_indirect: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

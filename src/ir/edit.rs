@@ -44,6 +44,7 @@ struct Edit {
 pub(super) struct Pending {
     edits: Vec<Edit>,
     has_aliases: bool,
+    has_removals: bool,
     /// For a block that has taken over edges, the block that the phis still name for them.
     former_sources: Table<Block, Block>,
     /// While one phi is repaired, its entry for each block. Otherwise all are `NONE`.
@@ -53,7 +54,7 @@ pub(super) struct Pending {
 impl Pending {
     pub fn clear(&mut self) {
         self.edits.clear();
-        self.has_aliases = false;
+        (self.has_aliases, self.has_removals) = (false, false);
         self.former_sources.clear();
     }
 }
@@ -167,7 +168,7 @@ impl Function {
     #[inline]
     pub fn remove(&mut self, value: Value) {
         self.insts[value] = Inst::Undef;
-        self.pending.has_aliases = true;
+        self.pending.has_removals = true;
     }
 
     /// Drops the instructions of `block` that `keep` rejects. This needs no `commit`.
@@ -230,7 +231,11 @@ impl Function {
 
     /// The half of `commit` that serves `replace` and `remove`.
     pub fn resolve_aliases(&mut self) {
+        let has_removals = std::mem::take(&mut self.pending.has_removals);
         if !std::mem::take(&mut self.pending.has_aliases) {
+            for block in self.blocks.ids().take_while(|_| has_removals) {
+                self.retain(block, |function, value| !function[value].is_floating());
+            }
             return;
         }
         for value in self.insts.ids() {
@@ -246,7 +251,11 @@ impl Function {
         for block in self.blocks.ids() {
             self.retain(block, |function, value| {
                 let stays = !function[value].is_floating();
-                if stays {
+                let mut names_alias = false;
+                function.for_each_operand(value, |operand| {
+                    names_alias |= matches!(function[operand], Inst::Alias(_))
+                });
+                if names_alias {
                     function.resolve_operands(value);
                 }
                 stays

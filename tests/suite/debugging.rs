@@ -23,7 +23,8 @@ struct Build {
 
 pub fn trials() -> Vec<Trial> {
     type Test = fn(Build, &Path) -> Result<()>;
-    let tests: [(&str, Test); 5] = [
+    let tests: [(&str, Test); 6] = [
+        ("outer_frames", outer_frames),
         ("variables_and_steps", variables_and_steps),
         ("optimised_backtraces", optimised_backtraces),
         ("own_inlining", own_inlining),
@@ -32,6 +33,7 @@ pub fn trials() -> Vec<Trial> {
     ];
     let mut trials = crate::trials![
         rust_enums,
+        a_header_defines_its_macros_each_time,
         variable_length_arrays,
         shared_memory_is_not_misread,
         references_and_values,
@@ -128,6 +130,22 @@ pub fn gdb(target: Linux, folder: &Path, commands: &[&str]) -> Result<(String, S
     let output = gdb.args(["-ex", "kill"]).arg(&program).output()?;
     qemu.wait()?;
     Ok([output.stdout, output.stderr].map(|it| String::from_utf8_lossy(&it).into_owned()).into())
+}
+
+fn outer_frames(build: Build, folder: &Path) -> Result<()> {
+    build.compile(folder, "outer-frames.cpp", "opt")?;
+    build.debug(
+        folder,
+        &[
+            ("break stop", &[]),
+            ("continue", &[]),
+            ("up 2", &["outer (factor=2)"]),
+            ("print held", &["= 3\n"]),
+            ("continue", &[]),
+            ("up", &["by_value"]),
+            ("print pair", &["{first = 5, second = 6}"]),
+        ],
+    )
 }
 
 fn variables_and_steps(build: Build, folder: &Path) -> Result<()> {
@@ -434,5 +452,15 @@ fn declarations_by_call(folder: &Path) -> Result<()> {
             ],
         )?;
     }
+    Ok(())
+}
+
+fn a_header_defines_its_macros_each_time(folder: &Path) -> Result<()> {
+    let line = r#"echo '#define ANSWER 42' > inner.h; echo '#include "inner.h"' > outer.h
+        printf '#include "outer.h"\n#undef ANSWER\n#include "outer.h"\nint main(void) {}' > main.c
+        armlet-cc -g -fdebug-macro -c main.c"#;
+    crate::builds::shell(folder, line)?.run()?;
+    let (printed, errors) = gdb(Linux::ARM, folder, &["break main", "continue", "print ANSWER"])?;
+    ensure!(printed.contains("= 42"), "{printed}{errors}");
     Ok(())
 }

@@ -123,7 +123,9 @@ impl Translator<'_> {
                 (statement.is_declaration, meaning.operand)
             {
                 let is_plain = offset == 0 && expression.operations.is_empty();
-                debug.in_slots.push(SlotVariable { variable, slot, offset, is_plain });
+                let is_indirect =
+                    offset == 0 && expression.operations == [u64::from(gimli::DW_OP_deref.0)];
+                debug.in_slots.push(SlotVariable { variable, slot, offset, is_plain, is_indirect });
                 continue;
             }
             let piece = debug.variables[variable].piece;

@@ -23,9 +23,13 @@ impl Promoted {
         let (debug, mut promoted) = (function.debug.as_mut()?, Self::default());
         for home in debug.in_slots.extract_if(.., |home| fields.is_replaced(home.slot)) {
             let whole = debug.variables[home.variable];
-            for field in fields.of(home.slot).iter().filter(|_| home.is_plain) {
+            let size = function.slots[home.slot].size;
+            for field in fields.of(home.slot) {
+                if !(home.is_plain || home.is_indirect && field.len() == size) {
+                    continue;
+                }
                 let start = field.start + whole.piece.map_or(0, |piece| piece.start);
-                let piece = match field.len() == function.slots[home.slot].size {
+                let piece = match field.len() == size {
                     true => whole.piece,
                     false => Some(VariablePiece { start, len: field.len() }),
                 };

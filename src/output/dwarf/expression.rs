@@ -8,7 +8,7 @@ use crate::ir::{BinaryOp, Slot, VariablePiece};
 use crate::llvm::debug::Expression;
 use crate::llvm::debug::expression::CONVERT;
 use crate::machine::tracking::{Computation, Holder};
-use crate::machine::{Function, PReg, RegKind};
+use crate::machine::{FrameStep, Function, PReg, RegKind, RegSet};
 use crate::output::words;
 use crate::table::Id;
 
@@ -102,6 +102,10 @@ impl Locator<'_> {
             }
             return located.piece.is_none_or(|piece| piece.len == 8).then_some(());
         }
+        if is_plain && let Some(single) = self.saved_single(low) {
+            self.half_of_double(single, located.piece.map_or(width, |piece| 8 * piece.len).min(32));
+            return located.piece.is_none_or(|piece| piece.len <= 4).then_some(());
+        }
         if is_plain {
             self.value(low, width)?;
         } else {
@@ -140,6 +144,21 @@ impl Locator<'_> {
         Some(())
     }
 
+    /// The one of `s16`-`s31` that holds `word`, if one does.
+    fn saved_single(&self, word: &[Computation]) -> Option<PReg> {
+        let [Computation::Datum(datum)] = *word else { return None };
+        let Holder::Reg(reg) = self.holdings.holder_of(datum)? else { return None };
+        (reg.kind() == RegKind::Single && RegSet::CALLEE_SAVED.contains(reg)).then_some(reg)
+    }
+
+    /// Frames save D registers, and only by that name does a debugger find an outer frame's value.
+    fn half_of_double(&mut self, single: PReg, bits: u32) {
+        self.register(PReg::d(single.number() / 2));
+        self.out.push(dw::DW_OP_bit_piece.0);
+        words::uleb(self.out, bits.into());
+        words::uleb(self.out, (32 * (single.number() % 2)).into());
+    }
+
     /// The numbers are those of "DWARF for the Arm Architecture".
     fn register(&mut self, reg: PReg) -> Option<()> {
         let first = match reg.kind() {
@@ -166,7 +185,16 @@ impl Locator<'_> {
         let is_freed = data.size == 0 && matches!(data.kind, crate::machine::SlotKind::Local(_));
         let (base, start) =
             (*self.function.slot_places.get(slot.index())?).filter(|_| !is_freed)?;
-        self.based(base, start.wrapping_add(offset));
+        let (offset, steps) = (start.wrapping_add(offset), &self.function.frame_steps);
+        if base != PReg::SP || steps.iter().any(|step| matches!(step, FrameStep::SetPointer { .. }))
+        {
+            self.based(base, offset);
+            return Some(());
+        }
+        // From the frame's base, the address is right while a prologue or an epilogue moves `sp` too.
+        let depth: u32 = steps.iter().map(|step| step.bytes()).sum();
+        self.out.push(dw::DW_OP_fbreg.0);
+        words::sleb(self.out, offset.wrapping_sub(depth as i32).into());
         Some(())
     }
 

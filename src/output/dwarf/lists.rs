@@ -109,17 +109,23 @@ impl<'a> Describer<'a> {
             out.link(lines);
         }
         // These four entries have the same numbers and forms in both versions.
+        /// Equal inclusions share a node, so a few nodes can stand for any number of entries.
+        const MOST_ENTRIES: usize = 1 << 22;
+        let (mut open, mut count) = (Vec::new(), 0);
         while let Some(file) = files.last_mut() {
+            count += 1;
             let Some(node) = file.next() else {
                 files.pop();
+                open.pop().inspect(|&node| self.mark(node).is_listed = false);
                 let end = if files.is_empty() { 0 } else { dw::DW_MACRO_end_file.0 };
                 self.dwarf.blob(DebugSection::Macros).bytes.push(end);
                 continue;
             };
             let line = node.number(Field::Line) as u32;
-            // Equal inclusions share a node, and once is enough. That also ends a cycle.
+            // The mark ends a cycle.
             if node.is(Kind::MacroFile)
                 && files.len() < LONGEST_CHAIN
+                && count < MOST_ENTRIES
                 && !std::mem::replace(&mut self.mark(node).is_listed, true)
             {
                 let number = self.files.number(node.node(Field::File));
@@ -128,6 +134,7 @@ impl<'a> Describer<'a> {
                 out.uleb(line);
                 out.uleb(number);
                 files.push(node.list(Field::Macros).peekable());
+                open.push(node);
             } else if node.is(Kind::Macro) {
                 let is_definition = node.number(Field::Tag) == u64::from(dw::DW_MACRO_define.0);
                 let out = self.dwarf.blob(DebugSection::Macros);
