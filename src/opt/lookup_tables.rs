@@ -59,10 +59,13 @@ pub fn replace_switches(context: &mut Context, function: &mut Function, cfg: &mu
     let blocks = function.blocks.len();
     scratch.inputs.reset(blocks, Value::NONE);
     scratch.is_changed.reset(blocks, false);
-    for &block in cfg.order.iter() {
-        let Inst::Switch { value, cases } = function[function.terminator(block)] else { continue };
-        if let Some(choice) = Choice::of(function, block, value, cases)
-            && !std::mem::replace(&mut scratch.is_changed[choice.join], true)
+    // All are found first, so that none is judged by a block that is half edited.
+    let choice_in = |&block: &Block| match function[function.terminator(block)] {
+        Inst::Switch { value, cases } => Choice::of(function, block, value, cases),
+        _ => None,
+    };
+    for choice in cfg.order.iter().filter_map(choice_in).collect::<Vec<_>>() {
+        if !std::mem::replace(&mut scratch.is_changed[choice.join], true)
             && let Some(columns) = scratch.columns(function, program, &choice)
         {
             choice.replace(function, &columns, (&mut scratch.tables, variable));

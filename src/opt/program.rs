@@ -59,7 +59,8 @@ impl Program {
                     program.piece_offsets[at] = offset;
                     offset += module.pieces[at].size();
                 }
-            } else if symbol.is_function && !symbol.linkage.is_local() {
+            } else if symbol.is_function && symbol.definition == Definition::Elsewhere {
+                // Firmware has its own `malloc`, of which the C library's promises need not hold.
                 facts.library = LibraryFunction::named(module.name(id));
             }
             program.facts.push(facts);

@@ -23,6 +23,7 @@ struct Bug {
 }
 
 const CONVENTION: &str = "--test=suite convention";
+const EDGES: &str = "--package=conformance --test=wasm edges/";
 const ENCODER: &str = "--lib encode::";
 const OPTIMIZED: &str = "--test=suite /arm/raw:opt";
 const PASSES: &str = "--test=suite passes/";
@@ -33,6 +34,13 @@ const TANGLE: &str = "--test=suite tangle/";
 const VECTORS: &str = "--test=suite vectors/";
 
 const BUGS: &[Bug] = &[
+    Bug {
+        description: "a bounds check leaves a loop whose step the guard does not cover",
+        file: "builder/loop_checks.rs",
+        right: "step.filter(|&step| step <= bounds.guard)",
+        wrong: "step",
+        check: EDGES,
+    },
     Bug {
         description: "a double word may start in an odd register",
         file: "abi/mod.rs",

@@ -394,6 +394,8 @@ impl AliasQuery<'_> {
     /// Whether no other function can reach `object`, unless it is given its address.
     pub fn is_local(&self, object: Object) -> bool {
         match object {
+            // The second return of `setjmp` brings in all that was written since the first.
+            _ if self.function.attributes.calls_returns_twice => false,
             Object::Slot(slot) => !self.aliases.slots[slot].has(Usage::ESCAPES),
             Object::Param(number) => {
                 let usage = self.aliases.params[number as usize];

@@ -124,10 +124,21 @@ impl<'a> Rewriter<'a> {
         let operand = self.leader(operand);
         if self.state.known.has_facts(operand)
             && let Some(bits) = self.state.known.constant(self.cfg, self.point.block, operand)
+            && (bits == 0 || !self.may_be_only_way(operand))
         {
             return self.int(self.ty(operand), bits);
         }
         operand
+    }
+
+    /// Whether alias analysis may rely on accesses going through this pointer, and not through an
+    /// equal number.
+    fn may_be_only_way(&self, pointer: Value) -> bool {
+        match self.function[pointer] {
+            Inst::Param(number) => self.function.param_facts(number).no_alias,
+            Inst::Binary { flags, .. } => flags.has(Flags::DERIVED),
+            _ => false,
+        }
     }
 
     /// Notes that `value` stays, in the current block.
