@@ -7,7 +7,7 @@ use crate::ir::{
 use crate::target::{Features, Target};
 
 /// Whether there is nothing to do. Every function pays for this, so it looks closely only at
-/// floats and atomics, unless the core lacks integer instructions too.
+/// floats and atomics, unless some integer operations call helpers too.
 pub fn is_all_legal(function: &Function) -> bool {
     // With no branch in it, this loop takes several types at a time.
     let (mut has_illegal_type, mut has_floats) = (false, false);
@@ -19,14 +19,15 @@ pub fn is_all_legal(function: &Function) -> bool {
     if has_illegal_type || !function.results.iter().all(|ty| ty.is_basic()) {
         return false;
     }
-    let is_sparse_core = !function.attributes.target.has_clz();
-    if !is_sparse_core && !has_floats && !function.insts.iter().any(is_atomic) {
+    let attributes = &function.attributes;
+    let calls_more_helpers = !attributes.target.has_clz() || attributes.goal == Goal::MinimumSize;
+    if !calls_more_helpers && !has_floats && !function.insts.iter().any(is_atomic) {
         return true;
     }
     function.insts.iter().zip(function.types.iter()).all(|(inst, &ty)| {
         let may_read_float =
             matches!(inst, Inst::FloatCompare { .. } | Inst::Cast { .. } | Inst::Intrinsic { .. });
-        let is_doubtful = is_sparse_core | has_floats & (ty.is_float() | may_read_float);
+        let is_doubtful = calls_more_helpers | has_floats & (ty.is_float() | may_read_float);
         !(is_doubtful || is_atomic(inst)) || has_operation(function, inst, ty)
     })
 }
@@ -80,6 +81,11 @@ fn has_operation(function: &Function, inst: &Inst, ty: Type) -> bool {
             _ => fpu(ty),
         },
         Inst::Unary { op: UnaryOp::LeadingZeros | UnaryOp::TrailingZeros, .. } => target.has_clz(),
+        Inst::Binary { op: BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr, b, .. }
+            if ty == Type::I64 && function.attributes.goal == Goal::MinimumSize =>
+        {
+            function.as_constant(b).is_some()
+        }
         Inst::Binary { op, b, .. } if target.is_thumb1() => match op {
             BinaryOp::SAddSat | BinaryOp::UAddSat | BinaryOp::SSubSat | BinaryOp::USubSat => false,
             // In line, a long shift takes a dozen instructions.

@@ -12,7 +12,9 @@ use self::debug::Promoted;
 use self::fields::{Field, Fields, Span};
 use super::Context;
 use super::ssa::{Unwritten, Variables};
-use crate::ir::{Access, Align, BinaryOp, CastOp, Cfg, Function, Inst, Origin, Point, Type, Value};
+use crate::ir::{
+    Access, Align, BinaryOp, CastOp, Cfg, Function, Inst, Origin, Point, Type, UnaryOp, Value,
+};
 
 #[derive(Default)]
 pub struct Scratch {
@@ -217,7 +219,11 @@ impl Rewriter<'_> {
     }
 
     /// The contents of `field` once `value` is written to a part of it, or to all of it.
-    fn merge(&mut self, field: &Field, span: Span, value: Value) -> Value {
+    fn merge(&mut self, field: &Field, span: Span, mut value: Value) -> Value {
+        if span.len() < field.len() && !self.function[value].is_constant() {
+            // A broken promise spoils only the bytes that are written.
+            value = self.emit(Inst::unary(UnaryOp::Freeze, value), self.function.ty(value));
+        }
         let mut bits = self.as_integer(value, field.len());
         if span.len() < field.len() {
             let (ty, part) = (self.function.ty(bits), Type::int(8 * span.len()));

@@ -5,6 +5,7 @@ use crate::ir::BinaryOp::*;
 use crate::ir::CastOp::{FloatExt, FloatTrunc};
 use crate::ir::{Inst, Origin, Type, UnaryOp, Value};
 use crate::opt::evaluate::{float, float_operation};
+use crate::target::Features;
 
 pub fn simplify(r: &mut Rewriter, inst: Inst, ty: Type) -> Option<Value> {
     if let Some(bits) = float_operation(r.function, inst, ty) {
@@ -40,6 +41,12 @@ pub fn simplify(r: &mut Rewriter, inst: Inst, ty: Type) -> Option<Value> {
             Inst::Binary { op: op @ (FAdd | FSub | FMul | FDiv), flags, a, b } => {
                 let (a, b) = (as_single(r, a)?, as_single(r, b)?);
                 r.flagged(op, flags, a, b)
+            }
+            // That would call `sqrtf`, which may be missing, or be this very function.
+            Inst::Unary { op: UnaryOp::Sqrt, .. }
+                if !r.function.attributes.target.has(Features::VFP2) =>
+            {
+                return None;
             }
             Inst::Unary { op: op @ (UnaryOp::FNeg | UnaryOp::FAbs | UnaryOp::Sqrt), a, .. } => {
                 let a = as_single(r, a)?;
