@@ -7,6 +7,9 @@ use super::Context;
 
 pub const ENTRY: Block = Block(0);
 pub const ALWAYS: Taken = Taken::When(Cond::Always);
+/// A chain that is joined from its end would copy its tail again at each link. Layout puts a
+/// longer block after its predecessor anyway.
+const LONGEST_ABSORBED: usize = 128;
 
 #[derive(Default)]
 pub struct Flow {
@@ -119,6 +122,10 @@ impl Flow {
             return false;
         }
         let BlockData { insts, edges, exit_loc, .. } = function.blocks[next];
+        let is_adjacent = function.blocks[block].insts.range().end == insts.range().start;
+        if insts.len() > LONGEST_ABSORBED && !is_adjacent {
+            return false;
+        }
         append(function, block, insts, Cond::Always);
         function.blocks[block] = BlockData { edges, exit_loc, ..function.blocks[block] };
         self.entries[next] = 0;
