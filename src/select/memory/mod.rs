@@ -60,6 +60,8 @@ impl Memory<'_, '_> {
         if ty == Type::I64 && was_in_memory && access.is_plain() {
             let is_lenient = self.widest_access(Align::BYTE) == 4;
             place.align = place.align.min(if is_lenient { Align::BYTE } else { Align::WORD });
+            // Nothing else keeps two aligned words from becoming `ldm` or `stm`.
+            place.volatile |= !is_lenient && self.target.is_thumb1();
         }
         place
     }
