@@ -262,6 +262,48 @@ impl<T> IndexMut<usize> for Pool<T> {
     }
 }
 
+/// A list for each id, all made at once by a counting sort.
+pub struct Groups<K, V> {
+    /// Where each list starts in `values`, and then where the last one ends.
+    starts: Vec<u32>,
+    values: Vec<V>,
+    key: PhantomData<K>,
+}
+
+impl<K: Id, V: Copy> Groups<K, V> {
+    /// The values of one id keep their order.
+    pub fn new(id_count: usize, pairs: &[(K, V)]) -> Self {
+        let mut starts = vec![0; id_count + 1];
+        pairs.iter().for_each(|(id, _)| starts[id.index()] += 1);
+        let mut end = 0;
+        for count in &mut starts {
+            end += *count;
+            *count = end;
+        }
+        let mut values: Vec<V> = pairs.iter().map(|pair| pair.1).collect();
+        for &(id, value) in pairs.iter().rev() {
+            starts[id.index()] -= 1;
+            values[starts[id.index()] as usize] = value;
+        }
+        Self { starts, values, key: PhantomData }
+    }
+}
+
+impl<K, V> Default for Groups<K, V> {
+    fn default() -> Self {
+        Self { starts: Vec::new(), values: Vec::new(), key: PhantomData }
+    }
+}
+
+impl<K: Id, V> Index<K> for Groups<K, V> {
+    type Output = [V];
+
+    #[inline]
+    fn index(&self, id: K) -> &[V] {
+        &self.values[self.starts[id.index()] as usize..self.starts[id.index() + 1] as usize]
+    }
+}
+
 /// A list that takes or leaves each entry without a branch, which a host would often mispredict.
 #[derive(Clone, Debug)]
 pub struct Sieve<T> {

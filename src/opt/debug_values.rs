@@ -9,12 +9,14 @@ use foldhash::HashMap;
 use super::Context;
 use crate::ir::{Assigned, Binding, BindingCursor, Block, Cfg, DebugAssignment, DebugOperand};
 use crate::ir::{DebugValues, DebugVariable, Function, Inst, Meaning, SourceLoc, Value};
-use crate::table::{Table, id};
+use crate::table::{Groups, Table, id};
 
 id!(
     /// Something that is assigned to.
     Key, "key"
 );
+
+id!(JoinId, "join");
 
 /// Inputs of joins, and steps of the cursor, for each value and assignment. Past that, variables are given up.
 const BUDGET: usize = 128;
@@ -63,7 +65,6 @@ struct Event {
 struct Join {
     block: Block,
     key: Key,
-    inputs: Vec<Reaching>,
     /// `None` while no input is known.
     meaning: Option<Meaning>,
 }
@@ -71,7 +72,7 @@ struct Join {
 #[derive(Clone, Copy)]
 enum Reaching {
     Meaning(Meaning),
-    Join(usize),
+    Join(JoinId),
 }
 
 struct Flow<'a> {
@@ -79,83 +80,112 @@ struct Flow<'a> {
     /// The block of each instruction, and its index there.
     places: Table<Value, Option<(Block, u32)>>,
     keys: HashMap<Assigned, Key>,
+    /// The key of each assignment.
+    assigned_keys: Vec<Key>,
     /// The blocks that assign to each.
-    writers: Table<Key, Vec<Block>>,
-    events: Table<Block, Vec<Event>>,
-    joins: Vec<Join>,
-    joins_in: Table<Block, Vec<usize>>,
+    writers: Groups<Key, Block>,
+    events: Groups<Block, Event>,
+    joins: Table<JoinId, Join>,
+    joins_in: Groups<Block, JoinId>,
+    block_count: usize,
     /// The dominator tree in preorder.
     preorder: Vec<Block>,
 }
 
-fn empty_lists<T>(function: &Function) -> Table<Block, Vec<T>> {
-    let mut lists = Table::default();
-    lists.resize_with(function.blocks.len(), Vec::new);
-    lists
-}
-
 impl<'a> Flow<'a> {
     fn new(function: &Function, cfg: &'a Cfg, assignments: &[DebugAssignment]) -> Self {
-        let (mut places, mut children) = (Table::default(), empty_lists(function));
+        let (mut places, mut children) = (Table::default(), Vec::with_capacity(cfg.order.len()));
         places.reset(function.insts.len(), None);
         for &block in cfg.order.iter().rev() {
             (0..).zip(function.body(block)).for_each(|(at, &it)| places[it] = Some((block, at)));
             if block != Block::ENTRY {
-                children[cfg.nodes[block].idom].push(block);
+                children.push((cfg.nodes[block].idom, block));
             }
         }
-        let (mut preorder, mut pending) = (Vec::new(), vec![Block::ENTRY]);
+        let block_count = function.blocks.len();
+        let children = Groups::new(block_count, &children);
+        let (mut preorder, mut pending) = (Vec::with_capacity(block_count), vec![Block::ENTRY]);
         while let Some(block) = pending.pop() {
             preorder.push(block);
-            pending.append(&mut children[block]);
+            pending.extend(&children[block]);
         }
-        let (mut keys, mut writers) = (HashMap::default(), Table::default());
-        for assignment in assignments {
-            keys.entry(assignment.to).or_insert_with(|| writers.add(Vec::new()));
+        let mut keys = HashMap::with_capacity_and_hasher(assignments.len(), Default::default());
+        let key_of = |assignment: &DebugAssignment| {
+            let next = Key(keys.len() as u32);
+            *keys.entry(assignment.to).or_insert(next)
+        };
+        let assigned_keys = assignments.iter().map(key_of).collect();
+        let (writers, events, joins, joins_in) = Default::default();
+        Self {
+            cfg,
+            places,
+            keys,
+            assigned_keys,
+            writers,
+            events,
+            joins,
+            joins_in,
+            block_count,
+            preorder,
         }
-        let (events, joins_in) = (empty_lists(function), empty_lists(function));
-        Self { cfg, places, keys, writers, events, joins: Vec::new(), joins_in, preorder }
     }
 
     fn list_events(&mut self, assignments: &[DebugAssignment], meanings: Vec<Meaning>) {
-        for (assignment, meaning) in assignments.iter().zip(meanings) {
+        let mut events = Vec::with_capacity(assignments.len());
+        for ((assignment, &key), meaning) in
+            assignments.iter().zip(&self.assigned_keys).zip(meanings)
+        {
             if let Some((block, index)) = self.places[assignment.before] {
-                let key = self.keys[&assignment.to];
-                self.events[block].push(Event { index, key, meaning });
-                self.writers[key].push(block);
+                events.push((block, Event { index, key, meaning }));
             }
         }
-        self.events.iter_mut().for_each(|events| events.sort_by_key(|event| event.index));
+        let writers: Vec<_> = events.iter().map(|&(block, event)| (event.key, block)).collect();
+        self.writers = Groups::new(self.keys.len(), &writers);
+        // A front end lists them in this order already, which the sort sees at once.
+        events.sort_by_key(|&(block, event)| (block, event.index));
+        self.events = Groups::new(self.block_count, &events);
     }
 
     /// Returns false if they are too many.
     fn place_joins(&mut self, budget: usize) -> bool {
+        let is_placed = self.add_joins(budget);
+        let blocks: Vec<_> = self.joins.ids().map(|join| (self.joins[join].block, join)).collect();
+        self.joins_in = Groups::new(self.block_count, &blocks);
+        is_placed
+    }
+
+    fn add_joins(&mut self, budget: usize) -> bool {
         let cfg = self.cfg;
-        let mut frontiers: Table<Block, Vec<Block>> = Table::default();
-        frontiers.resize_with(self.events.len(), Vec::new);
-        let mut work = 0;
+        let (mut frontiers, mut last_reached) = (Vec::new(), Table::default());
+        last_reached.reset(self.block_count, Block::NONE);
         for &block in cfg.order.iter() {
             for mut runner in cfg.predecessors(block).iter().copied() {
-                while runner != cfg.nodes[block].idom && frontiers[runner].last() != Some(&block) {
-                    frontiers[runner].push(block);
-                    (runner, work) = (cfg.nodes[runner].idom, work + 1);
+                while runner != cfg.nodes[block].idom && last_reached[runner] != block {
+                    frontiers.push((runner, block));
+                    last_reached[runner] = block;
+                    runner = cfg.nodes[runner].idom;
                 }
             }
-            if work > budget {
+            if frontiers.len() > budget {
                 return false;
             }
         }
-        let mut last_join = Table::<Block, Key>::default();
-        last_join.reset(self.events.len(), Key::NONE);
-        for key in self.writers.ids() {
-            let mut pending = std::mem::take(&mut self.writers[key]);
+        let (mut work, frontiers) = (frontiers.len(), Groups::new(self.block_count, &frontiers));
+        let (mut last_join, mut pending) = (Table::<Block, Key>::default(), Vec::new());
+        last_join.reset(self.block_count, Key::NONE);
+        for key in (0..self.keys.len() as u32).map(Key) {
+            pending.clear();
+            pending.extend(&self.writers[key]);
             pending.dedup();
+            // What one block alone assigns is unknown beyond the blocks that it dominates.
+            if pending.len() == 1 {
+                continue;
+            }
             while let Some(writer) = pending.pop() {
                 work += frontiers[writer].len();
                 for &block in &frontiers[writer] {
                     if std::mem::replace(&mut last_join[block], key) != key {
-                        self.joins_in[block].push(self.joins.len());
-                        self.joins.push(Join { block, key, inputs: Vec::new(), meaning: None });
+                        self.joins.add(Join { block, key, meaning: None });
                         pending.push(block);
                         work += cfg.predecessors(block).len();
                     }
@@ -170,7 +200,11 @@ impl<'a> Flow<'a> {
 
     /// Returns false if they do not settle.
     fn solve_joins(&mut self) -> bool {
-        let mut reaching = Scoped::new(self.writers.len(), Reaching::Meaning(Meaning::UNKNOWN));
+        if self.joins.is_empty() {
+            return true;
+        }
+        let mut inputs = Vec::new();
+        let mut reaching = Scoped::new(self.keys.len(), Reaching::Meaning(Meaning::UNKNOWN));
         for &block in &self.preorder {
             reaching.enter(self.cfg, block);
             for &join in &self.joins_in[block] {
@@ -181,35 +215,26 @@ impl<'a> Flow<'a> {
             }
             for &at in self.cfg.successors(block).iter().flat_map(|to| &self.joins_in[to.block]) {
                 let join = &mut self.joins[at];
-                let input = reaching.get(join.key.0);
-                let meaning =
-                    if let Reaching::Meaning(meaning) = input { Some(meaning) } else { None };
-                join.meaning = meet(join.meaning, meaning);
-                if meaning.is_none() && join.meaning != Some(Meaning::UNKNOWN) {
-                    join.inputs.push(input);
+                match reaching.get(join.key.0) {
+                    Reaching::Meaning(meaning) => join.meaning = meet(join.meaning, Some(meaning)),
+                    Reaching::Join(_) if join.meaning == Some(Meaning::UNKNOWN) => {}
+                    Reaching::Join(input) => inputs.push((at, input)),
                 }
             }
         }
-        let mut order: Vec<usize> = (0..self.joins.len()).collect();
-        order.sort_by_key(|&at| self.cfg.nodes[self.joins[at].block].rank);
+        let inputs = Groups::new(self.joins.len(), &inputs);
+        let mut order: Vec<JoinId> =
+            self.cfg.order.iter().flat_map(|&block| &self.joins_in[block]).copied().collect();
         (0..MAX_ROUNDS).any(|_| {
             order.retain(|&at| self.joins[at].meaning != Some(Meaning::UNKNOWN));
             let mut is_settled = true;
             for &at in &order {
-                let join = &self.joins[at];
-                let met =
-                    join.inputs.iter().map(|&input| self.meaning(input)).fold(join.meaning, meet);
+                let meanings = inputs[at].iter().map(|&input| self.joins[input].meaning);
+                let met = meanings.fold(self.joins[at].meaning, meet);
                 is_settled &= std::mem::replace(&mut self.joins[at].meaning, met) == met;
             }
             is_settled
         })
-    }
-
-    fn meaning(&self, reaching: Reaching) -> Option<Meaning> {
-        match reaching {
-            Reaching::Meaning(meaning) => Some(meaning),
-            Reaching::Join(join) => self.joins[join].meaning,
-        }
     }
 }
 
@@ -261,29 +286,33 @@ struct Rebinder<'a> {
     bound: Scoped<Meaning>,
     own_keys: Table<DebugVariable, Key>,
     /// The variables that each key can change.
-    dependants: Table<Key, Vec<DebugVariable>>,
+    dependants: Groups<Key, DebugVariable>,
     stale: Vec<DebugVariable>,
 }
 
 impl<'a> Rebinder<'a> {
     fn new(flow: &'a Flow<'a>, old: &'a DebugValues, budget: usize) -> Self {
-        let (mut own_keys, mut dependants) = (Table::default(), Table::<Key, Vec<_>>::default());
+        let (mut own_keys, mut dependants) =
+            (Table::default(), Vec::with_capacity(flow.keys.len()));
         own_keys.reset(old.variables.len(), Key::NONE);
-        dependants.resize_with(flow.keys.len(), Vec::new);
+        let mut last_dependants = Table::default();
+        last_dependants.reset(flow.keys.len(), DebugVariable::NONE);
         for (&assigned, &key) in &flow.keys {
             if let Assigned::Variable(variable) = assigned {
                 own_keys[variable] = key;
-                dependants[key].push(variable);
+                dependants.push((key, variable));
             }
         }
         for binding in old.bindings.iter() {
             if let DebugOperand::Value { value, .. } = binding.meaning.operand
                 && let Some(&key) = flow.keys.get(&Assigned::Value(value))
-                && dependants[key].last() != Some(&binding.variable)
+                && std::mem::replace(&mut last_dependants[key], binding.variable)
+                    != binding.variable
             {
-                dependants[key].push(binding.variable);
+                dependants.push((key, binding.variable));
             }
         }
+        let dependants = Groups::new(flow.keys.len(), &dependants);
         let mut cursor = BindingCursor::default();
         cursor.reset(old);
         let assigned = Scoped::new(flow.keys.len(), Meaning::UNKNOWN);

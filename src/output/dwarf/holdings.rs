@@ -5,78 +5,101 @@
 //! often well past its last use, and never where it is that of another turn of a loop.
 
 use crate::finish::UseDef;
-use crate::ir::SourceLoc;
+use crate::ir::{Slot, SourceLoc};
 use crate::machine::tracking::{Arrival, Datum, Effect, Holder, Output, Tracking};
 use crate::machine::{Cond, Detail, Function, Inst, Label, Op, PReg, RegKind, RegSet, Taken};
-use crate::table::{Id, Pool, Run, Table};
+use crate::table::{Groups, Id, Pool, Run, Table};
 
 /// Past this many, the oldest is forgotten.
-const MAX_HOLDERS: usize = 96;
+const MAX_SLOTS: usize = 80;
 /// Each round carries what is lost one backward branch further.
 const MAX_ROUNDS: usize = 24;
 
 #[derive(Clone, Default)]
 pub struct Holdings {
-    held: Vec<(Holder, Datum)>,
-    /// At least the registers among the holders.
-    regs: RegSet,
+    regs: Vec<(PReg, Datum)>,
+    /// At least the units of `regs`.
+    units: RegSet,
+    slots: Vec<(Slot, Datum)>,
 }
 
 impl Holdings {
     /// The holder that is likely to last longest.
     pub fn holder_of(&self, datum: Datum) -> Option<Holder> {
-        let transience = |holder: &Holder| match *holder {
-            Holder::Slot(slot) => (0, slot.0),
-            Holder::Reg(reg) => {
-                (1 + u32::from(RegSet::CALLER_SAVED.overlaps(reg)), reg.first_unit())
-            }
-        };
-        self.held.iter().filter(|it| it.1 == datum).map(|it| it.0).min_by_key(transience)
+        let slot = self.slots.iter().filter(|it| it.1 == datum).map(|it| it.0).min();
+        slot.map(Holder::Slot).or_else(|| {
+            let regs = self.regs.iter().filter(|it| it.1 == datum).map(|it| it.0);
+            regs.min_by_key(|&reg| (RegSet::CALLER_SAVED.overlaps(reg), reg.first_unit()))
+                .map(Holder::Reg)
+        })
     }
 
     fn datum_in(&self, holder: Holder) -> Option<Datum> {
-        self.held.iter().find(|it| it.0 == holder).map(|it| it.1)
-    }
-
-    fn forget(&mut self, is_lost: impl Fn(Holder) -> bool, changed: &mut impl FnMut(Datum)) {
-        self.held.retain(|&(holder, datum)| {
-            let is_lost = is_lost(holder);
-            if is_lost {
-                changed(datum);
-            }
-            !is_lost
-        });
+        match holder {
+            Holder::Reg(reg) => self.regs.iter().find(|it| it.0 == reg).map(|it| it.1),
+            Holder::Slot(slot) => self.slots.iter().find(|it| it.0 == slot).map(|it| it.1),
+        }
     }
 
     #[inline]
-    fn overwrite(&mut self, regs: RegSet, changed: &mut impl FnMut(Datum)) {
-        if !(self.regs & regs).is_empty() {
-            self.regs &= !regs;
-            self.forget(|holder| matches!(holder, Holder::Reg(reg) if regs.overlaps(reg)), changed);
+    fn overwrite(&mut self, units: RegSet, changed: &mut impl FnMut(Datum)) {
+        if !(self.units & units).is_empty() {
+            self.units &= !units;
+            self.regs.extract_if(.., |it| units.overlaps(it.0)).for_each(|it| changed(it.1));
         }
     }
 
     fn set(&mut self, holder: Holder, datum: Option<Datum>, changed: &mut impl FnMut(Datum)) {
         match holder {
-            Holder::Reg(reg) => self.overwrite(reg.units(), changed),
-            Holder::Slot(_) => self.forget(|other| other == holder, changed),
+            Holder::Reg(reg) => {
+                self.overwrite(reg.units(), changed);
+                if let Some(datum) = datum {
+                    self.units |= reg.units();
+                    self.regs.push((reg, datum));
+                }
+            }
+            Holder::Slot(slot) => {
+                let oldest = (datum.is_some() && self.slots.len() == MAX_SLOTS).then_some(0);
+                if let Some(at) = self.slots.iter().position(|it| it.0 == slot).or(oldest) {
+                    changed(self.slots.remove(at).1);
+                }
+                self.slots.extend(datum.map(|datum| (slot, datum)));
+            }
         }
-        let Some(datum) = datum else { return };
-        if let Holder::Reg(reg) = holder {
-            self.regs |= reg.units();
-        }
-        if self.held.len() == MAX_HOLDERS {
-            changed(self.held.remove(0).1);
-        }
-        self.held.push((holder, datum));
-        changed(datum);
+        datum.into_iter().for_each(changed);
+    }
+
+    /// Keeps the room that it has, which `clone` would not.
+    fn copy(&mut self, other: &Self) {
+        self.regs.clone_from(&other.regs);
+        self.slots.clone_from(&other.slots);
+        self.units = other.units;
     }
 
     /// Returns whether anything was lost.
     fn meet(&mut self, other: &Self) -> bool {
-        let count = self.held.len();
-        self.held.retain(|held| other.held.contains(held));
-        self.held.len() < count
+        let count = self.regs.len() + self.slots.len();
+        self.regs.retain(is_among(&other.regs));
+        self.slots.retain(is_among(&other.slots));
+        self.regs.len() + self.slots.len() < count
+    }
+
+    /// Visits the data of the holdings that `other` lacks.
+    fn beyond(&self, other: &Self, visit: &mut impl FnMut(Datum)) {
+        let (mut has_reg, mut has_slot) = (is_among(&other.regs), is_among(&other.slots));
+        self.regs.iter().filter(|it| !has_reg(it)).for_each(|it| visit(it.1));
+        self.slots.iter().filter(|it| !has_slot(it)).for_each(|it| visit(it.1));
+    }
+}
+
+/// Two paths mostly hold the same in the same order, so each search starts after the last find.
+fn is_among<T: PartialEq>(list: &[T]) -> impl FnMut(&T) -> bool {
+    let mut next = 0;
+    move |wanted| {
+        let (before, after) = list.split_at(next);
+        let found = after.iter().position(|it| it == wanted);
+        next += found.map_or(0, |at| at + 1);
+        found.is_some() || before.contains(wanted)
     }
 }
 
@@ -105,8 +128,7 @@ pub struct Analysis<'a> {
     function: &'a Function,
     steps: Vec<Step>,
     actions: Pool<Action>,
-    /// Ordered by block.
-    arrivals: Vec<Arrival>,
+    arrivals: Groups<Label, Arrival>,
     /// What all paths so far bring to each label.
     entries: Table<Label, Option<Holdings>>,
 }
@@ -120,9 +142,11 @@ impl<'a> Analysis<'a> {
             }
             Holder::Slot(_) => true,
         };
-        let mut arrivals: Vec<_> = tracking.arrivals.iter().filter(is_kept).copied().collect();
-        arrivals.sort_by_key(|arrival| arrival.block);
-        let (steps, actions, entries) = Default::default();
+        let arrivals: Vec<_> =
+            tracking.arrivals.iter().filter(is_kept).map(|&it| (Label(it.block.0), it)).collect();
+        let arrivals = Groups::new(function.label_count as usize, &arrivals);
+        let steps = Vec::with_capacity(function.stream.len());
+        let (actions, entries) = Default::default();
         let mut analysis = Self { function, steps, actions, arrivals, entries };
         let mut merged = tracking.merged_accesses.clone();
         merged.sort_unstable();
@@ -265,7 +289,10 @@ impl<'a> Analysis<'a> {
                     is_running = std::mem::take(&mut is_stale[label.index()]);
                 }
                 if is_running {
-                    self.before(at, &mut holdings, &mut |_| {});
+                    match (inst.op, inst.detail) {
+                        (Op::Label, Detail::Label(label)) => self.arrive(label, &mut holdings),
+                        _ => self.before(at, &mut holdings, &mut |_| {}),
+                    }
                     self.after(at, &mut holdings, &mut |_| {});
                     is_running = !inst.is_barrier();
                 }
@@ -277,26 +304,32 @@ impl<'a> Analysis<'a> {
         self.entries.iter_mut().for_each(|entry| *entry = None);
     }
 
+    fn arrive(&self, label: Label, holdings: &mut Holdings) {
+        holdings.copy(self.entries[label].as_ref().unwrap_or(&Holdings::default()));
+        for arrival in &self.arrivals[label] {
+            if holdings.datum_in(arrival.holder) != Some(arrival.datum) {
+                holdings.set(arrival.holder, Some(arrival.datum), &mut |_| {});
+            }
+        }
+    }
+
+    /// Makes `holdings` what they are at `label`, and leaves the old ones in `previous`.
+    pub fn enter(
+        &self,
+        label: Label,
+        [holdings, previous]: [&mut Holdings; 2],
+        changed: &mut impl FnMut(Datum),
+    ) {
+        std::mem::swap(holdings, previous);
+        self.arrive(label, holdings);
+        holdings.beyond(previous, changed);
+        previous.beyond(holdings, changed);
+    }
+
     /// Makes `holdings` what a debugger may rely on when it is stopped at instruction `at`.
     #[inline]
     pub fn before(&self, at: usize, holdings: &mut Holdings, changed: &mut impl FnMut(Datum)) {
-        let inst = &self.function.stream[at];
-        let (Op::Label, Detail::Label(label)) = (inst.op, inst.detail) else {
-            return holdings.overwrite(self.steps[at].clobbers, changed);
-        };
-        let mut entry = self.entries[label].clone().unwrap_or_default();
-        let first = self.arrivals.partition_point(|arrival| arrival.block.0 < label.0);
-        for arrival in
-            self.arrivals[first..].iter().take_while(|arrival| arrival.block.0 == label.0)
-        {
-            if !entry.held.contains(&(arrival.holder, arrival.datum)) {
-                entry.set(arrival.holder, Some(arrival.datum), &mut |_| {});
-            }
-        }
-        for (these, others) in [(&entry, &*holdings), (&*holdings, &entry)] {
-            these.held.iter().filter(|it| !others.held.contains(it)).for_each(|it| changed(it.1));
-        }
-        *holdings = entry;
+        holdings.overwrite(self.steps[at].clobbers, changed);
     }
 
     #[inline]
@@ -308,7 +341,7 @@ impl<'a> Analysis<'a> {
                 Action::Define(reg, datum) => holdings.set(Holder::Reg(reg), Some(datum), changed),
                 Action::Copy { to, from } => holdings.set(to, holdings.datum_in(from), changed),
                 Action::Spoil(holder) => holdings.set(holder, None, changed),
-                Action::LeaveFrame => holdings.forget(|it| matches!(it, Holder::Slot(_)), changed),
+                Action::LeaveFrame => holdings.slots.drain(..).for_each(|it| changed(it.1)),
             }
         }
     }

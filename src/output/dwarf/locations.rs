@@ -4,6 +4,8 @@
 //! instruction shows, and the [holdings](super::holdings). A variable is looked at again only when
 //! its binding changes, or a datum that it can depend on moves.
 
+use std::ops::Range;
+
 use super::expression::{Located, Locator, piece};
 use super::holdings::{Analysis, Holdings};
 use crate::ir::{
@@ -12,7 +14,7 @@ use crate::ir::{
 use crate::llvm::debug::{Expression, FunctionInfo, Graph};
 use crate::machine::tracking::{Computation, Datum, Tracking};
 use crate::machine::{Cond, Function, Marks, Op};
-use crate::table::{Id, Pool, Run, Table};
+use crate::table::{Groups, Id, Pool, Run, Table};
 
 /// Steps of the cursor for each instruction and binding. Past that, the rest of the function has no locations.
 const BUDGET: usize = 256;
@@ -28,10 +30,16 @@ pub struct Stay {
 }
 
 /// The stays of each variable or piece, in order.
-#[derive(Default)]
 pub struct Stays {
-    pub all: Vec<(DebugVariable, Stay)>,
+    pub all: Groups<DebugVariable, Stay>,
     pub bytes: Pool<u8>,
+}
+
+/// The stays in the order in which they start.
+#[derive(Default)]
+struct Found {
+    all: Vec<(DebugVariable, Stay)>,
+    bytes: Pool<u8>,
 }
 
 struct Walker<'a> {
@@ -42,9 +50,6 @@ struct Walker<'a> {
     expressions: Vec<Expression<'a>>,
     cursor: BindingCursor,
     holdings: Holdings,
-    /// Sorted, with each datum's first place in it.
-    dependants: Vec<(Datum, DebugVariable)>,
-    first_dependants: Vec<u32>,
     /// Each variable's last place in `stays`, while it lasts.
     open: Table<DebugVariable, Option<usize>>,
     stale: Stale,
@@ -54,7 +59,7 @@ struct Walker<'a> {
     is_lost: bool,
     /// The slots are not where their offsets say.
     is_frameless: bool,
-    stays: Stays,
+    stays: Found,
 }
 
 /// The variables to look at again.
@@ -65,6 +70,12 @@ struct Stale {
 }
 
 impl Stale {
+    /// What to call for each datum that moves.
+    #[inline]
+    fn dependants_of(&mut self, dependants: &Groups<Datum, DebugVariable>) -> impl FnMut(Datum) {
+        |datum| dependants[datum].iter().for_each(|&variable| self.add(variable))
+    }
+
     #[inline]
     fn add(&mut self, variable: DebugVariable) {
         if !std::mem::replace(&mut self.is_listed[variable], true) {
@@ -91,22 +102,19 @@ pub fn find_stays<'a>(
             .collect(),
         cursor: BindingCursor::default(),
         holdings: Holdings::default(),
-        dependants: Vec::new(),
-        first_dependants: Vec::new(),
         open: Table::default(),
         stale: Stale::default(),
         ambiguous: Vec::new(),
         is_lost: false,
         is_frameless: false,
-        stays: Stays::default(),
+        stays: Found::default(),
     };
     walker.add_slot_variables(places);
     if !debug.bindings.is_empty() {
         walker.prepare();
         walker.walk(places);
     }
-    walker.stays.all.sort_by_key(|stay| stay.0);
-    walker.stays
+    Stays { all: Groups::new(debug.variables.len(), &walker.stays.all), bytes: walker.stays.bytes }
 }
 
 impl Walker<'_> {
@@ -135,8 +143,10 @@ impl Walker<'_> {
         }
     }
 
-    fn prepare(&mut self) {
-        let Self { debug, tracking, dependants, .. } = self;
+    /// The variables that each datum is bound to anywhere.
+    fn dependants(&self) -> Groups<Datum, DebugVariable> {
+        let (debug, tracking) = (self.debug, self.tracking);
+        let mut dependants = Vec::with_capacity(debug.bindings.len());
         for (binding, description) in debug.bindings.iter().zip(tracking.descriptions.iter()) {
             for computation in
                 description.words.iter().flat_map(|&word| &tracking.computations[word])
@@ -146,12 +156,13 @@ impl Walker<'_> {
                 }
             }
         }
-        dependants.sort_unstable();
+        dependants.sort_unstable_by_key(|it| u64::from(it.0.0) << 32 | u64::from(it.1.0));
         dependants.dedup();
-        for (at, &(datum, _)) in dependants.iter().enumerate() {
-            self.first_dependants.resize(datum.index() + 1, at as u32);
-        }
-        self.first_dependants.resize(tracking.data_count as usize + 1, dependants.len() as u32);
+        Groups::new(tracking.data_count as usize, &dependants)
+    }
+
+    fn prepare(&mut self) {
+        let debug = self.debug;
         self.cursor.reset(debug);
         self.open.reset(debug.variables.len(), None);
         self.stale.is_listed.reset(debug.variables.len(), false);
@@ -160,7 +171,8 @@ impl Walker<'_> {
     /// The position that each instruction shows, as the line table has it: one with none goes with
     /// the one before it, but at the start of a block with the one after.
     fn shown_locs(&self) -> Vec<SourceLoc> {
-        let (mut locs, mut last, mut first_unknown) = (Vec::new(), SourceLoc::NONE, 0);
+        let mut locs = Vec::with_capacity(self.function.stream.len());
+        let (mut last, mut first_unknown) = (SourceLoc::NONE, 0);
         for (at, inst) in self.function.stream.iter().enumerate() {
             let is_located = self.tracking.untagged(inst.loc) != SourceLoc::NONE
                 && !inst.marks.has(Marks::BUILDS_FRAME);
@@ -191,11 +203,14 @@ impl Walker<'_> {
         frameless.sort_unstable();
         let (mut missing_steps, step_count) =
             (function.frame_steps.len(), function.frame_steps.len());
+        let (dependants, mut previous) = (self.dependants(), Holdings::default());
         for (at, (inst, loc)) in function.stream.iter().zip(self.shown_locs()).enumerate() {
-            self.step(|holdings, changed| {
-                analysis.before(at, holdings, &mut |datum| changed(datum))
-            });
             if let (Op::Label, crate::machine::Detail::Label(label)) = (inst.op, inst.detail) {
+                analysis.enter(
+                    label,
+                    [&mut self.holdings, &mut previous],
+                    &mut self.stale.dependants_of(&dependants),
+                );
                 if label.index() < function.blocks.len() {
                     let is_bare = at == 0
                         || frameless.binary_search_by_key(&label.0, |block| block.0).is_ok();
@@ -203,8 +218,11 @@ impl Walker<'_> {
                 }
                 continue;
             }
+            analysis.before(at, &mut self.holdings, &mut self.stale.dependants_of(&dependants));
             others.clear();
-            add_merged(&merged, loc, &mut others);
+            if !merged.is_empty() {
+                add_merged(&merged, loc, &mut others);
+            }
             // What is predicated is reached on the path that skips it too.
             match inst.cond == Cond::Always || inst.op == Op::B {
                 true => unconditional = loc,
@@ -215,9 +233,7 @@ impl Walker<'_> {
                 || self.cursor.distance > budget;
             self.enter(loc, &others, is_lost, missing_steps > 0);
             self.refresh(places[at]);
-            self.step(|holdings, changed| {
-                analysis.after(at, holdings, &mut |datum| changed(datum))
-            });
+            analysis.after(at, &mut self.holdings, &mut self.stale.dependants_of(&dependants));
             if inst.marks.has(Marks::BUILDS_FRAME) {
                 missing_steps = missing_steps.saturating_sub(1);
             } else if inst.marks.has(Marks::UNDOES_FRAME) && inst.cond == Cond::Always {
@@ -227,16 +243,6 @@ impl Walker<'_> {
         for &at in self.open.iter().flatten() {
             self.stays.all[at].1.end = places[places.len() - 1];
         }
-    }
-
-    #[inline]
-    fn step(&mut self, apply: impl FnOnce(&mut Holdings, &mut dyn FnMut(Datum))) {
-        let Self { holdings, dependants, first_dependants: firsts, stale, .. } = self;
-        apply(holdings, &mut |datum| {
-            let own =
-                &dependants[firsts[datum.index()] as usize..firsts[datum.index() + 1] as usize];
-            own.iter().for_each(|dependant| stale.add(dependant.1));
-        });
     }
 
     fn binding_at(&self, loc: SourceLoc) -> Binding {
@@ -282,7 +288,7 @@ impl Walker<'_> {
             let start = self.stays.bytes.len();
             let bytes = self.locate(variable).map(|()| self.stays.bytes.since(start));
             if let Some(at) = self.open[variable] {
-                let Stays { all, bytes: pool } = &mut self.stays;
+                let Found { all, bytes: pool } = &mut self.stays;
                 if bytes.is_some_and(|bytes| pool[bytes] == pool[all[at].1.bytes]) {
                     pool.truncate(start);
                     continue;
@@ -350,7 +356,17 @@ pub fn join_pieces(
     bytes: &mut Pool<u8>,
     out: &mut Vec<Stay>,
 ) {
-    let mut borders: Vec<(u32, bool, usize)> = Vec::new();
+    // Most variables are whole, and then their stays are in order and apart.
+    if pieces.iter().all(|it| it.0.is_none()) && pieces.is_sorted_by(|a, b| a.1.end <= b.1.start) {
+        let first = out.len();
+        for (_, stay) in pieces.iter().filter(|it| it.1.start < it.1.end) {
+            let mark = bytes.len();
+            bytes.extend_from_slice(&from[stay.bytes]);
+            add_stay(stay.start..stay.end, mark, bytes, (out, first));
+        }
+        return;
+    }
+    let mut borders: Vec<(u32, bool, usize)> = Vec::with_capacity(2 * pieces.len());
     for (at, (_, stay)) in pieces.iter().enumerate().filter(|(_, it)| it.1.start < it.1.end) {
         borders.extend([(stay.start, true, at), (stay.end, false, at)]);
     }
@@ -380,14 +396,24 @@ pub fn join_pieces(
         if bytes.len() > mark && covered < size {
             piece(size - covered, bytes);
         }
-        let own = bytes.since(mark);
-        match out[first..].last_mut() {
-            _ if own.is_empty() => {}
-            Some(last) if last.end == start && bytes[last.bytes] == bytes[own] => {
-                last.end = end;
-                bytes.truncate(mark);
-            }
-            _ => out.push(Stay { start, end, bytes: own }),
+        add_stay(start..end, mark, bytes, (out, first));
+    }
+}
+
+/// Adds the description that starts at `mark` to the list that starts at `first`, or extends an equal one.
+fn add_stay(
+    Range { start, end }: Range<u32>,
+    mark: usize,
+    bytes: &mut Pool<u8>,
+    (out, first): (&mut Vec<Stay>, usize),
+) {
+    let own = bytes.since(mark);
+    match out[first..].last_mut() {
+        _ if own.is_empty() => {}
+        Some(last) if last.end == start && bytes[last.bytes] == bytes[own] => {
+            last.end = end;
+            bytes.truncate(mark);
         }
+        _ => out.push(Stay { start, end, bytes: own }),
     }
 }

@@ -213,7 +213,8 @@ impl Tracer {
         out: &mut Traces,
     ) {
         // They are numbered as they are met, so that the order does not depend on the ids of nodes.
-        let mut numbers = HashMap::default();
+        let mut numbers =
+            HashMap::with_capacity_and_hasher(debug.variables.len(), Default::default());
         let mut variables: Vec<_> = debug
             .variables
             .ids()
@@ -238,18 +239,16 @@ impl Tracer {
             };
             pieces.clear();
             for &(_, id, ..) in group {
-                let first = stays.all.partition_point(|stay| stay.0 < id);
-                let own = stays.all[first..].iter().take_while(|stay| stay.0 == id);
-                pieces.extend(
-                    own.filter(|stay| is_in_scope(&stay.1))
-                        .map(|stay| (debug.variables[id].piece, stay.1)),
-                );
+                let own = stays.all[id].iter().filter(|stay| is_in_scope(stay));
+                pieces.extend(own.map(|&stay| (debug.variables[id].piece, stay)));
             }
             let first = out.stays.len();
             let types =
                 std::iter::successors(variable.node(Field::Type), |ty| ty.node(Field::Type));
+            // Only pieces are filled up to the size.
+            let has_pieces = pieces.iter().any(|it| it.0.is_some());
             let bits = types
-                .take(super::unit::LONGEST_CHAIN)
+                .take(if has_pieces { super::unit::LONGEST_CHAIN } else { 0 })
                 .find_map(|ty| ty.constant(Field::Size).filter(|&it| it > 0));
             locations::join_pieces(
                 (bits.unwrap_or(0) / 8) as u32,
