@@ -68,7 +68,7 @@ pub fn run(name: &str, text: &str, machine: Machine) -> Result<[usize; 2]> {
     let mut directives = wast::parser::parse::<Wast>(&buffer)?.directives.into_iter().peekable();
 
     // A process has addresses for few large guarded memories.
-    let needs_room = ["memory_grow", "call", "call_indirect"]
+    let needs_room = ["memory_grow", "call", "call_indirect", "local_tee"]
         .iter()
         .any(|file| name.ends_with(&format!("/{file}")));
     let mut script = Script::new(machine, if needs_room { 64 << 20 } else { 1 << 20 })?;
