@@ -102,7 +102,7 @@ impl<K: Id, V> Index<K> for Table<K, V> {
     type Output = V;
 
     #[inline(always)]
-    #[track_caller]
+    #[cfg_attr(debug_assertions, track_caller)]
     fn index(&self, id: K) -> &V {
         &self.0[id.index()]
     }
@@ -110,7 +110,7 @@ impl<K: Id, V> Index<K> for Table<K, V> {
 
 impl<K: Id, V> IndexMut<K> for Table<K, V> {
     #[inline(always)]
-    #[track_caller]
+    #[cfg_attr(debug_assertions, track_caller)]
     fn index_mut(&mut self, id: K) -> &mut V {
         &mut self.0[id.index()]
     }
@@ -230,7 +230,7 @@ impl<T> Index<Run<T>> for Pool<T> {
     type Output = [T];
 
     #[inline(always)]
-    #[track_caller]
+    #[cfg_attr(debug_assertions, track_caller)]
     fn index(&self, run: Run<T>) -> &[T] {
         &self.0[run.range()]
     }
@@ -238,7 +238,7 @@ impl<T> Index<Run<T>> for Pool<T> {
 
 impl<T> IndexMut<Run<T>> for Pool<T> {
     #[inline(always)]
-    #[track_caller]
+    #[cfg_attr(debug_assertions, track_caller)]
     fn index_mut(&mut self, run: Run<T>) -> &mut [T] {
         &mut self.0[run.range()]
     }
@@ -248,7 +248,7 @@ impl<T> Index<usize> for Pool<T> {
     type Output = T;
 
     #[inline(always)]
-    #[track_caller]
+    #[cfg_attr(debug_assertions, track_caller)]
     fn index(&self, at: usize) -> &T {
         &self.0[at]
     }
@@ -256,7 +256,7 @@ impl<T> Index<usize> for Pool<T> {
 
 impl<T> IndexMut<usize> for Pool<T> {
     #[inline(always)]
-    #[track_caller]
+    #[cfg_attr(debug_assertions, track_caller)]
     fn index_mut(&mut self, at: usize) -> &mut T {
         &mut self.0[at]
     }

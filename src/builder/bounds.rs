@@ -6,8 +6,6 @@ use crate::error::{Error, Result};
 use crate::ir::{self, Align, BinaryOp, Inst, IntCond};
 
 const I32: ir::Type = ir::Type::I32;
-/// That of a region's size. It is none of those that users can name.
-const SIZE_CLASS: ir::AliasClass = ir::AliasClass::of_builder(u8::MAX as u32 + 1);
 
 /// The region that [`Builder::check_bounds`] keeps accesses within. It is smaller than 2 GiB.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -102,14 +100,15 @@ impl Builder<'_> {
             Some(offset) => {
                 let (address, access) = (self.pinned_value()?, ir::Access::plain(Align::WORD));
                 let limit = self.push(Inst::Load { access, address, offset }, I32)?;
-                self.function.set_alias_class(limit, SIZE_CLASS);
-                let size_value = self.word(size);
+                self.function.set_alias_class(limit, ir::AliasClass::REGION_SIZE);
+                // The offset of the last byte, so that a single one is compared with the size itself.
+                let last = self.word(size - 1);
                 if size > bounds.least {
-                    let test = Inst::Compare { cond: IntCond::Ult, a: limit, b: size_value };
+                    let test = Inst::Compare { cond: IntCond::Ule, a: limit, b: last };
                     let is_too_small = self.push(test, ir::Type::I1)?;
                     self.push_trap(code, Some(is_too_small))?;
                 }
-                (IntCond::Ugt, self.push(Inst::binary(BinaryOp::Sub, limit, size_value), I32)?)
+                (IntCond::Uge, self.push(Inst::binary(BinaryOp::Sub, limit, last), I32)?)
             }
         };
         let compare = self.push(Inst::Compare { cond, a: index, b: limit }, ir::Type::I1)?;

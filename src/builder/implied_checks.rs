@@ -101,7 +101,7 @@ impl Checks {
             let suffices = |excess: i64| excess + i64::from(check.size) <= i64::from(bounds.guard);
             let (excess, witness) = prover.by_facts(check.index, check.place(), n);
             let is_implied = suffices(excess)
-                || suffices(prover.bound(check.index, check.place(), n, DEPTH).excess);
+                || suffices(prover.by_arithmetic(check.index, check.place(), n, DEPTH - 1).excess);
             if suffices(excess) {
                 self.facts[n].origin = self.facts[witness].origin;
             }
@@ -162,7 +162,7 @@ impl Checks {
         }
         let Inst::Compare { b: limit, .. } = function[earlier.compare] else { return false };
         match function[limit] {
-            Inst::Binary { b: subtracted, .. } => function[subtracted] = Inst::Const(size.into()),
+            Inst::Binary { b: last, .. } => function[last] = Inst::Const((size - 1).into()),
             _ => function[limit] = Inst::Const((bounds.least - size).into()),
         }
         self.list[at].size = size;
@@ -246,6 +246,7 @@ impl Prover<'_> {
         let of = |operand| self.bound(operand, place, n, depth);
         let most = |operand| u64::from(of(operand).most);
         match function[value] {
+            Inst::Const(bits) => self.at_most(bits),
             Inst::Binary { op: BinaryOp::Add, a, b, .. } => self.sum(of(a), of(b)),
             // Neither is greater than the sum.
             Inst::Binary { op: BinaryOp::Or | BinaryOp::Xor, a, b, .. } => self.sum(of(a), of(b)),

@@ -68,7 +68,10 @@ pub fn linearize(context: &mut Context, function: &mut Function) {
         }
     }
     function.stream = stream;
-    let trapping = function.attributes.trapping;
+    let (trapping, target) = (function.attributes.trapping, function.attributes.target);
+    if function.needs.traps && function.attributes.optimizes() && !target.is_thumb() {
+        super::trap_chains::chain_traps(function);
+    }
     if function.needs.traps || trapping.stack_limit.is_some() || trapping.lists_frames {
         super::traps::expand(&mut context.traps, function);
     }

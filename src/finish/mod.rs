@@ -25,6 +25,7 @@ mod shrink_wrap;
 mod tail_merge;
 mod thumb1_frame;
 mod thumb1_stream;
+mod trap_chains;
 mod traps;
 mod window;
 

@@ -5,7 +5,7 @@
 
 use super::Context;
 use super::liveness::{FLAGS, UseDef};
-use crate::machine::{Block, Cond, Detail, Function, Inst, Marks, Op, PReg, Reg, Taken};
+use crate::machine::{Block, Cond, Detail, Function, Inst, Marks, Op, PReg, Reg, RegSet, Taken};
 use crate::table::{Run, Table};
 
 /// `r8`-`r12` and `lr`.
@@ -17,8 +17,15 @@ type Number = u64;
 #[derive(Clone, Copy, PartialEq)]
 struct Comparison {
     op: Op,
+    /// Those of a `vcmp` are the sets of its registers.
     operands: [Number; 3],
     detail: Detail,
+}
+
+impl Comparison {
+    fn reads_any(&self, vfp: u64) -> bool {
+        self.operands.iter().any(|operand| operand & vfp != 0)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -33,6 +40,8 @@ pub struct Scratch {
     inherited: Table<Block, u32>,
     states: Vec<Known>,
     last_number: Number,
+    /// What the next `vmrs` moves to the flags.
+    float_test: Option<Comparison>,
 }
 
 pub fn remove_redundancy(context: &mut Context, function: &mut Function) {
@@ -128,6 +137,15 @@ impl Scratch {
                 let comparison = Comparison { op: inst.op, operands, detail };
                 return known.flags.replace(comparison) != Some(comparison);
             }
+            (Op::Vcmp, detail) if is_plain => {
+                let operands = [1, 2, 3].map(|at| inst.regs[at].units().vfp);
+                self.float_test = Some(Comparison { op: Op::Vcmp, operands, detail });
+                return known.flags != self.float_test;
+            }
+            (Op::VmrsFlags, _) if is_plain => {
+                let test = self.float_test.take();
+                return std::mem::replace(&mut known.flags, test) != test || test.is_none();
+            }
             (Op::Mov, Detail::None) if inst.regs[2] != Reg::PC => Some(known.number(inst.regs[2])),
             (Op::Mov, Detail::Imm(imm)) => Some(imm.value().into()),
             (Op::Mvn, Detail::Imm(imm)) => Some((!imm.value()).into()),
@@ -142,7 +160,12 @@ impl Scratch {
         if let (Some(value), Some(to), true) = (value, inst.regs[0].as_physical(), is_plain) {
             return std::mem::replace(&mut known.regs[to.number() as usize], value) != value;
         }
-        let mut written = UseDef::of(inst, function).writes.core;
+        let RegSet { core: mut written, vfp } = UseDef::of(inst, function).writes;
+        if vfp != 0 || inst.op == Op::Vmsr {
+            for test in [&mut known.flags, &mut self.float_test] {
+                test.take_if(|it| it.op == Op::Vcmp && (it.reads_any(vfp) || inst.op == Op::Vmsr));
+            }
+        }
         if written & FLAGS.core != 0 {
             known.flags = None;
         }

@@ -25,6 +25,10 @@ impl AliasClass {
     /// That of an access that may touch anything.
     pub const ANY: Self = Self(0);
 
+    /// That of the size of a built function's checked region, which can be read anywhere in the
+    /// function. It is none of those that users can name.
+    pub const REGION_SIZE: Self = Self::of_builder(u8::MAX as u32 + 1);
+
     pub const fn root(tree: AliasTree) -> Self {
         Self(tree as u64)
     }

@@ -99,14 +99,16 @@ impl Addresses<'_, '_> {
             |kind, amount| takes_any_shift || is_thumb && kind == ShiftKind::Lsl && amount <= 3;
         let mut has_idle_shift = false;
         for (base, index) in [(a, Word::low(b)), (b, Word::low(a))] {
-            if let Some((of, amount)) = self.as_negation(index) {
+            let (at, node) = self.origin(index);
+            if matches!(node, Node::Shift(..) | Node::Binary(BinaryOp::Sub, ..))
+                && let Some((of, amount)) = self.as_negation(index)
+            {
                 let shift = Shift::new(ShiftKind::Lsl, amount)?;
                 let is_direct = !is_thumb
                     && (amount == 0 || takes_any_shift)
                     && !matches!(self.origin(of).1, Node::Shift(..));
                 return is_direct.then(|| inst(self.reg(base), self.reg(of), shift, true));
             }
-            let (at, node) = self.origin(index);
             match node {
                 Node::Shift(kind, of, amount) if self.may_repeat_shift(at) => {
                     if takes(kind, amount.into()) {

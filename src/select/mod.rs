@@ -56,7 +56,6 @@ use crate::select::calls::Calls;
 use crate::select::divide::Divisions;
 use crate::select::switch::Switches;
 use crate::table::Run;
-use crate::target::Features;
 
 /// The buffers that selection reuses from one function to the next.
 #[derive(Default)]
@@ -100,8 +99,8 @@ pub fn select(
     selector.function();
     if selector.target.is_thumb1() {
         narrow::narrow(&mut selector.core, &mut selector.families.narrow);
-    } else if selector.has(Features::RESERVE_R9) {
-        read_pinned_directly(selector.core.out);
+    } else {
+        selector.read_pinned_directly();
     }
     if let Some(debug) = source.debug.as_ref().filter(|_| cfg!(feature = "dwarf")) {
         describe::describe(&mut selector.core, selector.families.calls.parameters(), debug);

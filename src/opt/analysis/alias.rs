@@ -475,6 +475,7 @@ impl AliasQuery<'_> {
     /// Whether a load of `location` cannot fault, wherever in the function it is.
     pub fn is_dereferenceable(&self, location: &Location, align: Align) -> bool {
         let (size, known) = match (location.object, location.base) {
+            _ if location.class == AliasClass::REGION_SIZE => return true,
             (Object::Slot(slot), Value::NONE) => {
                 (self.function.slots[slot].size, self.function.slots[slot].align)
             }

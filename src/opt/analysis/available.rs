@@ -28,6 +28,8 @@ pub struct Record {
     pub contents: Value,
     moment: Moment,
     earlier: u32,
+    /// The first access that showed these contents. It dominates more than those that repeat it.
+    origin: u32,
 }
 
 #[derive(Default)]
@@ -66,9 +68,11 @@ impl AvailableLoads {
 
     #[inline]
     pub fn remember(&mut self, location: Location, contents: Value, moment: Moment) {
-        let bucket = self.bucket(&location);
-        let earlier = std::mem::replace(&mut self.latest[bucket], self.records.len() as u32);
-        self.records.push(Record { location, contents, moment, earlier });
+        let (bucket, at) = (self.bucket(&location), self.records.len() as u32);
+        let earlier = std::mem::replace(&mut self.latest[bucket], at);
+        let repeated = self.records.get(earlier as usize).filter(|it| it.contents == contents);
+        let origin = repeated.map_or(at, |record| record.origin);
+        self.records.push(Record { location, contents, moment, earlier, origin });
     }
 
     /// An access that starts where `location` does and covers it, and whose contents are there `now`.
@@ -88,7 +92,8 @@ impl AvailableLoads {
         };
         let latest = record(self.latest[self.bucket(location)]);
         let chain = std::iter::successors(latest, |later| record(later.earlier));
-        let candidate = *chain.take(MAX_CANDIDATES).find(is_candidate)?;
+        let origin = || record(latest?.origin).filter(is_candidate);
+        let candidate = *chain.take(MAX_CANDIDATES).find(is_candidate).or_else(origin)?;
         let holds = query.is_constant(location.object)
             || self.is_unchanged((aliases, query), cfg, location, candidate.moment, now);
         holds.then_some(candidate)

@@ -235,7 +235,7 @@ impl Scratch {
                         unexplained -= 1;
                         let is_sure = cfg.dominates(block, shape.latch);
                         self.note_access(
-                            function,
+                            (function, uses),
                             counter,
                             value,
                             (address, offset),
@@ -250,7 +250,7 @@ impl Scratch {
                         unexplained -= 1;
                         let (place, is_sure) =
                             ((function.lists[args][0], 0), cfg.dominates(block, shape.latch));
-                        self.note_access(function, counter, value, place, share, is_sure);
+                        self.note_access((function, uses), counter, value, place, share, is_sure);
                     }
                     _ => {}
                 }
@@ -261,7 +261,7 @@ impl Scratch {
 
     fn note_access(
         &mut self,
-        function: &Function,
+        (function, uses): (&Function, &Uses),
         counter: Counter,
         access: Value,
         (address, offset): (Value, i32),
@@ -302,7 +302,7 @@ impl Scratch {
         stream.can_write_back |=
             is_sure && from_first == 0 && !ty.is_float() && step.unsigned_abs() < 256;
         if std::mem::replace(&mut stream.last_address, address) != address {
-            stream.cost += share * address_cost(function, counter, address, offset, ty);
+            stream.cost += share * address_cost(function, uses, counter, address, offset, ty);
         }
         self.accesses.push((access, at, from_first));
     }
@@ -401,6 +401,7 @@ fn combine(op: BinaryOp, flags: Flags, a: Linear, b: Linear) -> Option<Linear> {
 /// About how many instructions an access needs for its address.
 fn address_cost(
     function: &Function,
+    uses: &Uses,
     counter: Counter,
     address: Value,
     offset: i32,
@@ -412,6 +413,10 @@ fn address_cost(
     };
     if is_counter(address) || is_counter(a) && function[b].is_constant() {
         return 0.0;
+    }
+    if function[a] == Inst::Pinned && uses.count(b) > 1 {
+        // An index into a sandbox is still needed for its check.
+        return f32::from(!takes_index(function, ty, false) || offset != 0);
     }
     let (index, is_scaled) = match function[b] {
         Inst::Binary { op: BinaryOp::Shl, a, .. } => (a, true),

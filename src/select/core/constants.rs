@@ -21,7 +21,6 @@ enum Key {
     Double(u64),
     Vector([u64; 2], bool),
     Slot(Slot, i32),
-    Pinned,
     Symbol(ir::SymbolId, i32, Access),
 }
 
@@ -109,9 +108,7 @@ impl Core<'_> {
         match self.source[value] {
             ir::Inst::SlotAddress { slot, offset } => self.slot_address(slot, offset),
             ir::Inst::Address { symbol, offset } => self.symbol_address(symbol, offset),
-            ir::Inst::Pinned => {
-                self.shared(Key::Pinned, Class::Core, |_| super::pinned::copy_of_pinned())
-            }
+            ir::Inst::Pinned => self.pinned_variable(),
             ir::Inst::BlockAddress(label) => {
                 let remat = self.load_reference(Op::LoadAddress, Reference::Block(label));
                 self.out.new_remat_var(Class::Core, remat).into()

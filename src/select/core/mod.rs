@@ -17,7 +17,7 @@ mod words;
 pub use blocks::var;
 pub use emit::*;
 pub use patterns::{as_steps, one_step};
-pub use pinned::{copy_of_pinned, read_pinned_directly};
+pub use pinned::copy_of_pinned;
 pub use scopes::Scopes;
 pub use sites::at_label;
 pub use use_counts::{NO_INPUT, Notes};
@@ -25,7 +25,7 @@ pub use words::{Field, Node, Word, shift_kind};
 
 use crate::error::{Error, Result};
 use crate::ir::{self, Align, Extension, Goal, Slot, SourceLoc, Value};
-use crate::machine::{self, Block, Inst, Operand, SlotData, SlotKind};
+use crate::machine::{self, Block, Inst, Operand, Reg, SlotData, SlotKind};
 use crate::target::{Features, Target};
 
 /// What the core reuses from one function to the next.
@@ -60,6 +60,8 @@ pub struct Core<'a> {
     /// Where in `code` the open chunk starts.
     pub chunk_start: usize,
     pub loc: SourceLoc,
+    /// The variable that stands for the pinned register, once that is read.
+    pinned: Option<Reg>,
     error: Option<Error>,
 }
 
@@ -123,6 +125,7 @@ impl<'a> Core<'a> {
             earlier: &[],
             chunk_start: 0,
             loc: SourceLoc::NONE,
+            pinned: None,
             error: None,
         }
     }

@@ -321,9 +321,8 @@ impl Core<'_> {
     #[inline]
     pub fn node(&self, word: Word) -> Node {
         match self.source[word.value()] {
-            Inst::Load { .. } | Inst::Call { .. } | Inst::Param(_) | Inst::SlotAddress { .. } => {
-                Node::Opaque
-            }
+            Inst::Load { .. } | Inst::Call { .. } | Inst::Param(_) => Node::Opaque,
+            Inst::SlotAddress { .. } | Inst::Pinned => Node::Opaque,
             Inst::Phi(incoming) if incoming.len() > 1 => Node::Opaque,
             _ => self.simplify(word, self.plain_node(word)),
         }

@@ -2,6 +2,7 @@
 
 use wasmparser::{BlockType, BrTable, Operator};
 
+use super::locals::Time;
 use super::{Item, Translator};
 use crate::error::Result;
 use crate::wasm::abi::Trap;
@@ -25,6 +26,8 @@ struct Frame<'a> {
     last_source: Option<Block>,
     /// [`Stacks::writes`] when it was opened.
     writes_before: u64,
+    /// The first block that some path to its end, or to its `else`, does not pass.
+    parted: Option<Time>,
 }
 
 #[derive(Clone, Copy)]
@@ -77,8 +80,7 @@ impl<'a> Translator<'a, '_> {
             Operator::BrIf { relative_depth } => {
                 let condition = self.pop_condition();
                 let (taken, next) = (self.edge_to(relative_depth), self.b.block());
-                self.b.branch(condition, taken, next);
-                self.b.enter(next);
+                self.branch(condition, [taken, next], next);
             }
             Operator::BrTable { ref targets } => self.switch(targets)?,
             Operator::Return => self.return_results(),
@@ -134,6 +136,7 @@ impl<'a> Translator<'a, '_> {
             edges: 0,
             last_source: None,
             writes_before: self.scratch.control.writes,
+            parted: None,
         });
         self.frame(0)
     }
@@ -153,13 +156,25 @@ impl<'a> Translator<'a, '_> {
 
     fn open_if(&mut self, ty: BlockType) {
         let (condition, then, otherwise) = (self.pop_condition(), self.b.block(), self.b.block());
+        let parted = self.scratch.locals.next_block();
         let frame = self.open(self.block_type(ty));
-        frame.otherwise = Some(otherwise);
+        (frame.otherwise, frame.parted) = (Some(otherwise), Some(parted));
         let params = frame.height..;
         self.work += self.scratch.stack[params.clone()].len() as u64;
         self.scratch.control.saved.extend(&self.scratch.stack[params]);
-        self.b.branch(condition, then, otherwise);
-        self.b.enter(then);
+        self.branch(condition, [then, otherwise], then);
+    }
+
+    /// Goes on in `next`, which is one of the two.
+    fn branch(&mut self, condition: Value, [yes, no]: [Block; 2], next: Block) {
+        self.scratch.locals.leave_block(&mut self.b);
+        self.b.branch(condition, yes, no);
+        self.enter(next);
+    }
+
+    fn enter(&mut self, block: Block) {
+        self.b.enter(block);
+        self.scratch.locals.enter_block();
     }
 
     fn start_else(&mut self) {
@@ -168,10 +183,12 @@ impl<'a> Translator<'a, '_> {
         }
         let frame = self.frame(0);
         let (otherwise, height, count) = (frame.otherwise.take(), frame.height, frame.params.len());
+        let parted = frame.parted.unwrap_or_default();
+        self.scratch.locals.forget_since(parted);
         let saved = &mut self.scratch.control.saved;
         self.scratch.stack.truncate(height);
         self.scratch.stack.extend(saved.drain(saved.len() - count..));
-        self.b.enter(otherwise.expect("an `else` follows an `if`"));
+        self.enter(otherwise.expect("an `else` follows an `if`"));
     }
 
     fn close(&mut self) {
@@ -210,7 +227,11 @@ impl<'a> Translator<'a, '_> {
 
     fn enter_label(&mut self, frame: &Frame<'a>) {
         let Label { block, first_phi } = frame.label.expect("something branches to it");
-        self.b.enter(block);
+        self.enter(block);
+        match frame.parted {
+            Some(time) if !frame.is_loop => self.scratch.locals.forget_since(time),
+            _ => self.scratch.locals.forget_all(),
+        }
         self.scratch.stack.truncate(frame.height);
         for at in first_phi..first_phi + frame.label_types().len() {
             self.push(self.scratch.control.phis[at]);
@@ -221,6 +242,7 @@ impl<'a> Translator<'a, '_> {
     fn edge_to(&mut self, depth: u32) -> Block {
         let (source, mut frame) = (self.b.current_block(), *self.frame(depth));
         let types = frame.label_types();
+        frame.parted.get_or_insert(self.scratch.locals.next_block());
         let label = *frame.label.get_or_insert_with(|| {
             let (block, phis) = (self.b.block(), &mut self.scratch.control.phis);
             let first_phi = phis.len();
@@ -241,6 +263,7 @@ impl<'a> Translator<'a, '_> {
 
     fn jump_to(&mut self, depth: u32) {
         let target = self.edge_to(depth);
+        self.scratch.locals.leave_block(&mut self.b);
         self.b.jump(target);
     }
 
@@ -253,6 +276,7 @@ impl<'a> Translator<'a, '_> {
                 self.scratch.control.cases.push((key, target));
             }
         }
+        self.scratch.locals.leave_block(&mut self.b);
         self.b.switch(index, &self.scratch.control.cases, default);
         Ok(())
     }

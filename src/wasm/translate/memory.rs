@@ -12,31 +12,32 @@ use crate::{Binary, Capability, Cast, Type, Value};
 impl Translator<'_, '_> {
     #[inline]
     pub(super) fn memory(&mut self, operator: &Operator<'_>) -> bool {
-        use Cast::{SignExtend, ZeroExtend};
+        use Cast::{SignExtend, Truncate, ZeroExtend};
         use Operator::*;
         let [i8, i16, i32, i64] = [Type::I8, Type::I16, Type::I32, Type::I64];
         match operator {
             I32Load { memarg } => self.load_whole(memarg, i32),
             I64Load { memarg } => self.load_whole(memarg, i64),
-            F32Load { memarg } => self.load_whole(memarg, Type::F32),
+            // At any address, a float comes by way of a core register, whose loads can be indexed.
+            F32Load { memarg } => self.load_as(memarg, i32, Cast::Bits, Type::F32),
             F64Load { memarg } => self.load_whole(memarg, Type::F64),
-            I32Load8S { memarg } => self.load_narrow(memarg, i8, SignExtend, i32),
-            I32Load8U { memarg } => self.load_narrow(memarg, i8, ZeroExtend, i32),
-            I32Load16S { memarg } => self.load_narrow(memarg, i16, SignExtend, i32),
-            I32Load16U { memarg } => self.load_narrow(memarg, i16, ZeroExtend, i32),
-            I64Load8S { memarg } => self.load_narrow(memarg, i8, SignExtend, i64),
-            I64Load8U { memarg } => self.load_narrow(memarg, i8, ZeroExtend, i64),
-            I64Load16S { memarg } => self.load_narrow(memarg, i16, SignExtend, i64),
-            I64Load16U { memarg } => self.load_narrow(memarg, i16, ZeroExtend, i64),
-            I64Load32S { memarg } => self.load_narrow(memarg, i32, SignExtend, i64),
-            I64Load32U { memarg } => self.load_narrow(memarg, i32, ZeroExtend, i64),
+            I32Load8S { memarg } => self.load_as(memarg, i8, SignExtend, i32),
+            I32Load8U { memarg } => self.load_as(memarg, i8, ZeroExtend, i32),
+            I32Load16S { memarg } => self.load_as(memarg, i16, SignExtend, i32),
+            I32Load16U { memarg } => self.load_as(memarg, i16, ZeroExtend, i32),
+            I64Load8S { memarg } => self.load_as(memarg, i8, SignExtend, i64),
+            I64Load8U { memarg } => self.load_as(memarg, i8, ZeroExtend, i64),
+            I64Load16S { memarg } => self.load_as(memarg, i16, SignExtend, i64),
+            I64Load16U { memarg } => self.load_as(memarg, i16, ZeroExtend, i64),
+            I64Load32S { memarg } => self.load_as(memarg, i32, SignExtend, i64),
+            I64Load32U { memarg } => self.load_as(memarg, i32, ZeroExtend, i64),
             I32Store { memarg } => self.store_whole(memarg, i32),
             I64Store { memarg } => self.store_whole(memarg, i64),
-            F32Store { memarg } => self.store_whole(memarg, Type::F32),
+            F32Store { memarg } => self.store_as(memarg, Cast::Bits, i32),
             F64Store { memarg } => self.store_whole(memarg, Type::F64),
-            I32Store8 { memarg } | I64Store8 { memarg } => self.store_narrow(memarg, i8),
-            I32Store16 { memarg } | I64Store16 { memarg } => self.store_narrow(memarg, i16),
-            I64Store32 { memarg } => self.store_narrow(memarg, i32),
+            I32Store8 { memarg } | I64Store8 { memarg } => self.store_as(memarg, Truncate, i8),
+            I32Store16 { memarg } | I64Store16 { memarg } => self.store_as(memarg, Truncate, i16),
+            I64Store32 { memarg } => self.store_as(memarg, Truncate, i32),
             MemorySize { .. } => {
                 let (bytes, memory) =
                     (self.header_word(abi::header::SIZE), self.plan.module.memory_type());
@@ -72,10 +73,33 @@ impl Translator<'_, '_> {
         {
             return (base, index as i32 + memarg.offset as i32);
         }
-        let index = self.plain(item);
         // No memory is as large as what does not fit.
-        self.b.check_bounds(index, end.try_into().unwrap_or(u32::MAX));
-        (self.b.add(base, index), memarg.offset as i32)
+        (self.checked_address(item, end.try_into().unwrap_or(u32::MAX)), memarg.offset as i32)
+    }
+
+    /// The address of an index, for an access that ends `end` bytes past it.
+    #[inline]
+    fn checked_address(&mut self, item: Item, end: u32) -> Value {
+        let (index, base) = (self.plain(item), self.b.pinned());
+        let known = match item.form {
+            Form::Local(local) => self.scratch.locals.holding(local, index).map(|it| (local, it)),
+            _ => None,
+        };
+        let Some((local, contents)) = known else {
+            self.b.check_bounds(index, end);
+            return self.b.add(base, index);
+        };
+        let needs_check = end > contents.checked;
+        if needs_check {
+            self.b.check_bounds(index, end);
+        }
+        let address = *contents.address.get_or_insert_with(|| self.b.add(base, index));
+        if needs_check {
+            // Once an access has succeeded, its index is within the memory, and the guard is beyond.
+            let guard = self.plan.guarded_size.map_or(0, |_| abi::GUARD_SIZE);
+            self.scratch.locals.note_check(local, end.max(guard));
+        }
+        address
     }
 
     #[inline]
@@ -89,9 +113,9 @@ impl Translator<'_, '_> {
         self.push(value);
     }
 
-    fn load_narrow(&mut self, memarg: &MemArg, stored: Type, extension: Cast, ty: Type) {
-        let narrow = self.load(memarg, stored);
-        let value = self.b.cast(extension, narrow, ty);
+    fn load_as(&mut self, memarg: &MemArg, stored: Type, cast: Cast, ty: Type) {
+        let loaded = self.load(memarg, stored);
+        let value = self.b.cast(cast, loaded, ty);
         self.push(value);
     }
 
@@ -124,9 +148,9 @@ impl Translator<'_, '_> {
         self.store(memarg, value, ty);
     }
 
-    fn store_narrow(&mut self, memarg: &MemArg, stored: Type) {
+    fn store_as(&mut self, memarg: &MemArg, cast: Cast, stored: Type) {
         let value = self.pop();
-        let narrow = self.b.cast(Cast::Truncate, value, stored);
-        self.store(memarg, narrow, stored);
+        let value = self.b.cast(cast, value, stored);
+        self.store(memarg, value, stored);
     }
 }

@@ -1,27 +1,27 @@
 //! Turns a function's instructions into builder calls, in one pass, each after it has been validated.
 //!
-//! The operand stack holds the builder's values, locals are its variables, and the results of a
-//! block are phis. Code that cannot be reached is validated and skipped.
+//! The operand stack holds the builder's values, and the results of a block are phis.
+//! Code that cannot be reached is validated and skipped.
 
 mod calls;
 mod control;
 mod instance;
+mod locals;
 mod memory;
 mod numeric;
 mod simd;
+mod visit;
 
 pub use instance::initializer;
 
-use wasmparser::{
-    FuncToValidate, FuncValidatorAllocations, Operator, OperatorsReader, OperatorsReaderAllocations,
-};
+use wasmparser::{FuncToValidate, FuncValidatorAllocations, Operator};
 
 use super::abi::{self, Trap};
 use super::parse::Body;
 use super::plan::Plan;
 use super::types::ValType;
 use crate::error::{Error, Result};
-use crate::{Access, Builder, Cast, Condition, Operand, Type, Value, Variable};
+use crate::{Access, Block, Builder, Cast, Condition, Operand, Type, Value};
 
 /// A few bytes can move a thousand values, or need a phi for each of a thousand locals. So that time
 /// and memory grow only with the input, a function may do that for this many values for each of its
@@ -50,6 +50,8 @@ struct Item {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Form {
     Plain,
+    /// The same, and this local held it when it was pushed.
+    Local(u32),
     /// An integer, sign-extended.
     Constant(i64),
     /// An `i32` that is 0 or 1, as a `BOOL`.
@@ -67,10 +69,8 @@ pub struct Scratch {
     /// How much of [`FREE_WORK`] they have used.
     pub excess_work: u64,
     validator: FuncValidatorAllocations,
-    reader: OperatorsReaderAllocations,
     stack: Vec<Item>,
-    /// Each is made when it is first used.
-    locals: Vec<(ValType, Option<Variable>)>,
+    locals: locals::Locals,
     control: control::Stacks,
     values: Vec<Value>,
 }
@@ -82,9 +82,8 @@ impl Scratch {
             needs_reserved_stack: false,
             excess_work: 0,
             validator: Default::default(),
-            reader: Default::default(),
             stack: Vec::new(),
-            locals: Vec::new(),
+            locals: Default::default(),
             control: Default::default(),
             values: Vec::new(),
         }
@@ -132,37 +131,40 @@ pub fn function(
     let FuncToValidate { ref resources, index, ty, features } = body.validation;
     let validation = FuncToValidate { resources, index, ty, features };
     let mut validator = validation.into_validator(std::mem::take(&mut scratch.validator));
-    let allocations = std::mem::take(&mut scratch.reader);
     let signature = plan.module.functions[index as usize];
     let mut translator = Translator::new(plan, b, scratch, signature);
+    let prelude = translator.put_off_prelude();
+    translator.take_params();
 
     let mut locals = body.code.get_locals_reader()?;
     for _ in 0..locals.get_count() {
         let (offset, (count, ty)) = (locals.original_position(), locals.read()?);
         validator.define_locals(offset, count, ty)?;
-        translator.declare_locals(count, ValType::read(ty));
+        translator.scratch.locals.declare(count, ValType::read(ty));
     }
     let earned = WORK_PER_BYTE * body.code.as_bytes().len() as u64;
     let budget = MOST_WORK.min(FREE_WORK + earned);
-    let mut reader = OperatorsReader::new_with_allocs(locals.get_binary_reader(), allocations);
+    let mut reader = locals.get_binary_reader();
     translator.offset = reader.original_position() as u32;
-    translator.start_body();
+    translator.open_function();
+    translator.poll();
+    let mut visitor = visit::Visitor { translator, validator };
     while !reader.eof() {
-        let (operator, offset) = reader.read_with_offset()?;
-        validator.op(offset, &operator)?;
-        translator.offset = offset as u32;
-        translator.operator(&operator)?;
-        if translator.work > budget {
+        visitor.translator.offset = reader.original_position() as u32;
+        reader.visit_operator(&mut visitor)??;
+        if visitor.translator.work > budget {
             return Err(Error::unsupported(format_args!(
                 "a function whose calls and joins pass more than {budget} values"
             )));
         }
     }
-    reader.finish()?;
+    reader.finish_expression(&visitor)?;
 
+    let visit::Visitor { mut translator, validator } = visitor;
+    prelude.inspect(|&blocks| translator.fill_prelude(blocks));
     let Translator { b, scratch, work, .. } = translator;
     scratch.excess_work += work.saturating_sub(earned);
-    (scratch.validator, scratch.reader) = (validator.into_allocations(), reader.into_allocations());
+    scratch.validator = validator.into_allocations();
     if scratch.needs_reserved_stack { Ok(()) } else { b.finish() }
 }
 
@@ -174,7 +176,7 @@ impl<'a, 'b> Translator<'a, 'b> {
         signature: u32,
     ) -> Self {
         scratch.stack.clear();
-        scratch.locals.clear();
+        scratch.locals.reset(plan.config.level);
         scratch.control.clear();
         b.limit_stack(abi::header::STACK_LIMIT, Trap::StackOverflow as u32);
         let (bounds, code) = plan.bounds();
@@ -182,44 +184,57 @@ impl<'a, 'b> Translator<'a, 'b> {
         Self { plan, b, scratch, frames: Default::default(), signature, offset: 0, work: 0 }
     }
 
-    fn declare_locals(&mut self, count: u32, ty: ValType) {
-        self.scratch.locals.extend(std::iter::repeat_n((ty, None), count as usize));
+    /// Where locals are in slots, gives the block that will zero them, and the one that follows it.
+    fn put_off_prelude(&mut self) -> Option<[Block; 2]> {
+        self.scratch.locals.are_in_slots().then(|| {
+            let (prelude, body) = (self.b.block(), self.b.block());
+            self.b.jump(prelude);
+            self.b.enter(body);
+            [prelude, body]
+        })
     }
 
-    /// The declared locals have been added already, and come after the parameters.
-    fn start_body(&mut self) {
+    fn fill_prelude(&mut self, [prelude, body]: [Block; 2]) {
+        let params = self.plan.module.signatures[self.signature as usize].params();
+        self.b.enter(prelude);
+        self.scratch.locals.zero_slots(&mut self.b, params.len());
+        self.b.jump(body);
+    }
+
+    /// They are the first locals.
+    fn take_params(&mut self) {
         let params = self.plan.module.signatures[self.signature as usize].params();
         self.work += params.len() as u64;
-        let locals = params.iter().enumerate().map(|(n, &ty)| {
-            let (variable, value) = (self.b.variable(ty.lower()), self.b.param(n));
-            self.b.set(variable, value);
-            (ty, Some(variable))
-        });
-        self.scratch.locals.splice(..0, locals);
-        self.open_function();
-        self.poll();
+        for (n, &ty) in params.iter().enumerate() {
+            let value = self.b.param(n);
+            self.scratch.locals.declare(1, ty);
+            self.scratch.locals.set(&mut self.b, n as u32, value);
+        }
     }
 
-    #[inline]
+    /// Where the instruction is known, all but its own arm falls away.
+    #[inline(always)]
     fn operator(&mut self, operator: &Operator<'_>) -> Result<()> {
         use Operator::*;
-        if self.b.is_ended() {
-            self.skip(operator);
-            return Ok(());
-        }
         match *operator {
-            LocalGet { local_index } => {
-                let variable = self.local(local_index);
-                let value = self.b.get(variable);
-                self.push(value);
-            }
+            _ if self.b.is_ended() => self.skip(operator),
+            LocalGet { local_index } => self.get_local(local_index),
             LocalSet { local_index } => _ = self.set_local(local_index),
             LocalTee { local_index } => {
                 let value = self.set_local(local_index);
-                self.push(value);
+                self.push_as(value, Form::Local(local_index));
             }
             I32Const { value } => self.push_constant(Type::I32, value.into()),
             I64Const { value } => self.push_constant(Type::I64, value),
+            _ => return self.other_operator(operator),
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn other_operator(&mut self, operator: &Operator<'_>) -> Result<()> {
+        use Operator::*;
+        match *operator {
             Nop => {}
             Drop => _ = self.pop_item(),
             Select | TypedSelect { .. } => {
@@ -242,16 +257,14 @@ impl<'a, 'b> Translator<'a, 'b> {
         Ok(())
     }
 
-    #[inline]
-    fn local(&mut self, index: u32) -> Variable {
-        let (ty, variable) = &mut self.scratch.locals[index as usize];
-        *variable.get_or_insert_with(|| self.b.variable(ty.lower()))
+    fn get_local(&mut self, index: u32) {
+        let value = self.scratch.locals.get(&mut self.b, index);
+        self.push_as(value, Form::Local(index));
     }
 
-    #[inline]
     fn set_local(&mut self, index: u32) -> Value {
-        let (variable, value) = (self.local(index), self.pop());
-        self.b.set(variable, value);
+        let value = self.pop();
+        self.scratch.locals.set(&mut self.b, index, value);
         self.scratch.control.writes += 1;
         value
     }
@@ -281,7 +294,7 @@ impl<'a, 'b> Translator<'a, 'b> {
     #[inline]
     fn plain(&mut self, item: Item) -> Value {
         match item.form {
-            Form::Plain | Form::Constant(_) => item.value,
+            Form::Plain | Form::Local(_) | Form::Constant(_) => item.value,
             Form::Bool => self.b.cast(Cast::ZeroExtend, item.value, Type::I32),
             Form::Vector => self.b.cast(Cast::Bits, item.value, ValType::V128.lower()),
         }
