@@ -168,13 +168,13 @@ impl Assigner {
 
     /// The lowest `count` consecutive free registers (C.1.vfp). The first miss ends back-filling (C.2.vfp).
     fn vfp_block(&mut self, kind: RegKind, count: u32) -> Option<u32> {
-        let units = kind.units() * count;
+        let units = kind.words() * count;
         if units <= VFP_ARGUMENTS {
             let block = (1 << units) - 1;
-            for start in (0..=VFP_ARGUMENTS - units).step_by(kind.units() as usize) {
+            for start in (0..=VFP_ARGUMENTS - units).step_by(kind.words() as usize) {
                 if self.free_vfp >> start & block == block {
                     self.free_vfp &= !(block << start);
-                    return Some(start / kind.units());
+                    return Some(start / kind.words());
                 }
             }
         }

@@ -124,5 +124,5 @@ impl<'a> Emitter<'a> {
 
 /// The bit of a core register in a list.
 pub fn bit(reg: PReg) -> u16 {
-    reg.units().core
+    reg.units().core_mask()
 }

@@ -56,7 +56,7 @@ impl Frame {
         self.interrupt = function.attributes.interrupt.filter(|_| !target.has(Features::M_PROFILE));
         self.outgoing = function.needs.outgoing_bytes.next_multiple_of(8);
         let allocatable = function.allocatable();
-        self.allocatable = allocatable.core;
+        self.allocatable = allocatable.core_mask();
         self.saved = self.core_to_save(function, written);
         let (used, strictest) = self.place_locals(function)?;
         let is_deep = function.needs.makes_calls
@@ -79,7 +79,7 @@ impl Frame {
                 checks_stack,
             );
         }
-        let doubles = (self.vfp_to_save(function, written) & allocatable).vfp;
+        let doubles = (self.vfp_to_save(function, written) & allocatable).vfp_words();
 
         let pretend = function.needs.pretend_bytes;
         let is_odd = !(pretend + 4 * self.saved.count_ones() + used).is_multiple_of(8);
@@ -88,10 +88,10 @@ impl Frame {
         self.locals = used;
         if is_odd && must_align {
             // One more register in the list costs no instruction.
-            let pushable = if target.is_thumb1() { RegSet::LOW.core } else { u16::MAX };
-            let idle = self.allocatable & pushable & RegSet::CALLEE_SAVED.core & !self.saved;
+            let pushable = if target.is_thumb1() { RegSet::LOW.core_mask() } else { u16::MAX };
+            let idle = self.allocatable & pushable & RegSet::CALLEE_SAVED.core_mask() & !self.saved;
             let widens_list =
-                target.is_thumb() && (self.saved & 0x1f00 == 0) && idle & RegSet::LOW.core == 0;
+                target.is_thumb() && (self.saved & 0x1f00 == 0) && idle & RegSet::LOW.core_mask() == 0;
             match used == 0
                 && self.saved != 0
                 && idle != 0
@@ -143,7 +143,7 @@ impl Frame {
         let spares_them = |block: &Block| {
             let last = function.insts[function.blocks[*block].insts].last();
             last.filter(|last| matches!(last.op, Op::Return | Op::TailCall)).is_none_or(|exit| {
-                UseDef::of(exit, function).reads.core & last_argument_registers(bytes) == 0
+                UseDef::of(exit, function).reads.core_mask() & last_argument_registers(bytes) == 0
             })
         };
         is_plain && function.order.iter().all(spares_them)
@@ -158,21 +158,21 @@ impl Frame {
         for &block in &function.order {
             let insts = &function.insts[function.blocks[block].insts];
             for inst in insts.iter().filter(|inst| inst.op != Op::Call) {
-                used.vfp |= UseDef::of(inst, function).writes.vfp;
+                used |= UseDef::of(inst, function).writes & RegSet::VFP;
             }
         }
-        let uses_fpu = used.vfp != 0 || function.attributes.saves_float_state;
+        let uses_fpu = used.has_vfp() || function.attributes.saves_float_state;
         if uses_fpu && function.needs.makes_calls { used | RegSet::CALLER_SAVED } else { used }
     }
 
     fn core_to_save(&self, function: &Function, written: RegSet) -> u16 {
         let preserved = match self.interrupt {
             // A fast interrupt has `r8` to `r12` of its own.
-            Some(Interrupt::Fiq) => RegSet::LOW.core,
+            Some(Interrupt::Fiq) => RegSet::LOW.core_mask(),
             Some(_) => 0x1fff,
-            None => RegSet::CALLEE_SAVED.core,
+            None => RegSet::CALLEE_SAVED.core_mask(),
         };
-        let mut saved = written.core & (preserved | bit(PReg::LR));
+        let mut saved = written.core_mask() & (preserved | bit(PReg::LR));
         if function.needs.makes_calls {
             saved |= bit(PReg::LR);
         }
@@ -322,7 +322,7 @@ fn last_argument_registers(bytes: u32) -> u16 {
     0xf0 >> (bytes / 4) & 0xf
 }
 
-/// The `vpush`es that save the units in `vfp`. Each takes a run of up to 16 registers.
+/// The `vpush`es that save the words in `vfp`. Each takes a run of up to 16 registers.
 fn pushes_of_doubles(vfp: u64) -> impl Iterator<Item = FrameStep> + Clone {
     let banks = [vfp & 0xffff_ffff_0000_0000, vfp & 0xffff_ffff];
     banks.into_iter().filter(|&units| units != 0).map(|units| {

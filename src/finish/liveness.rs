@@ -26,8 +26,8 @@ impl UseDef {
 
     #[inline(always)]
     fn with_flags(mut self, inst: &Inst) -> Self {
-        self.reads.core = self.reads.core & !FLAGS.core | u16::from(inst.reads_flags()) << 15;
-        self.writes.core = self.writes.core & !FLAGS.core | u16::from(inst.writes_flags()) << 15;
+        self.reads = self.reads & !FLAGS | FLAGS.when(inst.reads_flags());
+        self.writes = self.writes & !FLAGS | FLAGS.when(inst.writes_flags());
         self
     }
 
@@ -48,8 +48,8 @@ impl UseDef {
             Detail::Site(site) => use_def.add_site(inst, site, function),
             Detail::CoreList { regs, .. } => use_def.add(RegSet::core(regs), list_role()),
             Detail::DoubleList { first, count, .. } => {
-                let vfp = u64::MAX >> (64 - 2 * u32::from(count)) << (2 * first);
-                use_def.add(RegSet { core: 0, vfp }, list_role());
+                let words = u64::MAX >> (64 - 2 * u32::from(count)) << (2 * first);
+                use_def.add(RegSet::vfp(words), list_role());
             }
             Detail::Table(_) => use_def.writes |= function.jump_table_clobbers(),
             _ => {}

@@ -23,7 +23,6 @@ pub fn build_frame(context: &mut Context, function: &mut Function) -> Result<()>
     frame.lay_out(function, written_registers(function))?;
     wrap.place_prologues(function, frame);
 
-    spare.clear();
     let target = function.attributes.target;
     let emitter = Emitter { out: spare, target, cond: Cond::Always, loc: SourceLoc::NONE };
     let mut lowerer = Lowerer {
@@ -40,7 +39,6 @@ pub fn build_frame(context: &mut Context, function: &mut Function) -> Result<()>
         let block = lowerer.function.order[at];
         lowerer.block(block, wrap.blocks[block]);
     }
-    std::mem::swap(&mut function.insts, spare);
     Ok(())
 }
 
@@ -106,40 +104,61 @@ impl Lowerer<'_> {
         self.block = block;
         self.live_after.clear();
         self.is_framed = framing != Framing::Unframed;
-        let start = self.emitter.out.len();
+        self.emitter.out.clear();
         if framing == Framing::Builds {
             (self.emitter.cond, self.emitter.loc) = (Cond::Always, SourceLoc::NONE);
             self.frame.prologue(self.function, &mut self.emitter);
         }
-        let body = self.function.blocks[block].insts;
+        let body = self.function.blocks[block].insts.range();
         let is_thumb1 = self.emitter.target.is_thumb1();
-        let mut at = 0;
+        let takes_fast_path = !is_thumb1 && self.function.attributes.takes_fast_paths();
+        // What gives one instruction is replaced where it is. The emitter has the code before `first_kept`.
+        let (mut at, mut first_kept) = (body.start, body.start);
         loop {
-            if !is_thumb1 && self.function.attributes.takes_fast_paths() {
-                at += self.copy_while_simple(Run::new(body.range().start + at..body.range().end));
+            if takes_fast_path {
+                at += self.lower_while_simple(Run::new(at..body.end));
             }
-            let Some(&inst) = self.function.insts[body].get(at) else { break };
-            (self.at, self.emitter.cond, self.emitter.loc) = (at, inst.cond, inst.loc);
+            if at == body.end {
+                break;
+            }
+            let (inst, mark) = (self.function.insts[at], self.emitter.out.len());
+            (self.at, self.emitter.cond, self.emitter.loc) = (at - body.start, inst.cond, inst.loc);
             if is_thumb1 && needs_low_register(&inst) {
                 self.through_low_register(inst, framing);
             } else {
                 self.instruction(inst, framing);
             }
+            if let [only] = self.emitter.out[mark..] {
+                self.function.insts[at] = only;
+                self.emitter.out.truncate(mark);
+            } else {
+                let kept = &self.function.insts[Run::new(first_kept..at)];
+                self.emitter.out.extend_from_slice(kept);
+                self.emitter.out[mark..].rotate_right(kept.len());
+                first_kept = at + 1;
+            }
             at += 1;
         }
-        self.function.blocks[block].insts = Run::new(start..self.emitter.out.len());
+        let (insts, made) = (&mut self.function.insts, &self.emitter.out);
+        self.function.blocks[block].insts = if made.len() <= first_kept - body.start {
+            let start = first_kept - made.len();
+            insts[Run::new(start..first_kept)].copy_from_slice(made);
+            Run::new(start..body.end)
+        } else {
+            let start = insts.len();
+            insts.extend_from_slice(made);
+            insts.extend_from_within(first_kept..body.end);
+            insts.since(start)
+        };
     }
 
-    /// Passes on real instructions, and accesses to slots within any access's reach. Returns how many.
+    /// Passes over real instructions, and accesses to slots within their reach. Returns how many.
     #[inline]
-    fn copy_while_simple(&mut self, insts: Run<Inst>) -> usize {
-        let (insts, out) = (&self.function.insts[insts], &mut *self.emitter.out);
-        // What follows a far access is copied again, so only a little is taken at a time.
-        let insts = &insts[..insts.len().min(16)];
-        let count = insts.iter().position(|inst| is_lowered(inst.op) || inst.regs[1] == Reg::SP);
-        let start = out.len();
-        out.extend_from_slice(&insts[..count.unwrap_or(insts.len())]);
-        for (count, inst) in out[start..].iter_mut().enumerate() {
+    fn lower_while_simple(&mut self, insts: Run<Inst>) -> usize {
+        for (count, inst) in self.function.insts[insts].iter_mut().enumerate() {
+            if is_lowered(inst.op) || inst.regs[1] == Reg::SP {
+                return count;
+            }
             let Some(slot) = inst.regs[1].as_slot() else { continue };
             let (base, first) = self.frame.places[slot];
             let op = inst.op;
@@ -148,14 +167,11 @@ impl Lowerer<'_> {
                 Detail::Offset { offset, .. } if is_near(offset.wrapping_add(first)) => {
                     *offset = offset.wrapping_add(first)
                 }
-                _ => {
-                    out.truncate(start + count);
-                    return count;
-                }
+                _ => return count,
             }
             inst.regs[1] = base.into();
         }
-        out.len() - start
+        insts.len()
     }
 
     fn instruction(&mut self, inst: Inst, framing: Framing) {
@@ -358,13 +374,13 @@ impl Lowerer<'_> {
         let use_def = UseDef::of(inst, self.function);
         let mut usable = self.frame.saved;
         if self.frame.interrupt.is_none() {
-            usable |= RegSet::CALLER_SAVED.core & !bit(PReg::LR);
+            usable |= RegSet::CALLER_SAVED.core_mask() & !bit(PReg::LR);
         }
         usable &= self.frame.allocatable;
         if self.emitter.target.is_thumb1() {
-            usable &= if self.is_framed { RegSet::LOW.core } else { 0x000f };
+            usable &= if self.is_framed { RegSet::LOW.core_mask() } else { 0x000f };
         }
-        let dead = usable & !use_def.reads.core & (use_def.writes.core | !self.live_after());
+        let dead = usable & !use_def.reads.core_mask() & (use_def.writes.core_mask() | !self.live_after());
         if let Some(reg) = RegSet::core(dead).first(RegKind::Core) {
             return (reg, false);
         }
@@ -396,7 +412,7 @@ impl Lowerer<'_> {
         if self.live_after.is_empty() {
             let mut live = live_out(self.function, self.block);
             for inst in self.function.insts[self.function.blocks[self.block].insts].iter().rev() {
-                self.live_after.push(live.core);
+                self.live_after.push(live.core_mask());
                 live = UseDef::of(inst, self.function).before(live);
             }
         }

@@ -50,7 +50,7 @@ pub fn combine(context: &mut Context, function: &mut Function) {
 
 impl Window<'_> {
     fn sweep(&mut self, mut live: RegSet) {
-        let reserved = RegSet::core(!self.allocatable.core) & !FLAGS;
+        let reserved = RegSet::core(!self.allocatable.core_mask()) & !FLAGS;
         let is_thumb2 = self.function.attributes.target.is_thumb2();
         for at in (0..self.len()).rev() {
             let inst = *self.get(at);
@@ -290,7 +290,7 @@ impl Window<'_> {
                 Op::Str => Op::Stm,
                 _ => return None,
             };
-            let detail = Detail::CoreList { regs: access.regs[0].units().core, writeback: true };
+            let detail = Detail::CoreList { regs: access.regs[0].units().core_mask(), writeback: true };
             return is_next_word.then_some(Inst {
                 loc: access.loc,
                 ..Inst::new(op, [Reg::NONE, access.regs[1]], detail)

@@ -23,8 +23,8 @@ struct Comparison {
 }
 
 impl Comparison {
-    fn reads_any(&self, vfp: u64) -> bool {
-        self.operands.iter().any(|operand| operand & vfp != 0)
+    fn reads_any(&self, regs: RegSet) -> bool {
+        self.operands.iter().any(|operand| operand & regs.bits() != 0)
     }
 }
 
@@ -37,7 +37,9 @@ struct Known {
 
 #[derive(Default)]
 pub struct Scratch {
-    inherited: Table<Block, u32>,
+    /// The state at the end of the only predecessor, and the condition of the edge.
+    inherited: Table<Block, (u32, Cond)>,
+    /// At the end of each block so far.
     states: Vec<Known>,
     last_number: Number,
     /// What the next `vmrs` moves to the flags.
@@ -47,15 +49,21 @@ pub struct Scratch {
 pub fn remove_redundancy(context: &mut Context, function: &mut Function) {
     let Context { redundancy: scratch, flow, .. } = context;
     flow.count_entries(function);
-    scratch.inherited.reset(function.blocks.len(), u32::MAX);
+    scratch.inherited.reset(function.blocks.len(), (u32::MAX, Cond::Always));
     scratch.states.clear();
     let is_thumb2 = function.attributes.target.is_thumb2();
     scratch.last_number = u32::MAX.into();
+    let mut known = Known { regs: [0; 16], flags: None };
     for at in 0..function.order.len() {
         let block = function.order[at];
-        let inherited = scratch.states.get(scratch.inherited[block] as usize).copied();
-        let mut known = inherited
-            .unwrap_or_else(|| Known { regs: [(); 16].map(|()| scratch.fresh()), flags: None });
+        let (source, cond) = scratch.inherited[block];
+        // Most often that is the block just before, whose state is still at hand.
+        if source as usize >= scratch.states.len() {
+            known = Known { regs: [(); 16].map(|()| scratch.fresh()), flags: None };
+        } else if source as usize + 1 != at {
+            known = scratch.states[source as usize];
+        }
+        known.assume(cond);
         let insts = function.blocks[block].insts.range();
         let mut end = insts.start;
         for at in insts.clone() {
@@ -70,17 +78,14 @@ pub fn remove_redundancy(context: &mut Context, function: &mut Function) {
         }
         function.blocks[block].insts = Run::new(insts.start..end);
 
+        scratch.states.push(known);
         let mut otherwise = Cond::Always;
         for edge in &function.edges[function.blocks[block].edges] {
             let Taken::When(cond) = edge.taken else { continue };
             if flow.entries[edge.to] == 1 {
                 function.live_in[edge.to] |= FLAGS;
-                scratch.inherited[edge.to] = scratch.states.len() as u32;
-                scratch.states.push(known.given(if cond == Cond::Always {
-                    otherwise
-                } else {
-                    cond
-                }));
+                let holds = if cond == Cond::Always { otherwise } else { cond };
+                scratch.inherited[edge.to] = (at as u32, holds);
             }
             if cond != Cond::Always {
                 otherwise = cond.inverse();
@@ -99,7 +104,7 @@ impl Known {
         let Some(defines) = inst.plain_shape().filter(|_| inst.op != Op::Mul) else { return };
         let result = inst.regs[0];
         for reg in &mut inst.regs[usize::from(defines)..3] {
-            if reg.units().core & HIGH != 0
+            if reg.units().core_mask() & HIGH != 0
                 && !(defines && *reg == result)
                 && let Some(low) = self.regs[..8].iter().position(|&it| it == self.number(*reg))
             {
@@ -109,7 +114,7 @@ impl Known {
     }
 
     /// Where a comparison with a constant found equality, the register holds that constant.
-    fn given(mut self, cond: Cond) -> Self {
+    fn assume(&mut self, cond: Cond) {
         if let (Cond::Eq, Some(Comparison { op: Op::Cmp, operands, detail: Detail::Imm(imm) })) =
             (cond, self.flags)
         {
@@ -118,7 +123,6 @@ impl Known {
                 .filter(|number| **number == operands[0])
                 .for_each(|number| *number = imm.value().into());
         }
-        self
     }
 }
 
@@ -138,7 +142,7 @@ impl Scratch {
                 return known.flags.replace(comparison) != Some(comparison);
             }
             (Op::Vcmp, detail) if is_plain => {
-                let operands = [1, 2, 3].map(|at| inst.regs[at].units().vfp);
+                let operands = [1, 2, 3].map(|at| inst.regs[at].units().bits());
                 self.float_test = Some(Comparison { op: Op::Vcmp, operands, detail });
                 return known.flags != self.float_test;
             }
@@ -160,19 +164,18 @@ impl Scratch {
         if let (Some(value), Some(to), true) = (value, inst.regs[0].as_physical(), is_plain) {
             return std::mem::replace(&mut known.regs[to.number() as usize], value) != value;
         }
-        let RegSet { core: mut written, vfp } = UseDef::of(inst, function).writes;
-        if vfp != 0 || inst.op == Op::Vmsr {
-            for test in [&mut known.flags, &mut self.float_test] {
-                test.take_if(|it| it.op == Op::Vcmp && (it.reads_any(vfp) || inst.op == Op::Vmsr));
-            }
+        let written = UseDef::of(inst, function).writes;
+        if written.has_vfp() || inst.op == Op::Vmsr {
+            let is_stale = |test: &mut Comparison| {
+                test.op == Op::Vcmp && (test.reads_any(written) || inst.op == Op::Vmsr)
+            };
+            known.flags.take_if(is_stale);
+            self.float_test.take_if(is_stale);
         }
-        if written & FLAGS.core != 0 {
+        if !(written & FLAGS).is_empty() {
             known.flags = None;
         }
-        while written != 0 {
-            known.regs[written.trailing_zeros() as usize] = self.fresh();
-            written &= written - 1;
-        }
+        (written & !RegSet::VFP).units().for_each(|unit| known.regs[unit & 15] = self.fresh());
         true
     }
 }

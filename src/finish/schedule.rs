@@ -174,7 +174,7 @@ impl Node {
             Sdiv | Udiv => (Unit::Multiplier, latencies.divide, operands),
             Vdiv | Vsqrt => (Unit::Float, latencies.divide, RegSet::EMPTY),
             Vmla | Vmls | Vnmla | Vnmls => (Unit::Float, 2 * latencies.float, RegSet::EMPTY),
-            _ if use_def.all().vfp != 0 => (Unit::Float, latencies.float, RegSet::EMPTY),
+            _ if use_def.all().has_vfp() => (Unit::Float, latencies.float, RegSet::EMPTY),
             _ if matches!(inst.detail, Detail::Shifted(_) | Detail::ShiftedByReg(_)) => {
                 (Unit::Any, 1, inst.regs[2].units() | inst.regs[3].units())
             }

@@ -41,7 +41,7 @@ pub fn return_to_non_secure(function: &Function, exit: &Inst, emitter: &mut Emit
     if emitter.target.has(Features::VFP2) {
         // To touch an idle FPU would wake it, and there is nothing in it to hide.
         if_fpu_is_active(emitter, |emitter| {
-            clear_fpu(RegSet { core: 0, vfp: 0xffff } & !results, Reg::LR, emitter)
+            clear_fpu(RegSet::vfp(0xffff) & !results, Reg::LR, emitter)
         });
     } else if emitter.target.has(Features::MVE) {
         // With no FPU, no result is in a vector register.
@@ -80,7 +80,7 @@ pub fn call_non_secure(function: &Function, site: SiteId, emitter: &mut Emitter)
         emitter.emit(Op::Vpush, [Reg::NONE, Reg::SP], saved_doubles);
         emitter.emit(Op::Vmrs, [PReg::r(5).into()], Detail::Number(FPSCR));
         emitter.stack(Op::Push, MODE_KEEPERS);
-        clear_fpu(RegSet { core: 0, vfp: 0xffff_ffff } & !arguments, callee, emitter);
+        clear_fpu(RegSet::vfp(0xffff_ffff) & !arguments, callee, emitter);
     } else if !is_baseline {
         // Other secure code may use the FPU. If it does, this saves and clears it.
         emitter.add(Reg::SP, Reg::SP, -LAZY_STATE_BYTES);

@@ -17,7 +17,7 @@ use crate::machine::{Cond, Detail, Effects, Function, Inst, Marks, Op, PReg, Reg
 /// How many instructions may lie between two checks.
 const REACH: usize = 24;
 /// `sp` and the pinned register must be as they were when the check failed.
-const FOR_THE_HANDLER: RegSet = RegSet::core(PReg::SP.units().core | PReg::PINNED.units().core);
+const FOR_THE_HANDLER: RegSet = PReg::SP.units().with(PReg::PINNED.units());
 
 pub fn chain_traps(function: &mut Function) {
     let mut stream = std::mem::take(&mut function.stream);

@@ -632,7 +632,7 @@ impl Index<Value> for Function {
     type Output = Inst;
 
     #[inline(always)]
-    #[track_caller]
+    #[cfg_attr(debug_assertions, track_caller)]
     fn index(&self, value: Value) -> &Inst {
         &self.insts[value]
     }
@@ -640,7 +640,7 @@ impl Index<Value> for Function {
 
 impl IndexMut<Value> for Function {
     #[inline(always)]
-    #[track_caller]
+    #[cfg_attr(debug_assertions, track_caller)]
     fn index_mut(&mut self, value: Value) -> &mut Inst {
         &mut self.insts[value]
     }

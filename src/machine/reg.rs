@@ -1,8 +1,8 @@
 //! Physical and virtual registers.
 
 use std::fmt;
-use std::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, Not};
 
+use super::RegSet;
 use crate::ir::Slot;
 use crate::table::id;
 
@@ -21,9 +21,9 @@ pub enum RegKind {
 }
 
 impl RegKind {
-    /// How many 32-bit units one register covers.
+    /// How many 32-bit words one register holds.
     #[inline]
-    pub const fn units(self) -> u32 {
+    pub const fn words(self) -> u32 {
         [1, 1, 2, 4][self as usize]
     }
 
@@ -32,12 +32,12 @@ impl RegKind {
     pub const fn bank(self) -> RegSet {
         match self {
             Self::Core => RegSet::core(u16::MAX),
-            _ => RegSet { core: 0, vfp: u64::MAX },
+            _ => RegSet::VFP,
         }
     }
 
     pub const fn bytes(self) -> u32 {
-        4 * self.units()
+        4 * self.words()
     }
 }
 
@@ -105,18 +105,30 @@ impl PReg {
         }
     }
 
-    /// The first of its bits in a [`RegSet`].
+    /// Where a VFP register starts among the 64 words that they all share.
     #[inline]
-    pub const fn first_unit(self) -> u32 {
-        if self.is_core() { self.0 as u32 } else { 16 + self.number() * self.kind().units() }
+    pub const fn first_word(self) -> u32 {
+        self.number() * self.kind().words()
     }
 
-    /// The register of `kind` that starts at bit `unit` of a [`RegSet`].
+    /// The first of its units in a [`RegSet`].
+    #[inline]
+    pub const fn first_unit(self) -> u32 {
+        self.units().lowest_unit()
+    }
+
+    /// All of them.
+    #[inline]
+    pub const fn unit_range(self) -> std::ops::Range<usize> {
+        self.first_unit() as usize..self.units().end_of_units()
+    }
+
+    /// The register of `kind` that starts at `unit` of a [`RegSet`].
     #[inline]
     pub const fn at_unit(kind: RegKind, unit: u32) -> Self {
         match kind {
             RegKind::Core => Self(unit as u8),
-            _ => Self::new(kind, (unit - 16) / kind.units()),
+            _ => Self::new(kind, RegSet::word_of_unit(unit) / kind.words()),
         }
     }
 
@@ -129,10 +141,8 @@ impl PReg {
     pub const fn part(self, part: Part) -> Self {
         match part {
             Part::Whole => self,
-            Part::D0 | Part::D1 => {
-                Self::at_unit(RegKind::Double, self.first_unit() + 2 * (part as u32 - 1))
-            }
-            _ => Self::at_unit(RegKind::Single, self.first_unit() + part as u32 - 3),
+            Part::D0 | Part::D1 => Self::d(self.first_word() / 2 + part as u32 - 1),
+            _ => Self::new(RegKind::Single, self.first_word() + part as u32 - 3),
         }
     }
 
@@ -171,7 +181,7 @@ const UNITS: &[RegSet; 256] = &{
         let reg = PReg(number);
         table[number as usize] = match reg.kind() {
             RegKind::Core => RegSet::core(1 << number),
-            kind => RegSet { core: 0, vfp: ((1 << kind.units()) - 1) << (reg.first_unit() - 16) },
+            kind => RegSet::vfp(((1 << kind.words()) - 1) << reg.first_word()),
         };
         number += 1;
     }
@@ -186,125 +196,6 @@ impl fmt::Debug for PReg {
             Self::PC => write!(out, "pc"),
             reg => write!(out, "{}{}", ['r', 's', 'd', 'q'][reg.kind() as usize], reg.number()),
         }
-    }
-}
-
-/// A set of registers: the 16 core ones, and the 64 words that S, D and Q registers share.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct RegSet {
-    pub core: u16,
-    pub vfp: u64,
-}
-
-impl RegSet {
-    /// How many bits a set has.
-    pub const UNITS: usize = 80;
-    pub const EMPTY: Self = Self { core: 0, vfp: 0 };
-    /// `r4`-`r11` and `d8`-`d15` (AAPCS 6.1).
-    pub const CALLEE_SAVED: Self = Self { core: 0x0ff0, vfp: 0xffff_0000 };
-    /// What a call may overwrite.
-    pub const CALLER_SAVED: Self = Self { core: 0x500f, vfp: !0xffff_0000 };
-
-    /// `r0`-`r7`.
-    pub const LOW: Self = Self::core(0x00ff);
-
-    pub const fn core(core: u16) -> Self {
-        Self { core, vfp: 0 }
-    }
-
-    #[inline]
-    pub const fn is_empty(self) -> bool {
-        self.core as u64 | self.vfp == 0
-    }
-
-    /// These registers, or none. It takes no branch.
-    #[inline(always)]
-    pub const fn when(self, wanted: bool) -> Self {
-        let mask = (wanted as u64).wrapping_neg();
-        Self { core: self.core & mask as u16, vfp: self.vfp & mask }
-    }
-
-    #[inline]
-    pub fn overlaps(self, reg: PReg) -> bool {
-        !(self & reg.units()).is_empty()
-    }
-
-    #[inline]
-    pub fn contains(self, reg: PReg) -> bool {
-        !(!self).overlaps(reg)
-    }
-
-    /// The registers of `kind` that lie wholly in the set, in order.
-    #[inline]
-    pub fn members(self, kind: RegKind) -> impl Iterator<Item = PReg> {
-        let pairs = self.vfp & self.vfp >> 1 & 0x5555_5555_5555_5555;
-        let (mut starts, base) = match kind {
-            RegKind::Core => (u64::from(self.core), 0),
-            RegKind::Single => (self.vfp & 0xffff_ffff, 16),
-            RegKind::Double => (pairs, 16),
-            RegKind::Quad => (pairs & pairs >> 2 & 0x1111_1111_1111_1111, 16),
-        };
-        std::iter::from_fn(move || {
-            let unit = (starts != 0).then(|| starts.trailing_zeros())?;
-            starts &= starts - 1;
-            Some(PReg::at_unit(kind, base + unit))
-        })
-    }
-
-    #[inline]
-    pub fn first(self, kind: RegKind) -> Option<PReg> {
-        self.members(kind).next()
-    }
-
-    /// The lowest unit in the set, as [`PReg::first_unit`] numbers them.
-    #[inline]
-    pub fn first_unit(self) -> Option<usize> {
-        match self {
-            Self::EMPTY => None,
-            Self { core: 0, vfp } => Some(16 + vfp.trailing_zeros() as usize),
-            Self { core, .. } => Some(core.trailing_zeros() as usize),
-        }
-    }
-}
-
-impl BitOr for RegSet {
-    type Output = Self;
-
-    #[inline]
-    fn bitor(self, other: Self) -> Self {
-        Self { core: self.core | other.core, vfp: self.vfp | other.vfp }
-    }
-}
-
-impl BitAnd for RegSet {
-    type Output = Self;
-
-    #[inline]
-    fn bitand(self, other: Self) -> Self {
-        Self { core: self.core & other.core, vfp: self.vfp & other.vfp }
-    }
-}
-
-impl Not for RegSet {
-    type Output = Self;
-
-    #[inline]
-    fn not(self) -> Self {
-        Self { core: !self.core, vfp: !self.vfp }
-    }
-}
-
-impl BitOrAssign for RegSet {
-    #[inline]
-    fn bitor_assign(&mut self, other: Self) {
-        *self = *self | other;
-    }
-}
-
-impl BitAndAssign for RegSet {
-    #[inline]
-    fn bitand_assign(&mut self, other: Self) {
-        *self = *self & other;
     }
 }
 
@@ -351,9 +242,9 @@ impl Class {
             Core => RegSet::core(0xffff),
             CoreLow => RegSet::core(0x00ff),
             CoreHigh => RegSet::core(0xff00),
-            SingleLow | DoubleLowest | QuadLowest => RegSet { core: 0, vfp: 0xffff },
-            Single | DoubleLow | QuadLow => RegSet { core: 0, vfp: 0xffff_ffff },
-            Double | Quad => RegSet { core: 0, vfp: u64::MAX },
+            SingleLow | DoubleLowest | QuadLowest => const { RegSet::vfp(0xffff) },
+            Single | DoubleLow | QuadLow => RegSet::LOWER_VFP,
+            Double | Quad => RegSet::VFP,
         }
     }
 }

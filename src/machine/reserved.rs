@@ -57,14 +57,14 @@ impl Function {
     pub fn allocatable(&self) -> RegSet {
         let target = &self.attributes.target;
         let vfp = match () {
-            _ if target.has(Features::D32) => u64::MAX,
-            _ if target.has(Features::VFP2) => u64::from(u32::MAX),
-            _ => 0,
+            _ if target.has(Features::D32) => RegSet::VFP,
+            _ if target.has(Features::VFP2) => RegSet::LOWER_VFP,
+            _ => RegSet::EMPTY,
         };
         let FramePointers { frame, base, .. } = self.frame_pointers();
         let platform = target.has(Features::RESERVE_R9).then_some(PReg::PINNED);
         let reserved =
             [Some(PReg::SP), Some(PReg::PC), frame, base, platform].into_iter().flatten();
-        reserved.fold(RegSet { core: u16::MAX, vfp }, |free, reg| free & !reg.units())
+        reserved.fold(RegSet::core(u16::MAX) | vfp, |free, reg| free & !reg.units())
     }
 }

@@ -1,20 +1,21 @@
 //! A home register for each live range.
 //!
-//! Ranges choose in order of density: the accesses that a register saves, against the instructions
-//! executed while it is held. So temporaries go first, and pack into the scratch registers. A range
-//! that finds no register free shares the one whose other users are coldest, if that beats memory.
+//! Most ranges last a few instructions. Those go first, and pack into the scratch registers. The others
+//! choose in order of density: the accesses that a register saves, against the instructions executed
+//! while it is held. A range that finds no register free shares the one whose other users are coldest, if that beats memory.
 //!
 //! Those that get none are then split at the borders of loops, and the parts choose among what is left.
 //! To split every range from the start costs more in copies than it saves in reloads.
 
 use super::liveness::Liveness;
-use super::occupancy::Occupancy;
+use super::occupancy::{BRIEF, Occupancy};
 use super::order::{AllocationOrder, first_tier};
 use super::positions::{Interval, Positions};
 use super::split::{Home, Pairing, SplitRange, Splits};
+use super::usage::Usage;
 use crate::ir::Loop;
-use crate::machine::{Detail, Function, Op, PReg, RegKind, RegSet, RematId, Role, Var};
-use crate::table::{Ranked, Table};
+use crate::machine::{Function, PReg, RegKind, RegSet, RematId, Var};
+use crate::table::{Id, Ranked, Sieve, Table};
 
 // Costs are counted in memory accesses for each call of the function. The weights are estimates:
 // each comment gives the reasoning for its size, and none is derived from a model of a core.
@@ -66,6 +67,9 @@ pub struct Assignment {
     favourites: Table<Var, Option<PReg>>,
     /// The home of each variable that has one for its whole life, which most do.
     lifelong: Table<Var, Option<Home>>,
+    /// The variables that have a definition, by the length of their lives.
+    brief: Sieve<Var>,
+    lasting: Sieve<Var>,
     queue: Vec<Ranked>,
     /// By rank.
     clock: Vec<BlockTime>,
@@ -100,15 +104,20 @@ impl Assignment {
         function: &Function,
         positions: &Positions,
         liveness: &mut Liveness,
+        usage: &Usage,
         order: &mut AllocationOrder,
     ) {
-        self.exists = self.splits.cut(function, positions, liveness);
+        self.favourites.reset(function.vars.len(), None);
+        self.lifelong.reset(function.vars.len(), None);
+        self.mark_clobbers(function, positions, usage);
+        self.sort_out(function, liveness, order);
+        self.splits.find_pairings(function);
+        self.place_brief(function, liveness, order);
+        self.exists = self.splits.cut(function, positions, liveness, usage, &self.lasting);
         if !self.exists {
             return;
         }
-        self.mark_constraints(function, positions, liveness);
-        self.favourites.reset(function.vars.len(), None);
-        self.lifelong.reset(function.vars.len(), None);
+        self.set_clock(function, positions);
         self.residents.clear();
         self.queue.clear();
         self.hand_out(function, positions, liveness, order);
@@ -140,7 +149,7 @@ impl Assignment {
                 kind => self.choose(function, positions, liveness, order, &split, kind),
             };
             let Some(Choice { reg, is_whole, .. }) = choice else { continue };
-            let home = Some(Home { reg, seniority: seniority as u32, is_whole });
+            let home = Some(Home { reg, seniority: seniority as u32 + 1, is_whole });
             self.splits.all[at].home = home;
             self.taken.add(&self.splits.spans[split.spans], reg.units());
             order.paid_for |= reg.units();
@@ -162,47 +171,64 @@ impl Assignment {
         }
     }
 
-    fn mark_constraints(
-        &mut self,
-        function: &Function,
-        positions: &Positions,
-        liveness: &Liveness,
-    ) {
+    fn mark_clobbers(&mut self, function: &Function, positions: &Positions, usage: &Usage) {
         let with_vfp = function.vars.iter().any(|var| var.class.kind() != RegKind::Core);
         self.taken.reset(positions.len(), with_vfp);
         self.wanted.reset(positions.len(), with_vfp);
+        usage.clobbers.iter().for_each(|&(at, regs)| self.taken.add_at(at, regs));
+    }
+
+    /// Lists the variables as brief or lasting, and marks the registers that they hope for.
+    fn sort_out(&mut self, function: &Function, liveness: &Liveness, order: &AllocationOrder) {
+        self.brief.clear();
+        self.lasting.clear();
+        // Where size counts, the low registers go to those who gain the most by them.
+        let longest = if order.prefers_low { 0 } else { BRIEF };
+        for (var, (data, range)) in function.vars.ids().zip(function.vars.iter().zip(&*liveness.ranges)) {
+            let is_defined = (data.remat == RematId::NONE) & !range.hull.is_empty();
+            let is_brief = (range.hull.range().len() <= longest)
+                & range.is_one_interval()
+                & (data.class.kind() == RegKind::Core);
+            self.brief.push_if(is_defined & is_brief, var);
+            self.lasting.push_if(is_defined & !is_brief, var);
+            if let Some(hint) = range.hint.filter(|_| is_defined)
+                && !self.taken.union(liveness.intervals(var), hint.kind()).overlaps(hint)
+            {
+                self.wanted.add(liveness.intervals(var), hint.units());
+            }
+        }
+    }
+
+    /// Gives each brief variable a register that needs no saving. One that finds none joins the others.
+    fn place_brief(&mut self, function: &Function, liveness: &Liveness, order: &AllocationOrder) {
+        const CORE: RegKind = RegKind::Core;
+        for at in 0..self.brief.len() {
+            let var = self.brief[at];
+            let range = &liveness.ranges[var];
+            let allowed = order.allowed(function.vars[var].class) & order.paid_for;
+            let free = allowed & !self.taken.brief_union(range.hull);
+            let unwanted = free & !self.wanted.brief_union(range.hull);
+            let partner = self.favourites.get(range.partner.index()).copied().flatten();
+            let [hint, partner] =
+                [range.hint, partner].map(|reg| reg.map_or(RegSet::EMPTY, PReg::units) & free);
+            let apt = unwanted & self.apt_registers(liveness, var, CORE);
+            let Some(reg) = order.pick(first_tier([hint, partner, apt, unwanted], CORE), CORE) else {
+                self.lasting.push_if(true, var);
+                continue;
+            };
+            self.taken.add_brief(range.hull, reg.units());
+            self.favourites[var] = Some(reg);
+            self.lifelong[var] = Some(Home { reg, seniority: 0, is_whole: true });
+        }
+    }
+
+    fn set_clock(&mut self, function: &Function, positions: &Positions) {
         self.clock.clear();
         let mut elapsed = 0.0;
         for (rank, &block) in function.order.iter().enumerate() {
-            let (block, span) = (&function.blocks[block], positions.span(rank));
-            self.clock.push(BlockTime { frequency: block.frequency, start: elapsed });
-            elapsed += f64::from(block.frequency) * span.range().len() as f64;
-            for (inst, at) in function.insts[block.insts].iter().zip((span.start..).step_by(2)) {
-                if let Detail::Site(site) = inst.detail {
-                    let site = &function.sites[site];
-                    let results = function.operands[site.operands].iter().filter(|operand| {
-                        operand.role != Role::Use && operand.role != Role::Modify
-                    });
-                    let written = results
-                        .filter_map(|operand| operand.fixed)
-                        .fold(site.clobbers, |all, reg| all | reg.units());
-                    self.taken.add_at(at + 1, written);
-                } else if inst.op == Op::JumpTable {
-                    self.taken.add_at(at + 1, function.jump_table_clobbers());
-                }
-            }
-        }
-        for var in function.vars.ids() {
-            let range = &liveness.ranges[var];
-            let Some(hint) = range
-                .hint
-                .filter(|_| !range.hull.is_empty() && function.vars[var].remat == RematId::NONE)
-            else {
-                continue;
-            };
-            if !self.taken.union(liveness.intervals(var), hint.kind()).overlaps(hint) {
-                self.wanted.add(liveness.intervals(var), hint.units());
-            }
+            let frequency = function.blocks[block].frequency;
+            self.clock.push(BlockTime { frequency, start: elapsed });
+            elapsed += f64::from(frequency) * positions.span(rank).range().len() as f64;
         }
     }
 
@@ -269,7 +295,7 @@ impl Assignment {
         }
 
         // The first split range of a variable chooses for the others too, if it can.
-        let is_first_of_several = favourite.is_none()
+        let is_first_of_several = favourite.is_none() && !free.is_empty()
             && data.remat == RematId::NONE
             && self.splits.of_var[split.var].len() > 1;
         let whole_range = if is_first_of_several { liveness.intervals(split.var) } else { spans };
@@ -284,15 +310,17 @@ impl Assignment {
         {
             return Some(Choice { reg, cost: 0.0, is_whole: true });
         }
-        let unwanted = lasting & !self.wanted.union(whole_range, kind);
-        let apt = unwanted & order.paid_for & self.apt_registers(liveness, split.var, kind);
-        let tiers =
-            [apt, unwanted & order.paid_for, lasting & order.paid_for, unwanted, lasting, free];
-        let low = match order.prefers_low && kind == RegKind::Core {
-            true => first_tier([apt, unwanted, lasting].map(|tier| tier & RegSet::LOW), kind),
-            false => RegSet::EMPTY,
-        };
-        let alone = order.pick(first_tier([low, first_tier(tiers, kind)], kind), kind);
+        let alone = (!free.is_empty()).then(|| {
+            let unwanted = lasting & !self.wanted.union(whole_range, kind);
+            let apt = unwanted & order.paid_for & self.apt_registers(liveness, split.var, kind);
+            let tiers =
+                [apt, unwanted & order.paid_for, lasting & order.paid_for, unwanted, lasting, free];
+            let low = match order.prefers_low && kind == RegKind::Core {
+                true => first_tier([apt, unwanted, lasting].map(|tier| tier & RegSet::LOW), kind),
+                false => RegSet::EMPTY,
+            };
+            order.pick(first_tier([low, first_tier(tiers, kind)], kind), kind)
+        });
 
         let moving_cost = match favourite {
             Some(_) => BORDER_COPY_COST * self.border_frequency(positions, split),
@@ -300,10 +328,10 @@ impl Assignment {
         };
         let price = |reg: PReg| {
             let opened =
-                if order.paid_for.contains(reg) { 0.0 } else { SAVING_COST * kind.units() as f32 };
+                if order.paid_for.contains(reg) { 0.0 } else { SAVING_COST * kind.words() as f32 };
             opened + if favourite == Some(reg) { 0.0 } else { moving_cost }
         };
-        let mut best = alone
+        let mut best = alone.flatten()
             .map(|reg| Choice { reg, cost: price(reg), is_whole: true })
             .filter(|choice| choice.cost < split.benefit);
         let is_long =
@@ -317,7 +345,7 @@ impl Assignment {
         let conflicts = self.conflict_frequencies(positions, spans, kind, allowed & !free, limit);
         let Some(conflicts) = conflicts else { return best };
         for reg in (allowed & !free).members(kind).chain(favourite) {
-            let units = &conflicts[reg.first_unit() as usize..][..kind.units() as usize];
+            let units = &conflicts[reg.unit_range()];
             let worst = units.iter().copied().fold(0.0, f32::max);
             let cost = CONFLICT_COST * worst + price(reg);
             if cost < best.map_or(split.benefit, |choice| choice.cost) {
@@ -344,8 +372,8 @@ impl Assignment {
         match self.splits.pairings[var] {
             Pairing::None => RegSet::EMPTY,
             Pairing::Same(other) => self.favourites[other].map_or(RegSet::EMPTY, PReg::units),
-            Pairing::Below(high) => RegSet::core(open_to(high).core >> 1 & EVEN),
-            Pairing::Above(low) => RegSet::core((open_to(low).core & EVEN) << 1),
+            Pairing::Below(high) => RegSet::core(open_to(high).core_mask() >> 1 & EVEN),
+            Pairing::Above(low) => RegSet::core((open_to(low).core_mask() & EVEN) << 1),
         }
     }
 
@@ -385,11 +413,11 @@ impl Assignment {
                     return None;
                 }
                 if kind == RegKind::Core {
-                    add(&mut conflicts, taken.core, frequency);
+                    add(&mut conflicts, taken.core_mask(), frequency);
                     continue;
                 }
                 for (quarter, sums) in conflicts[16..].chunks_mut(16).enumerate() {
-                    add(sums, (taken.vfp >> (16 * quarter)) as u16, frequency);
+                    add(sums, (taken.bits() >> (16 * quarter + 16)) as u16, frequency);
                 }
             }
         }

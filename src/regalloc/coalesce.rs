@@ -7,7 +7,8 @@ use std::hint::select_unpredictable;
 
 use super::liveness::Liveness;
 use super::positions::{Interval, Positions};
-use crate::machine::{Function, Op, Part, Reg, RematId, Var};
+use super::usage::{Affinity, CopyPlace, Usage};
+use crate::machine::{Function, Reg, Var};
 use crate::table::{Id, Ranked, Table};
 
 /// Intervals that may be merged for each position, which keeps a very wide phi linear.
@@ -15,18 +16,10 @@ const BUDGET: usize = 16;
 /// A move on a critical edge costs a branch as well.
 const CRITICAL_EDGE_WEIGHT: f32 = 1.5;
 
-#[derive(Clone, Copy)]
-struct Affinity {
-    frequency: f32,
-    to: Var,
-    from: Var,
-}
-
 #[derive(Default)]
 pub struct Coalescer {
     /// Empty when nothing was joined.
     leaders: Table<Var, Var>,
-    affinities: Vec<Affinity>,
     hottest_first: Vec<Ranked>,
     merged: Vec<Interval>,
 }
@@ -46,31 +39,38 @@ impl Coalescer {
         function: &mut Function,
         positions: &Positions,
         liveness: &mut Liveness,
+        usage: &mut Usage,
     ) {
-        self.list_affinities(function);
-        if self.affinities.is_empty() {
+        if usage.affinities.is_empty() {
             return;
         }
+        self.rank(&usage.affinities);
         self.leaders.extend(function.vars.ids());
         let mut has_joined = false;
-        let mut budget = BUDGET * positions.len();
-        for at in 0..self.affinities.len() {
-            let Affinity { to, from, .. } = self.affinities[self.hottest_first[at].index()];
+        // After a second return, a slot must still hold what it held at the first.
+        let may_join = !function.attributes.calls_returns_twice;
+        let mut budget = if may_join { BUDGET * positions.len() } else { 0 };
+        for at in 0..self.hottest_first.len() {
+            let Affinity { to, from, .. } = usage.affinities[self.hottest_first[at].index()];
             let (to, from) = (self.find(to), self.find(from));
             let cost = liveness.intervals(to).len() + liveness.intervals(from).len();
             if to != from && cost <= budget {
                 budget -= cost;
-                has_joined |= self.join(function, liveness, to, from);
+                if let Some(leader) = self.join(function, liveness, to, from) {
+                    usage.benefits[leader] = usage.benefits[to] + usage.benefits[from];
+                    has_joined = true;
+                }
             }
         }
         // The hottest copy that remains names the partner of each joined variable.
-        for at in (0..self.affinities.len()).rev() {
-            let affinity = self.affinities[self.hottest_first[at].index()];
+        for at in (0..self.hottest_first.len()).rev() {
+            let affinity = usage.affinities[self.hottest_first[at].index()];
             let (to, from) = (self.find(affinity.to), self.find(affinity.from));
             (self.leaders[affinity.to], self.leaders[affinity.from]) = (to, from);
             if to != from {
                 liveness.ranges[to].partner = from;
                 liveness.ranges[from].partner = to;
+                usage.keep_copy(Affinity { to, from, ..affinity });
             }
         }
         if has_joined {
@@ -78,33 +78,14 @@ impl Coalescer {
         }
     }
 
-    fn list_affinities(&mut self, function: &Function) {
-        self.affinities.clear();
-        let is_defined = |var: Var| var != Var::NONE && function.vars[var].remat == RematId::NONE;
-        for &block in &function.order {
-            let block = &function.blocks[block];
-            for inst in function.insts[block.insts].iter().filter(|inst| inst.op == Op::Copy) {
-                let whole = |reg: Reg| {
-                    reg.as_var().filter(|&var| reg.part() == Part::Whole && is_defined(var))
-                };
-                if let (Some(to), Some(from)) = (whole(inst.regs[0]), whole(inst.regs[1])) {
-                    self.affinities.push(Affinity { frequency: block.frequency, to, from });
-                }
-            }
-            for edge in &function.edges[block.edges] {
-                let frequency =
-                    edge.frequency * if block.edges.len() > 1 { CRITICAL_EDGE_WEIGHT } else { 1.0 };
-                let moves = function.moves[edge.moves].iter().filter(|step| is_defined(step.from));
-                self.affinities.extend(moves.map(|step| Affinity {
-                    frequency,
-                    to: step.to,
-                    from: step.from,
-                }));
-            }
-        }
-        let ranked = |(at, copy): (usize, &Affinity)| Ranked::by_weight(copy.frequency, at);
+    fn rank(&mut self, affinities: &[Affinity]) {
+        let ranked = |(at, copy): (usize, &Affinity)| {
+            let is_critical = copy.place == CopyPlace::BranchEdge;
+            let weight = if is_critical { CRITICAL_EDGE_WEIGHT } else { 1.0 };
+            Ranked::by_weight(copy.frequency * weight, at)
+        };
         self.hottest_first.clear();
-        self.hottest_first.extend(self.affinities.iter().enumerate().map(ranked));
+        self.hottest_first.extend(affinities.iter().enumerate().map(ranked));
         self.hottest_first.sort_unstable();
     }
 
@@ -116,17 +97,14 @@ impl Coalescer {
         var
     }
 
-    /// Returns whether they could be joined.
-    fn join(&mut self, function: &mut Function, liveness: &mut Liveness, a: Var, b: Var) -> bool {
+    /// Returns the one that stands for both, if they could be joined.
+    fn join(&mut self, function: &mut Function, liveness: &mut Liveness, a: Var, b: Var) -> Option<Var> {
         let (class_a, class_b) = (function.vars[a].class, function.vars[b].class);
         let shared = class_a.units() & class_b.units();
-        let Some(class) = [class_a, class_b].into_iter().find(|class| class.units() == shared)
-        else {
-            return false;
-        };
+        let class = [class_a, class_b].into_iter().find(|class| class.units() == shared)?;
         let (of_a, of_b) = (liveness.intervals(a), liveness.intervals(b));
         if class_a.kind() != class_b.kind() || !interleave(of_a, of_b, &mut self.merged) {
-            return false;
+            return None;
         }
         let (leader, follower) = if of_a.len() >= of_b.len() { (a, b) } else { (b, a) };
         self.leaders[follower] = leader;
@@ -135,9 +113,9 @@ impl Coalescer {
         let follower = &mut liveness.ranges[follower];
         follower.hull = Interval::EMPTY;
         let hint = follower.hint;
-        let leader = &mut liveness.ranges[leader];
-        leader.hint = leader.hint.or(hint);
-        true
+        let range = &mut liveness.ranges[leader];
+        range.hint = range.hint.or(hint);
+        Some(leader)
     }
 
     fn rename(&self, function: &mut Function) {

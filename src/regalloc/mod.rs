@@ -30,6 +30,7 @@ mod split;
 #[cfg(test)]
 mod tests;
 mod tracking;
+mod usage;
 
 use crate::error::Result;
 use crate::ir::Goal;
@@ -39,6 +40,7 @@ use crate::machine::Function;
 pub struct Context {
     positions: positions::Positions,
     liveness: liveness::Liveness,
+    usage: usage::Usage,
     coalescer: coalesce::Coalescer,
     assignment: assignment::Assignment,
     scan: scan::Buffers,
@@ -65,7 +67,7 @@ fn weigh_by_size(function: &mut Function) {
 
 impl Context {
     fn assign(&mut self, function: &mut Function, leaves_notes: bool) -> Result<()> {
-        let Self { positions, liveness, coalescer, assignment, scan, spills } = self;
+        let Self { positions, liveness, usage, coalescer, assignment, scan, spills } = self;
         if function.attributes.goal != Goal::Speed && function.attributes.optimizes() {
             weigh_by_size(function);
         }
@@ -74,7 +76,7 @@ impl Context {
         if function.attributes.optimizes() || function.tracking.is_some() {
             positions.index_blocks();
         }
-        liveness.compute(function, positions);
+        liveness.compute(function, positions, usage);
         let live_ins = function
             .tracking
             .is_some()
@@ -82,11 +84,8 @@ impl Context {
         coalescer.clear();
         assignment.clear();
         if function.attributes.optimizes() && liveness.is_exact {
-            // After a second return, a slot must still hold what it held at the first.
-            if !function.attributes.calls_returns_twice {
-                coalescer.coalesce(function, positions, liveness);
-            }
-            assignment.make(function, positions, liveness, &mut order);
+            coalescer.coalesce(function, positions, liveness, usage);
+            assignment.make(function, positions, liveness, usage, &mut order);
         }
         scan.run(function, positions, liveness, assignment, order, leaves_notes)?;
         let live_ins = live_ins.flatten().map(|it| (it, scan.entry_states(function, positions)));

@@ -6,7 +6,6 @@ use crate::ir::Goal;
 use crate::machine::{Class, Function, PReg, RegKind, RegSet};
 
 pub const ARGUMENTS: RegSet = RegSet::core(0x000f);
-const UPPER_VFP: RegSet = RegSet { core: 0, vfp: !0xffff_ffff };
 
 #[derive(Clone, Copy)]
 pub struct AllocationOrder {
@@ -52,7 +51,7 @@ impl AllocationOrder {
         let paid_for = free & self.paid_for;
         if kind != RegKind::Core {
             // The upper bank goes first, since single precision cannot use it.
-            let tiers = [paid_for & UPPER_VFP, paid_for & RegSet::CALLER_SAVED, paid_for, free];
+            let tiers = [paid_for & RegSet::UPPER_VFP, paid_for & RegSet::CALLER_SAVED, paid_for, free];
             return first_tier(tiers, kind).first(kind);
         }
         // Thumb's 16-bit forms reach only the low registers. A function that saves any register
@@ -73,6 +72,6 @@ pub fn first_tier<const N: usize>(tiers: [RegSet; N], kind: RegKind) -> RegSet {
     if kind != RegKind::Core {
         return tiers.into_iter().find(|tier| tier.first(kind).is_some()).unwrap_or_default();
     }
-    let prefer = |later, tier: RegSet| select_unpredictable(tier.core != 0, tier.core, later);
-    RegSet::core(tiers.into_iter().rev().fold(0, prefer))
+    let prefer = |later, tier: RegSet| select_unpredictable(tier.core_mask() != 0, tier, later);
+    tiers.into_iter().rev().fold(RegSet::EMPTY, prefer) & kind.bank()
 }

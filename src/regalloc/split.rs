@@ -1,10 +1,11 @@
 //! Live ranges, whole or cut at the borders of loops, and what a register is worth to each.
 
 use super::liveness::Liveness;
-use super::positions::{Interval, Position, Positions};
+use super::positions::{Interval, Positions};
+use super::usage::{Access, Usage, benefit};
 use crate::ir::{Align, Goal, Loop};
-use crate::machine::{Detail, Function, Indexing, Inst, Op, PReg, Reg, RematId, Shift, Var};
-use crate::table::{Pool, Run, Sieve, Table};
+use crate::machine::{Detail, Function, Indexing, Inst, Op, PReg, Shift, Var};
+use crate::table::{Pool, Run, Table};
 
 /// The length of all split ranges together, for each position, beyond which there is no assignment.
 const BUDGET: usize = 160;
@@ -13,9 +14,7 @@ const SPLIT_WORK: usize = 32;
 
 // These weights are estimates too, like those of `assignment`.
 
-/// What a register saves at a use that is a copy anyway, where a reload could take the copy's place.
-const COPIED_USE: f32 = 0.75;
-/// The same for a rematerialised variable.
+/// What a register saves at a use of a rematerialised variable that is a copy anyway.
 const COPIED_REMAT_USE: f32 = 0.5;
 /// An address takes two instructions, and three if it is relative.
 const ADDRESS_COST: f32 = 2.5;
@@ -81,24 +80,6 @@ pub struct LoopFacts {
     spans: Run<Interval>,
 }
 
-/// A use or a definition.
-#[derive(Clone, Copy)]
-struct Access {
-    var: Var,
-    in_loop: Loop,
-    at: Position,
-    frequency: f32,
-    /// A copy is made here anyway, whose place a rematerialisation or a reload could take.
-    is_copied: bool,
-}
-
-impl Access {
-    /// What a register saves here, for a variable that has a definition.
-    fn benefit(&self) -> f32 {
-        self.frequency * [1.0, COPIED_USE][usize::from(self.is_copied)]
-    }
-}
-
 #[derive(Default)]
 pub struct Splits {
     pub all: Pool<SplitRange>,
@@ -111,9 +92,6 @@ pub struct Splits {
     cuts: Vec<(Loop, Interval)>,
     /// The segment of each block, by rank.
     segment_of: Vec<u32>,
-    accesses: Sieve<Access>,
-    /// For each variable, over its whole live range.
-    benefits: Table<Var, f32>,
     remat_uses: Vec<Access>,
 }
 
@@ -151,31 +129,28 @@ fn chance_of_short_form(inst: &Inst) -> f32 {
 }
 
 impl Splits {
-    /// Returns false if the function has too many long live ranges to plan for.
+    /// Makes a split range of each of `vars`, and of the constants that are worth one. Returns false
+    /// if the function has too many long live ranges to plan for.
     pub fn cut(
         &mut self,
         function: &Function,
         positions: &Positions,
         liveness: &mut Liveness,
+        usage: &Usage,
+        vars: &[Var],
     ) -> bool {
         self.all.clear();
         self.spans.clear();
         self.of_var.reset(function.vars.len(), Run::EMPTY);
         self.survey_loops(function, positions);
-        self.list_accesses(function, positions);
-        self.weigh_whole(function, liveness);
         let mut budget = BUDGET * positions.len();
-        for var in function.vars.ids() {
-            if (function.vars[var].remat == RematId::NONE) & !liveness.ranges[var].hull.is_empty() {
-                let work = self.keep_whole(var, positions, liveness.intervals(var));
-                let Some(left) = budget.checked_sub(work) else {
-                    return false;
-                };
-                budget = left;
-            }
+        for &var in vars {
+            let work = self.keep_whole(var, positions, liveness.intervals(var), usage.benefits[var]);
+            let Some(left) = budget.checked_sub(work) else { return false };
+            budget = left;
         }
         self.count_short_forms(function);
-        self.find_pairings(function);
+        self.choose_remat_uses(function, liveness, usage);
         self.add_remats(function, liveness, budget);
         true
     }
@@ -243,19 +218,13 @@ impl Splits {
         if self.all.len() == count {
             return;
         }
-        for access in self.accesses.iter() {
-            if self.of_var[access.var].range().start >= count
-                && let Some(split) = self.find(access.var, access.in_loop)
-            {
-                self.all[split].benefit += access.benefit();
-            }
-        }
+        self.weigh_parts(function, count);
         self.count_short_forms(function);
     }
 
     /// Returns the work that the range will cost.
     #[inline]
-    fn keep_whole(&mut self, var: Var, positions: &Positions, intervals: &[Interval]) -> usize {
+    fn keep_whole(&mut self, var: Var, positions: &Positions, intervals: &[Interval], benefit: f32) -> usize {
         let (first_span, mut length) = (self.spans.len(), 0);
         for &interval in intervals {
             self.spans.push(interval);
@@ -264,7 +233,7 @@ impl Splits {
         let (start, end) = (intervals[0].start, intervals[intervals.len() - 1].end);
         let first = self.segments[self.segment_of[positions.rank_at(start)] as usize];
         let in_loop = if end <= first.span.end { first.in_loop } else { Loop::NONE };
-        let (spans, benefit) = (self.spans.since(first_span), self.benefits[var]);
+        let spans = self.spans.since(first_span);
         let whole = SplitRange { var, in_loop, spans, benefit, short_forms: 0.0, home: None };
         self.of_var[var] = self.all.add([whole]);
         length + SPLIT_WORK
@@ -300,54 +269,49 @@ impl Splits {
         length + SPLIT_WORK * self.cuts.len()
     }
 
-    fn list_accesses(&mut self, function: &Function, positions: &Positions) {
-        let accesses = &mut self.accesses;
-        accesses.clear();
-        for (rank, &block) in function.order.iter().enumerate() {
-            let block = &function.blocks[block];
-            let (in_loop, frequency) = (block.in_loop, block.frequency);
-            let mut at = positions.span(rank).start;
+    /// Gives each split range from `first` on the benefit of its own accesses.
+    fn weigh_parts(&mut self, function: &Function, first: usize) {
+        for block in function.order.iter().map(|&block| &function.blocks[block]) {
+            let mut note = |var: Option<Var>, frequency: f32, is_copied: bool| {
+                // Whether an operand is a variable is hard to predict, and few of those are split.
+                let run = self.of_var[var.unwrap_or(Var(0))];
+                if (run.range().start >= first) & var.is_some()
+                    && let Some(split) = var.and_then(|var| self.find(var, block.in_loop))
+                {
+                    self.all[split].benefit += benefit(frequency, is_copied);
+                }
+            };
             for inst in &function.insts[block.insts] {
-                let mut note = |reg: Reg, is_copied: bool| {
-                    let access = Access { var: reg.var_bits(), in_loop, at, frequency, is_copied };
-                    accesses.push_if(reg.as_var().is_some(), access);
-                };
                 if let Detail::Site(site) = inst.detail {
                     for operand in &function.operands[function.sites[site].operands] {
-                        note(operand.reg, operand.fixed.is_some());
+                        note(operand.reg.as_var(), block.frequency, operand.fixed.is_some());
                     }
                 } else if (inst.op != Op::Copy) | (inst.regs[0] != inst.regs[1]) {
-                    inst.regs.into_iter().for_each(|reg| note(reg, inst.op == Op::Copy));
+                    for reg in inst.regs {
+                        note(reg.as_var(), block.frequency, inst.op == Op::Copy);
+                    }
                 }
-                at += 2;
             }
             for edge in &function.edges[block.edges] {
                 for step in &function.moves[edge.moves] {
-                    let is_made = (step.from != step.to) & (step.from != Var::NONE);
-                    for (var, is_copied) in [(step.from, true), (step.to, false)] {
-                        let frequency = edge.frequency;
-                        accesses
-                            .push_if(is_made, Access { var, in_loop, at, frequency, is_copied });
+                    if (step.from != step.to) & (step.from != Var::NONE) {
+                        note(Some(step.from), edge.frequency, true);
+                        note(Some(step.to), edge.frequency, false);
                     }
                 }
             }
         }
     }
 
-    /// Sums up each variable's accesses, and sets aside those that may be worth a constant's register.
-    fn weigh_whole(&mut self, function: &Function, liveness: &Liveness) {
-        self.benefits.reset(function.vars.len(), 0.0);
+    /// Sets aside the uses that may be worth a constant's register.
+    fn choose_remat_uses(&mut self, function: &Function, liveness: &Liveness, usage: &Usage) {
         self.remat_uses.clear();
-        for access in self.accesses.iter() {
-            let Access { var, in_loop, is_copied, frequency, .. } = *access;
-            self.benefits[var] += access.benefit();
-            let hull = liveness.ranges[var].hull;
-            let is_repeated = (in_loop != Loop::ROOT) | (hull.end.wrapping_sub(hull.start) > 1);
-            if (function.vars[var].remat != RematId::NONE) & is_repeated
-                && (!is_copied || remat_cost(function, var) >= 2.0)
-            {
+        for &access in &usage.remat_uses {
+            let Access { var, in_loop, is_copied, frequency, .. } = access;
+            let is_repeated = (in_loop != Loop::ROOT) | (liveness.ranges[var].hull.range().len() > 1);
+            if is_repeated && (!is_copied || remat_cost(function, var) >= 2.0) {
                 let frequency = frequency * if is_copied { COPIED_REMAT_USE } else { 1.0 };
-                self.remat_uses.push(Access { frequency, ..*access });
+                self.remat_uses.push(Access { frequency, ..access });
             }
         }
     }
@@ -368,7 +332,7 @@ impl Splits {
         }
     }
 
-    fn find_pairings(&mut self, function: &Function) {
+    pub fn find_pairings(&mut self, function: &Function) {
         self.pairings.reset(function.vars.len(), Pairing::None);
         let is_thumb = function.attributes.target.is_thumb();
         let mut previous = None;

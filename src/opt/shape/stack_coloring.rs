@@ -79,6 +79,7 @@ impl Scratch {
             if !self.trace_lifetime(cfg, own) {
                 break;
             }
+            self.join_intervals(first);
             self.lifetimes.push((own[0].slot, first..self.intervals.len()));
         }
         self.markers = markers;
@@ -101,6 +102,20 @@ impl Scratch {
             }
         }
         true
+    }
+
+    /// Makes one of each run of intervals that touch, among those from `first` on.
+    fn join_intervals(&mut self, first: usize) {
+        self.intervals[first..].sort_unstable_by_key(|it| u64::from(it.start.0) << 32 | u64::from(it.start.1));
+        let mut end = first;
+        for at in first..self.intervals.len() {
+            let next = self.intervals[at].clone();
+            match self.intervals[first..end].last_mut() {
+                Some(last) if next.start <= last.end => last.end = last.end.max(next.end),
+                _ => (self.intervals[end], end) = (next, end + 1),
+            }
+        }
+        self.intervals.truncate(end);
     }
 
     /// The slot is live from `start` up to its first marker from `next` on, or else out of the block.

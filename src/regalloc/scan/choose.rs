@@ -35,13 +35,13 @@ impl Scanner<'_> {
             return None;
         }
         let wanted = if self.assignment.exists {
-            self.home(var).filter(|home| home.is_whole)?.reg.units().core
+            self.home(var).filter(|home| home.is_whole)?.reg.units().core_mask()
         } else if self.next_call < range.hull.end || range.partner != Var::NONE {
             return None;
         } else {
-            range.hint.map_or(ARGUMENTS, PReg::units).core & ARGUMENTS.core
+            range.hint.map_or(ARGUMENTS, PReg::units).core_mask() & ARGUMENTS.core_mask()
         };
-        let free = wanted & !self.registers.occupied.core;
+        let free = wanted & !self.registers.occupied.core_mask();
         (free != 0).then(|| PReg::r(free.trailing_zeros()))
     }
 

@@ -37,13 +37,12 @@ impl Registers {
     /// Takes the next variable that occupies part of `regs` out of that set.
     #[inline]
     pub fn next_holder(&self, regs: &mut RegSet) -> Option<(Var, PReg)> {
-        let core = regs.core & self.occupied.core;
-        if core != 0 {
-            regs.core &= !(core & core.wrapping_neg());
-            let number = core.trailing_zeros();
-            return Some((self.holders[number as usize], PReg::r(number)));
+        let unit = (*regs & self.occupied).first_unit()?;
+        let var = self.holders[unit];
+        if !RegSet::of_unit(unit).has_vfp() {
+            *regs &= !RegSet::of_unit(unit);
+            return Some((var, PReg::r(unit as u32)));
         }
-        let var = self.holders[(*regs & self.occupied).first_unit()?];
         let reg = self.of(var)?;
         *regs &= !reg.units();
         Some((var, reg))
@@ -56,7 +55,7 @@ impl Registers {
         if reg.is_core() {
             self.holders[reg.number() as usize] = var;
         } else {
-            self.holders[reg.first_unit() as usize..][..reg.kind().units() as usize].fill(var);
+            self.holders[reg.unit_range()].fill(var);
         }
         self.places[var] = Some(reg);
         self.occupied |= units;
@@ -75,7 +74,7 @@ impl Registers {
     #[inline(always)]
     pub fn release_core(&mut self, var: Var, reg: RegSet) {
         self.places[var] = None;
-        self.occupied.core &= !reg.core;
+        self.occupied &= !reg;
     }
 
     /// Empties `regs`.

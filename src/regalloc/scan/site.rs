@@ -74,7 +74,7 @@ impl Scanner<'_> {
                 self.defined(var);
             }
         }
-        if fixed.written.vfp != 0 || fixed.written.core > 0xff {
+        if !(fixed.written & !RegSet::LOW).is_empty() {
             self.return_to_classes(fixed.written)?;
         }
         if self.assignment.exists

@@ -46,7 +46,7 @@ impl States {
         }
         let first = self.holders.len() as u32;
         self.holders.extend_from_slice(&holders[..CORE_UNITS]);
-        if occupied.vfp != 0 {
+        if occupied.has_vfp() {
             self.holders.extend_from_slice(&holders[CORE_UNITS..]);
         }
         State { first, occupied: *occupied, dirty: *dirty & *occupied }
@@ -72,13 +72,15 @@ impl States {
         if unit < CORE_UNITS {
             return PReg::r(unit as u32);
         }
-        let (holders, occupied) = (self.holders(state), state.occupied.vfp >> (unit - CORE_UNITS));
+        let (holders, occupied) = (self.holders(state), state.occupied.bits() >> unit);
         let extends_to =
             |far: usize| occupied >> far & 1 != 0 && holders[unit + far] == holders[unit];
-        let kind = match (extends_to(1), extends_to(3)) {
-            (_, true) => RegKind::Quad,
-            (true, false) => RegKind::Double,
+        let is_upper = !(RegSet::of_unit(unit) & RegSet::UPPER_VFP).is_empty();
+        let kind = match (is_upper, extends_to(1)) {
+            (true, true) => RegKind::Quad,
+            (false, true) if extends_to(3) => RegKind::Quad,
             (false, false) => RegKind::Single,
+            _ => RegKind::Double,
         };
         PReg::at_unit(kind, unit as u32)
     }
@@ -121,12 +123,7 @@ fn matching(holders: &[Var], occupied: RegSet, wanted: impl Fn(usize) -> Var) ->
     }
     let core = &holders[..CORE_UNITS];
     let bit = |unit: usize| u16::from(core[unit] == wanted(unit)) << unit;
-    let core = (0..CORE_UNITS).fold(0, |units, unit| units | bit(unit)) & occupied.core;
-    let (mut rest, mut vfp) = (occupied.vfp, 0);
-    while rest != 0 {
-        let bit = rest.trailing_zeros() as usize;
-        vfp |= u64::from(holders[CORE_UNITS + bit] == wanted(CORE_UNITS + bit)) << bit;
-        rest &= rest - 1;
-    }
-    RegSet { core, vfp }
+    let core = RegSet::core((0..CORE_UNITS).fold(0, |units, unit| units | bit(unit))) & occupied;
+    let agrees = |unit: usize| RegSet::of_unit(unit).when(holders[unit] == wanted(unit));
+    (occupied & RegSet::VFP).units().fold(core, |units, unit| units | agrees(unit))
 }

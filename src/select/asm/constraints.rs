@@ -80,9 +80,9 @@ pub fn clobbered_registers(constraints: &[Constraint], target: &Target) -> RegSe
         clobbers.filter_map(fixed_register).filter(|&reg| reg != PReg::SP && reg != PReg::PC);
     let mut set = named.fold(RegSet::EMPTY, |set, reg| set | reg.units());
     if !target.has(Features::VFP2) {
-        set.vfp = 0;
+        set &= !RegSet::VFP;
     } else if !target.has(Features::D32) {
-        set.vfp &= Class::DoubleLow.units().vfp;
+        set &= !RegSet::UPPER_VFP;
     }
     set
 }

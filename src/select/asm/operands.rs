@@ -63,7 +63,7 @@ impl<'s, 'a> AsmSelector<'s, 'a> {
             constraints,
             goto,
             reserved: Reserved::default(),
-            is_crowded: words + clobbers.core.count_ones() > ROOMY_REGISTERS,
+            is_crowded: words + clobbers.core_mask().count_ones() > ROOMY_REGISTERS,
             arguments: Vec::new(),
             outputs: Vec::new(),
         };
@@ -154,7 +154,7 @@ impl<'s, 'a> AsmSelector<'s, 'a> {
         let named = self.reserved.all();
         // What overwrites `lr` may well call, and a callee expects an aligned stack.
         self.core.out.needs.makes_calls |= named.overlaps(PReg::LR);
-        self.core.out.needs.asm_registers |= named.core;
+        self.core.out.needs.asm_registers |= named.core_mask();
     }
 
     /// What stands for label `number` of an `asm goto`.

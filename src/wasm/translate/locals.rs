@@ -8,7 +8,7 @@
 //! to a label is forgotten at that label, and a loop starts with nothing, since its writes are yet to come.
 
 use crate::wasm::types::ValType;
-use crate::{Builder, OptLevel, Value, Variable};
+use crate::{Access, Builder, OptLevel, Value, Variable};
 
 /// The number of a block, in the order of the input.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -90,7 +90,7 @@ impl Locals {
         let value = match (self.home(b, index), known) {
             (Home::Variable(_), Some(contents)) => contents.value,
             (Home::Variable(variable), None) => b.get(variable),
-            (Home::Slot(slot), _) => b.load(self.all[index as usize].ty.lower(), slot, 0),
+            (Home::Slot(slot), _) => b.load_with(self.all[index as usize].ty.lower(), slot, 0, Access::ALIGNED),
         };
         let local = &mut self.all[index as usize];
         let checked = known.map_or(0, |contents| contents.checked);
@@ -136,7 +136,7 @@ impl Locals {
         for &index in &self.dirty {
             let Local { home, contents, .. } = self.all[index as usize];
             if let (Some(Home::Slot(slot)), Some(contents)) = (home, contents) {
-                b.store(contents.value, slot, 0);
+                b.store_with(contents.value, slot, 0, Access::ALIGNED);
             }
         }
     }
@@ -169,7 +169,7 @@ impl Locals {
         for local in self.all[param_count..].iter().filter(|local| local.needs_zero) {
             if let Some(Home::Slot(slot)) = local.home {
                 let zero = b.constant(local.ty.lower(), 0);
-                b.store(zero, slot, 0);
+                b.store_with(zero, slot, 0, Access::ALIGNED);
             }
         }
     }

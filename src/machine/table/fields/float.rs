@@ -251,7 +251,7 @@ impl Field for VfpList {
         Position::D.bits(last, cpu)?;
         // Going down, the base is always written back.
         require(bits & 1 << 24 == 0 || bits & 1 << 21 != 0)?;
-        let units = first.kind().units();
+        let units = first.kind().words();
         let words = (last.number() - first.number() + 1) * units;
         Some(bits | Position::D.bits(first, cpu)? | (units - 1) << 8 | words)
     }
@@ -269,9 +269,9 @@ impl Field for VfpList {
         let mut span: Option<(bool, u32, u32)> = None;
         parse_list(source, |first, last| {
             require(!first.is_core() && first.kind() == last.kind())?;
-            let (single, start) = (first.kind() == RegKind::Single, first.first_unit() - 16);
+            let (single, start) = (first.kind() == RegKind::Single, first.first_word());
             let (was_single, from, to) = span.unwrap_or((single, start, start));
-            span = Some((single, from, last.first_unit() - 16 + last.kind().units()));
+            span = Some((single, from, last.first_word() + last.kind().words()));
             require(was_single == single && to == start)
         })?;
         let ((single, from, to), writeback) = (span?, list_writes_back(inst));

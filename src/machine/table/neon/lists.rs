@@ -74,7 +74,7 @@ impl Field for Registers {
         while doubles.is_empty() || source.eat(",") {
             let first = source.register()?;
             let last = if source.eat("-") { source.register()? } else { first };
-            let end = first_double(last.into())? + last.kind().units() / 2;
+            let end = first_double(last.into())? + last.kind().words() / 2;
             doubles.extend(first_double(first.into())?..end);
             picks.push(match source.eat("[") {
                 false => Pick::ALL,

@@ -1,14 +1,17 @@
 //! Where each variable is live.
 //!
-//! One scan settles the variables that stay within their block, which most do. Each of the others
+//! One walk settles the variables that stay within their block, which most do. Each of the others
 //! is traced back from its uses to its definition. That costs variables times blocks at worst, so
 //! it has a budget: the variables left over get one interval, stretched over the cycles it ends in.
+
+mod walk;
 
 use std::cell::Cell;
 use std::hint::select_unpredictable;
 
 use super::positions::{Interval, Position, Positions};
-use crate::machine::{Detail, Function, Inst, Op, PReg, RematId, Role, Var};
+use super::usage::Usage;
+use crate::machine::{Function, Inst, Op, PReg, Role, Var};
 use crate::table::{Pool, Run, Sieve, Table};
 use crate::target::Features;
 
@@ -60,11 +63,8 @@ pub struct Liveness {
     /// The positions at which calls write, in order.
     pub calls: Vec<Position>,
     pub intervals: Pool<Interval>,
-    /// The block that is being scanned.
-    rank: u32,
-    span: Interval,
     far_uses: Vec<FarUse>,
-    far_vars: Vec<Var>,
+    far_vars: Sieve<Var>,
     visits: Vec<Visit>,
     visited: Sieve<u32>,
     /// The intervals that a trace has finished.
@@ -86,7 +86,8 @@ pub fn roles(inst: &Inst, function: &Function) -> [Role; 4] {
 }
 
 impl Liveness {
-    pub fn compute(&mut self, function: &Function, positions: &Positions) {
+    /// Also fills `usage`, if the function is optimised.
+    pub fn compute(&mut self, function: &Function, positions: &Positions, usage: &mut Usage) {
         let unseen = LiveRange {
             hull: Interval::EMPTY,
             intervals: Run::EMPTY,
@@ -101,8 +102,11 @@ impl Liveness {
         self.intervals.clear();
         self.far_uses.clear();
         self.far_vars.clear();
-        for rank in 0..function.order.len() {
-            self.scan(function, positions, rank);
+        if function.attributes.optimizes() {
+            usage.reset(function.vars.len());
+            walk::Walk::<true>::run(function, positions, self, usage);
+        } else {
+            walk::Walk::<false>::run(function, positions, self, usage);
         }
         if self.far_vars.is_empty() {
             return;
@@ -120,95 +124,6 @@ impl Liveness {
                 self.stretch(var, positions);
             }
         }
-    }
-
-    fn scan(&mut self, function: &Function, positions: &Positions, rank: usize) {
-        let block = &function.blocks[function.order[rank]];
-        let span = positions.span(rank);
-        (self.rank, self.span) = (rank as u32, span);
-        let mut at = span.start;
-        for inst in &function.insts[block.insts] {
-            if let Some(defines) = inst.plain_shape() {
-                let [first, second, third] = [0, 1, 2].map(|place| inst.regs[place].as_var());
-                second.inspect(|&var| self.note(function, var, Role::Use, at));
-                third.inspect(|&var| self.note(function, var, Role::Use, at));
-                first.inspect(|&var| {
-                    self.note(function, var, if defines { Role::Def } else { Role::Use }, at)
-                });
-            } else if let Detail::Site(site) = inst.detail {
-                if inst.op == Op::Call {
-                    self.calls.push(at + 1);
-                }
-                for operand in &function.operands[function.sites[site].operands] {
-                    let Some(var) = operand.reg.as_var() else { continue };
-                    self.note(function, var, operand.role, at);
-                    let range = &mut self.ranges[var];
-                    range.hint = range.hint.or(operand.fixed);
-                    if operand.fixed.is_some() && operand.role == Role::Def {
-                        // It starts after the clobbers, so that it may stay where it arrives.
-                        range.hull.start += 1;
-                    }
-                }
-            } else {
-                for (reg, role) in inst.regs.into_iter().zip(roles(inst, function)) {
-                    if let Some(var) = reg.as_var() {
-                        self.note(function, var, role, at);
-                    }
-                }
-                if let (Op::Copy, Some(to), Some(from)) =
-                    (inst.op, inst.regs[0].as_var(), inst.regs[1].as_var())
-                {
-                    self.pair(to, from);
-                }
-            }
-            at += 2;
-        }
-
-        for edge in &function.edges[block.edges] {
-            for step in &function.moves[edge.moves] {
-                if self.ranges[step.to].hull == Interval::EMPTY {
-                    let start = positions.span(positions.rank(edge.to)).start;
-                    self.ranges[step.to].hull = Interval { start, end: start + 1 };
-                }
-                if step.from != Var::NONE {
-                    self.note(function, step.from, Role::Use, span.end - 1);
-                    self.pair(step.to, step.from);
-                }
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn note(&mut self, function: &Function, var: Var, role: Role, at: Position) {
-        let range = &mut self.ranges[var];
-        let end = match role {
-            Role::Def => return range.hull = Interval { start: at + 1, end: at + 2 },
-            Role::EarlyDef => return range.hull = Interval { start: at, end: at + 2 },
-            Role::Use => at + 1,
-            Role::Modify => at + 2,
-        };
-        if range.hull.start.wrapping_sub(self.span.start) < self.span.end - self.span.start {
-            range.hull.end = range.hull.end.max(end);
-        } else {
-            self.note_far_use(function, var, Interval { start: at, end });
-        }
-    }
-
-    fn note_far_use(&mut self, function: &Function, var: Var, read: Interval) {
-        let range = &mut self.ranges[var];
-        if function.vars[var].remat != RematId::NONE {
-            return range.hull = range.hull.hull(read);
-        }
-        if range.last_far_use == NO_USE {
-            self.far_vars.push(var);
-        }
-        let previous = std::mem::replace(&mut range.last_far_use, self.far_uses.len() as u32);
-        self.far_uses.push(FarUse { rank: self.rank, end: read.end, previous });
-    }
-
-    fn pair(&mut self, to: Var, from: Var) {
-        self.ranges[to].partner = from;
-        self.ranges[from].partner = to;
     }
 
     /// Finds the exact intervals, and leaves the blocks that they touch in `visited`.
