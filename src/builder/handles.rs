@@ -105,7 +105,7 @@ impl Builder<'_> {
         if value.0 < self.first_local {
             let inst = &self.function[value.0];
             // What a variable held on entry to another block is `Undef` for now.
-            if !inst.is_everywhere() || *inst == ir::Inst::Undef {
+            if !inst.is_everywhere() || matches!(inst, ir::Inst::Undef) {
                 self.has_far_use.set(true);
             }
         }

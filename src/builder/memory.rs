@@ -216,7 +216,7 @@ impl Builder<'_> {
         self.function.make(Inst::SlotAddress { slot, offset: 0 }, PTR)
     }
 
-    #[inline]
+    #[inline(always)]
     fn push_access(&mut self, inst: Inst, ty: ir::Type, class: Option<u8>) -> Result<ir::Value> {
         let access = self.push(inst, ty)?;
         if let Some(class) = class.filter(|_| self.function.attributes.optimizes()) {
@@ -226,6 +226,7 @@ impl Builder<'_> {
     }
 
     /// The base and offset of an access. An atomic one has no offset.
+    #[inline(always)]
     fn place(
         &mut self,
         address: Operand,

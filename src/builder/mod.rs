@@ -276,7 +276,7 @@ impl Builder<'_> {
         if self.is_open { Ok(self.function.open_block()) } else { Err(ended()) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, inst: Inst, ty: ir::Type) -> Result<ir::Value> {
         self.open_block()?;
         Ok(self.function.push(inst, ty))

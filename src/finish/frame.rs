@@ -90,8 +90,9 @@ impl Frame {
             // One more register in the list costs no instruction.
             let pushable = if target.is_thumb1() { RegSet::LOW.core_mask() } else { u16::MAX };
             let idle = self.allocatable & pushable & RegSet::CALLEE_SAVED.core_mask() & !self.saved;
-            let widens_list =
-                target.is_thumb() && (self.saved & 0x1f00 == 0) && idle & RegSet::LOW.core_mask() == 0;
+            let widens_list = target.is_thumb()
+                && (self.saved & 0x1f00 == 0)
+                && idle & RegSet::LOW.core_mask() == 0;
             match used == 0
                 && self.saved != 0
                 && idle != 0

@@ -380,7 +380,8 @@ impl Lowerer<'_> {
         if self.emitter.target.is_thumb1() {
             usable &= if self.is_framed { RegSet::LOW.core_mask() } else { 0x000f };
         }
-        let dead = usable & !use_def.reads.core_mask() & (use_def.writes.core_mask() | !self.live_after());
+        let dead =
+            usable & !use_def.reads.core_mask() & (use_def.writes.core_mask() | !self.live_after());
         if let Some(reg) = RegSet::core(dead).first(RegKind::Core) {
             return (reg, false);
         }

@@ -290,7 +290,8 @@ impl Window<'_> {
                 Op::Str => Op::Stm,
                 _ => return None,
             };
-            let detail = Detail::CoreList { regs: access.regs[0].units().core_mask(), writeback: true };
+            let detail =
+                Detail::CoreList { regs: access.regs[0].units().core_mask(), writeback: true };
             return is_next_word.then_some(Inst {
                 loc: access.loc,
                 ..Inst::new(op, [Reg::NONE, access.regs[1]], detail)

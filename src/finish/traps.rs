@@ -82,7 +82,12 @@ pub fn expand(scratch: &mut Scratch, function: &mut Function) {
 
     let mut level = 0;
     for at in 0..function.stream.len() {
-        let inst = function.stream[at];
+        let inst = &function.stream[at];
+        let is_border = (inst.op == Op::Label) & !frameless.is_empty();
+        if !(is_border | (inst.op == Op::TrapIf) | inst.marks.has(Marks::BUILDS_FRAME)) {
+            continue;
+        }
+        let inst = *inst;
         match (inst.op, inst.detail) {
             (Op::Label, Detail::Label(Label(block @ 1..)))
                 if (block as usize) < function.blocks.len() =>

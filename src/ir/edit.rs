@@ -233,8 +233,10 @@ impl Function {
     pub fn resolve_aliases(&mut self) {
         let has_removals = std::mem::take(&mut self.pending.has_removals);
         if !std::mem::take(&mut self.pending.has_aliases) {
-            for block in self.blocks.ids().take_while(|_| has_removals) {
-                self.retain(block, |function, value| !function[value].is_floating());
+            if has_removals {
+                for block in self.blocks.ids() {
+                    self.retain(block, |function, value| !function[value].is_floating());
+                }
             }
             return;
         }

@@ -494,7 +494,7 @@ impl Function {
     }
 
     /// Makes an instruction at the end of the open block.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, inst: Inst, ty: Type) -> Value {
         let value = self.make(inst, ty);
         if self.current_loc != SourceLoc::NONE {

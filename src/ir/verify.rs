@@ -38,13 +38,17 @@ impl DominanceCheck {
                     has_phis = true;
                 } else {
                     let mut unreached = Value::NONE;
-                    function.for_each_operand(value, |operand| {
-                        let home = self.homes[operand];
-                        let is_close = (home == block) | (home == Block::ENTRY);
-                        if !is_close && !self.reaches(operand, block, function, cfg) {
-                            unreached = operand;
-                        }
-                    });
+                    function.for_each_operand(
+                        value,
+                        #[inline(always)]
+                        |operand| {
+                            let home = self.homes[operand];
+                            let is_close = (home == block) | (home == Block::ENTRY);
+                            if !is_close && !self.reaches(operand, block, function, cfg) {
+                                unreached = operand;
+                            }
+                        },
+                    );
                     if unreached != Value::NONE {
                         return Err(undominated(function, block, value, unreached));
                     }
@@ -79,7 +83,7 @@ impl DominanceCheck {
         Ok(())
     }
 
-    #[inline]
+    #[inline(never)]
     fn reaches(&self, value: Value, block: Block, function: &Function, cfg: &Cfg) -> bool {
         let home = match (self.homes[value], &function[value]) {
             (Block::NONE, Inst::Extra { of }) => self.homes[*of],

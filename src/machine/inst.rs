@@ -122,15 +122,15 @@ impl Inst {
 
     #[inline]
     pub fn reads_flags(&self) -> bool {
-        self.cond != Cond::Always
-            || self.op.effects().has(Effects::READS_FLAGS)
-            || matches!(self.detail, Detail::Shifted(Shift::RRX))
+        (self.cond != Cond::Always)
+            | self.op.effects().has(Effects::READS_FLAGS)
+            | matches!(self.detail, Detail::Shifted(Shift::RRX))
     }
 
     #[inline]
     pub fn writes_flags(&self) -> bool {
         self.marks.has_any(Marks::SETS_FLAGS | Marks::CLOBBERS_FLAGS)
-            || self.op.effects().has(Effects::WRITES_FLAGS)
+            | self.op.effects().has(Effects::WRITES_FLAGS)
     }
 }
 

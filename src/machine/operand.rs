@@ -276,15 +276,13 @@ impl Detail {
     /// Whether the instruction updates its base, `regs[1]`.
     #[inline]
     pub fn writes_back(self) -> bool {
-        match self {
-            Self::Offset { indexing, .. } | Self::Indexed { indexing, .. } => {
-                indexing != Indexing::Offset
-            }
-            Self::CoreList { writeback, .. }
-            | Self::DoubleList { writeback, .. }
-            | Self::SingleList { writeback, .. }
-            | Self::Structure { writeback, .. } => writeback,
-            _ => false,
-        }
+        use Indexing::{Post, Pre};
+        // One `match` would be a jump on the variant, which is hard to predict.
+        matches!(self, Self::Offset { indexing: Pre | Post, .. })
+            | matches!(self, Self::Indexed { indexing: Pre | Post, .. })
+            | matches!(self, Self::CoreList { writeback: true, .. })
+            | matches!(self, Self::DoubleList { writeback: true, .. })
+            | matches!(self, Self::SingleList { writeback: true, .. })
+            | matches!(self, Self::Structure { writeback: true, .. })
     }
 }

@@ -98,7 +98,13 @@ impl Coalescer {
     }
 
     /// Returns the one that stands for both, if they could be joined.
-    fn join(&mut self, function: &mut Function, liveness: &mut Liveness, a: Var, b: Var) -> Option<Var> {
+    fn join(
+        &mut self,
+        function: &mut Function,
+        liveness: &mut Liveness,
+        a: Var,
+        b: Var,
+    ) -> Option<Var> {
         let (class_a, class_b) = (function.vars[a].class, function.vars[b].class);
         let shared = class_a.units() & class_b.units();
         let class = [class_a, class_b].into_iter().find(|class| class.units() == shared)?;

@@ -51,7 +51,8 @@ impl AllocationOrder {
         let paid_for = free & self.paid_for;
         if kind != RegKind::Core {
             // The upper bank goes first, since single precision cannot use it.
-            let tiers = [paid_for & RegSet::UPPER_VFP, paid_for & RegSet::CALLER_SAVED, paid_for, free];
+            let tiers =
+                [paid_for & RegSet::UPPER_VFP, paid_for & RegSet::CALLER_SAVED, paid_for, free];
             return first_tier(tiers, kind).first(kind);
         }
         // Thumb's 16-bit forms reach only the low registers. A function that saves any register

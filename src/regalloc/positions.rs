@@ -62,6 +62,7 @@ impl Positions {
     pub fn number(&mut self, function: &Function) {
         self.ranks.reset(function.blocks.len(), u32::MAX);
         self.starts.clear();
+        self.ranks_at.clear();
         let mut position = 0;
         for (rank, &block) in function.order.iter().enumerate() {
             self.ranks[block] = rank as u32;
@@ -113,7 +114,6 @@ impl Positions {
 
     /// Readies [`Self::rank_at`].
     pub fn index_blocks(&mut self) {
-        self.ranks_at.clear();
         self.ranks_at.resize(self.len() / 2 + 1, 0);
         self.starts[1..].iter().for_each(|&start| self.ranks_at[start as usize / 2] = 1);
         let mut rank = 0;
@@ -128,9 +128,13 @@ impl Positions {
         self.ranks_at[position as usize / 2] as usize
     }
 
-    /// The same by a search, for a function that has too few questions to be worth the index.
+    /// The same, for a function that may have too few questions to be worth the index.
+    #[inline]
     pub fn search_rank(&self, position: Position) -> usize {
-        self.starts.partition_point(|&start| start <= position) - 1
+        match self.ranks_at.get(position as usize / 2) {
+            Some(&rank) => rank as usize,
+            None => self.starts.partition_point(|&start| start <= position) - 1,
+        }
     }
 
     pub fn len(&self) -> usize {

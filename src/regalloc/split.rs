@@ -145,7 +145,8 @@ impl Splits {
         self.survey_loops(function, positions);
         let mut budget = BUDGET * positions.len();
         for &var in vars {
-            let work = self.keep_whole(var, positions, liveness.intervals(var), usage.benefits[var]);
+            let work =
+                self.keep_whole(var, positions, liveness.intervals(var), usage.benefits[var]);
             let Some(left) = budget.checked_sub(work) else { return false };
             budget = left;
         }
@@ -224,7 +225,13 @@ impl Splits {
 
     /// Returns the work that the range will cost.
     #[inline]
-    fn keep_whole(&mut self, var: Var, positions: &Positions, intervals: &[Interval], benefit: f32) -> usize {
+    fn keep_whole(
+        &mut self,
+        var: Var,
+        positions: &Positions,
+        intervals: &[Interval],
+        benefit: f32,
+    ) -> usize {
         let (first_span, mut length) = (self.spans.len(), 0);
         for &interval in intervals {
             self.spans.push(interval);
@@ -308,7 +315,8 @@ impl Splits {
         self.remat_uses.clear();
         for &access in &usage.remat_uses {
             let Access { var, in_loop, is_copied, frequency, .. } = access;
-            let is_repeated = (in_loop != Loop::ROOT) | (liveness.ranges[var].hull.range().len() > 1);
+            let is_repeated =
+                (in_loop != Loop::ROOT) | (liveness.ranges[var].hull.range().len() > 1);
             if is_repeated && (!is_copied || remat_cost(function, var) >= 2.0) {
                 let frequency = frequency * if is_copied { COPIED_REMAT_USE } else { 1.0 };
                 self.remat_uses.push(Access { frequency, ..access });

@@ -3,9 +3,10 @@
 //! An access goes this way if its address needs no thought: a slot, or a register and an offset
 //! that is within reach.
 
-use crate::ir::{self, Access, BinaryOp, Type, Value};
-use crate::machine::{Detail, Indexing, Inst, Op, Reg};
+use crate::ir::{self, Access, BinaryOp, Ordering, Type, Value};
+use crate::machine::{Detail, Indexing, Inst, Op, Reg, Shift};
 use crate::select::Selector;
+use crate::select::core::binary;
 use crate::select::memory::{load_op, store_op};
 
 /// The size of an aligned, plain access to an integer in one register.
@@ -21,7 +22,9 @@ impl Selector<'_> {
     pub(super) fn common_access(&mut self, value: Value, inst: &ir::Inst) -> bool {
         let (op, reg, base, detail);
         if let ir::Inst::Load { access, address, offset } = *inst {
-            let Some(bytes) = simple_size(self.source.ty(value), access) else { return false };
+            let Some(bytes) = simple_size(self.source.ty(value), access) else {
+                return self.sandbox_access(value, access, (address, offset), None);
+            };
             let Some(result) = self.wanted_reg(value.into()) else { return true };
             op = if bytes == 4 { Op::Ldr } else { load_op(bytes, self.loads_signed(value)) };
             let Some((from, offset)) = self.simple_address(op, address, offset) else {
@@ -29,7 +32,9 @@ impl Selector<'_> {
             };
             (reg, base, detail) = (result, from, Detail::offset(offset, access.align));
         } else if let ir::Inst::Store { access, address, offset, value: stored } = *inst {
-            let Some(bytes) = simple_size(self.source.ty(stored), access) else { return false };
+            let Some(bytes) = simple_size(self.source.ty(stored), access) else {
+                return self.sandbox_access(value, access, (address, offset), Some(stored));
+            };
             let is_converted = || {
                 matches!(self.source[stored], ir::Inst::Cast { .. } | ir::Inst::ExtractLane { .. })
             };
@@ -47,6 +52,52 @@ impl Selector<'_> {
         true
     }
 
+    /// A volatile access of any alignment, at an index from the pinned register.
+    #[inline(never)]
+    fn sandbox_access(
+        &mut self,
+        value: Value,
+        access: Access,
+        (address, offset): (Value, i32),
+        stored: Option<Value>,
+    ) -> bool {
+        let ir::Inst::Binary { op: BinaryOp::Add, a: base, b: index, .. } = self.source[address]
+        else {
+            return false;
+        };
+        let op = match (self.source.ty(stored.unwrap_or(value)), stored) {
+            _ if self.optimizes || !matches!(self.source[base], ir::Inst::Pinned) => return false,
+            (Type::I32, None) => Op::Ldr,
+            (Type::I32, Some(_)) => Op::Str,
+            (Type::I8, None) => load_op(1, self.loads_signed(value)),
+            _ => return false,
+        };
+        let is_simple = access.ordering == Ordering::NotAtomic
+            && self.widest_access(access.align) == 4
+            && op.reaches(offset, Indexing::Offset, &self.target);
+        if !is_simple {
+            return false;
+        }
+        let reg = match stored {
+            Some(stored) => self.reg(stored),
+            None => self.def(value),
+        };
+        let (indexing, Access { align, volatile, .. }) = (Indexing::Offset, access);
+        let inst = if offset == 0 && self.may_fold_address(address) {
+            let detail =
+                Detail::Indexed { shift: Shift::NONE, subtract: false, indexing, volatile };
+            Inst::new(op, [reg, self.reg(base), self.reg(index)], detail)
+        } else {
+            Inst::new(
+                op,
+                [reg, self.reg(address)],
+                Detail::Offset { offset, indexing, align, volatile },
+            )
+        };
+        self.emit(inst);
+        true
+    }
+
     /// A sum or difference of words, with no search for products or extensions in it.
     #[inline]
     pub(super) fn plain_sum(&mut self, value: Value, op: BinaryOp, a: Value, b: Value) {
@@ -54,6 +105,9 @@ impl Selector<'_> {
             (Some(term), adds) => {
                 let a = self.reg(a);
                 self.add_constant(a, if adds { term as u32 } else { (term as u32).wrapping_neg() })
+            }
+            (None, true) if matches!(self.source[a], ir::Inst::Pinned) => {
+                binary(Op::Add, self.reg(a), self.reg(b))
             }
             (None, true) => self.integers().either_way(Op::Add, Op::Add, a.into(), b.into()),
             (None, false) => self.integers().either_way(Op::Sub, Op::Rsb, a.into(), b.into()),

@@ -39,6 +39,10 @@ int main(int count, char **arguments) {
   symlink("made/note", "inside");
   symlink("../..", "made/up");
   try_to_open("inside", O_RDONLY);
+  try_to_open("made/", O_RDONLY);
+  try_to_open("made/note/", O_RDONLY);
+  try_to_open("inside/", O_RDONLY);
+  try_to_open("made/up/", O_RDONLY | O_NOFOLLOW);
   try_to_open("../secret", O_RDONLY);
   try_to_open("made/../../secret", O_RDONLY);
   try_to_open("made/up/secret", O_RDONLY);

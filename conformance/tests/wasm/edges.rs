@@ -98,7 +98,11 @@ impl Writer<'_> {
                 self.pick(&[0, 2, 14, 15, 25, 26, 31])
             ),
             16..=17 => format!("(i32.{} {pointer} {})", self.pick(&["add", "sub"]), self.pointer()),
-            0..=3 => pointer,
+            0..=2 => pointer,
+            3 if self.random.u8(..4) == 0 => {
+                format!("(local.tee {} {})", self.random.u8(..3), self.address())
+            }
+            3 => pointer,
             4..=7 => format!(
                 "(i32.{} {pointer} (i32.const {}))",
                 self.pick(&["add", "add", "sub"]),
@@ -136,8 +140,22 @@ impl Writer<'_> {
         body
     }
 
+    /// Two blocks, whose ends are reached by paths that have checked and set different locals.
+    fn early_exits(&mut self) -> String {
+        let mut inner = String::new();
+        for _ in 0..2 {
+            let (target, condition) = (self.random.u8(..2), self.condition());
+            inner += &format!("(br_if {target} {condition}) {}", self.nested());
+        }
+        if self.random.bool() {
+            inner += &format!("(br_table 0 1 0 {})", self.condition());
+        }
+        format!("(block (block {inner}) {})", self.nested())
+    }
+
     fn statement(&mut self) -> String {
-        match self.random.u8(..if self.depth < 2 { 16 } else { 12 }) {
+        match self.random.u8(..if self.depth < 2 { 18 } else { 12 }) {
+            16..=17 => self.early_exits(),
             0..=3 => {
                 let load = self.pick(&["load", "load", "load8_u", "load16_s"]);
                 format!("(local.set $sum (i32.add (local.get $sum) (i32.{load} {})))", self.place())
@@ -148,9 +166,11 @@ impl Writer<'_> {
                 self.place()
             ),
             5..=6 => format!(
-                "(i32.{} {} (i32.const -2))",
+                "(i32.{} {} {})",
                 self.pick(&["store", "store8", "store16"]),
-                self.place()
+                self.place(),
+                // The local that gave the address may be set before the store.
+                self.pick(&["(i32.const -2)", "(i32.const -2)", "(local.tee 0 (local.get 1))"])
             ),
             7 => {
                 let (ty, value) =

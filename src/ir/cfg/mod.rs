@@ -135,6 +135,18 @@ impl Cfg {
         self.nodes[a].dominated.contains(self.nodes[b].dominated)
     }
 
+    /// The place of a block in a preorder walk of the dominator tree. A block that dominates two
+    /// others also dominates all whose numbers lie between theirs.
+    #[inline]
+    pub fn dominance_number(&self, block: Block) -> u32 {
+        self.nodes[block].dominated.first
+    }
+
+    #[inline]
+    pub fn dominates_number(&self, a: Block, first: u32) -> bool {
+        self.nodes[a].dominated.contains(Subtree { first, size: 1 })
+    }
+
     /// Whether `block` is the header of a loop.
     #[inline]
     pub fn is_header(&self, block: Block) -> bool {

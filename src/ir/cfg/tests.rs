@@ -43,7 +43,6 @@ fn a_block_dominates_what_cannot_be_reached_without_it() {
     for seed in 0..500 {
         let function = random_function(seed);
         cfg.compute(&function);
-        cfg.weigh(&function);
         for &a in cfg.order.iter() {
             for &b in cfg.order.iter() {
                 assert_eq!(

@@ -4,8 +4,6 @@
 //! block, it moves there. An indexed address, which costs nothing next to its user
 //! and a register anywhere else, is copied into each block that uses it. What has no use is dropped.
 
-use std::hint::select_unpredictable;
-
 use super::addresses::takes_index;
 use crate::ir::{BinaryOp, Block, Cfg, Function, Goal, Inst, Loop, Point, Type, Value};
 use crate::opt::Context;
@@ -17,12 +15,32 @@ const MAX_CLIMB: usize = 12;
 /// How much less often a block must run to be worth the move.
 const COLDER: f32 = 0.9;
 
-/// The lowest block that dominates all the uses seen so far.
+/// A block after its [dominance number](Cfg::dominance_number), in one word that sorts by that.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Numbered(u64);
+
+impl Numbered {
+    fn new(cfg: &Cfg, block: Block) -> Self {
+        Self(u64::from(cfg.dominance_number(block)) << 32 | u64::from(block.0))
+    }
+}
+
+/// The first and the last of the blocks that use a value. What dominates both dominates them all.
 #[derive(Clone, Copy, PartialEq)]
-struct Demand(Block);
+struct Demand {
+    first: Numbered,
+    last: Numbered,
+}
 
 impl Demand {
-    const UNUSED: Self = Self(Block::NONE);
+    const UNUSED: Self = Self { first: Numbered(u64::MAX), last: Numbered(0) };
+
+    /// The lowest block that dominates the uses, if it is near them.
+    fn common_dominator(self, cfg: &Cfg) -> Option<Block> {
+        let (first, last) = (Block(self.first.0 as u32), (self.last.0 >> 32) as u32);
+        let upwards = std::iter::successors(Some(first), |&block| Some(cfg.nodes[block].idom));
+        upwards.take(MAX_CLIMB).find(|&block| cfg.dominates_number(block, last))
+    }
 }
 
 #[derive(Default)]
@@ -45,7 +63,7 @@ pub fn sink(context: &mut Context, function: &mut Function, cfg: &mut Cfg) -> bo
             for entry in
                 function.incoming[incoming].iter().filter(|entry| cfg.is_reachable(entry.from))
             {
-                scratch.demand(function, cfg, entry.value, entry.from);
+                scratch.demand(function, entry.value, Numbered::new(cfg, entry.from));
             }
         }
     }
@@ -64,54 +82,35 @@ pub fn sink(context: &mut Context, function: &mut Function, cfg: &mut Cfg) -> bo
 }
 
 impl Scratch {
-    #[inline]
-    fn demand(&mut self, function: &Function, cfg: &Cfg, value: Value, user: Block) {
-        let maker = function.definition(value);
-        let Demand(known) = self.demands[maker];
-        let common = select_unpredictable(known == Block::NONE, user, known);
-        let is_above = cfg.dominates(common, user);
-        self.demands[maker] = Demand(select_unpredictable(is_above, common, user));
-        if !(is_above | cfg.dominates(user, common) | function[maker].is_floating()) {
-            self.climb(cfg, maker, common, user);
-        }
-    }
-
-    /// Finds the block above two of which neither dominates the other.
-    #[inline(never)]
-    fn climb(&mut self, cfg: &Cfg, maker: Value, mut common: Block, user: Block) {
-        for _ in 0..MAX_CLIMB {
-            if cfg.dominates(common, user) {
-                return self.demands[maker] = Demand(common);
-            }
-            common = cfg.nodes[common].idom;
-        }
-        self.demands[maker] = Demand(Block::ENTRY);
+    #[inline(always)]
+    fn demand(&mut self, function: &Function, value: Value, user: Numbered) {
+        let Demand { first, last } = &mut self.demands[function.definition(value)];
+        (*first, *last) = (user.min(*first), user.max(*last));
     }
 
     fn sweep(&mut self, function: &mut Function, cfg: &Cfg, block: Block) {
-        let mut is_memory_unchanged = true;
+        let (here, mut is_memory_unchanged) = (Numbered::new(cfg, block), true);
         for point in function.points(block).rev() {
             let value = function.at(point);
-            let (inst, Demand(wanted)) = (function[value], self.demands[value]);
-            let mut home = block;
+            let (inst, demand) = (function[value], self.demands[value]);
+            let mut user = here;
             if !inst.is_removable() {
                 is_memory_unchanged &= inst.is_terminator();
             } else if matches!(inst, Inst::Phi(_)) {
                 break;
-            } else if wanted == Block::NONE {
+            } else if demand == Demand::UNUSED {
                 function.unschedule(point);
                 continue;
-            } else if wanted != block && cfg.dominates(block, wanted) {
-                let is_load = !inst.is_pure();
-                if !is_load || is_memory_unchanged {
-                    home = destination(cfg, block, wanted, is_load);
+            } else if demand.first != here && (is_memory_unchanged || inst.is_pure()) {
+                let wanted = demand.common_dominator(cfg).filter(|&it| cfg.dominates(block, it));
+                let home = destination(cfg, block, wanted.unwrap_or(block), !inst.is_pure());
+                if home != block {
+                    function.unschedule(point);
+                    self.arrivals.push((home, value));
+                    user = Numbered::new(cfg, home);
                 }
             }
-            if home != block {
-                function.unschedule(point);
-                self.arrivals.push((home, value));
-            }
-            function.for_each_operand(value, |operand| self.demand(function, cfg, operand, home));
+            function.for_each_operand(value, |operand| self.demand(function, operand, user));
         }
     }
 }

@@ -106,7 +106,8 @@ impl Scratch {
 
     /// Makes one of each run of intervals that touch, among those from `first` on.
     fn join_intervals(&mut self, first: usize) {
-        self.intervals[first..].sort_unstable_by_key(|it| u64::from(it.start.0) << 32 | u64::from(it.start.1));
+        self.intervals[first..]
+            .sort_unstable_by_key(|it| u64::from(it.start.0) << 32 | u64::from(it.start.1));
         let mut end = first;
         for at in first..self.intervals.len() {
             let next = self.intervals[at].clone();

@@ -247,9 +247,10 @@ impl Tracer {
                 std::iter::successors(variable.node(Field::Type), |ty| ty.node(Field::Type));
             // Only pieces are filled up to the size.
             let has_pieces = pieces.iter().any(|it| it.0.is_some());
-            let bits = types
-                .take(if has_pieces { super::unit::LONGEST_CHAIN } else { 0 })
-                .find_map(|ty| ty.constant(Field::Size).filter(|&it| it > 0));
+            let mut sizes =
+                types.take(super::unit::LONGEST_CHAIN).map(|ty| ty.constant(Field::Size));
+            let bits =
+                if has_pieces { sizes.find_map(|size| size.filter(|&it| it > 0)) } else { None };
             locations::join_pieces(
                 (bits.unwrap_or(0) / 8) as u32,
                 &pieces,

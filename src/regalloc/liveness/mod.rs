@@ -228,23 +228,27 @@ impl Liveness {
     }
 
     /// The end of the interval that holds `position`, if one does.
-    #[inline]
+    #[inline(always)]
     pub fn live_until(&self, var: Var, position: Position) -> Option<Position> {
         let range = &self.ranges[var];
-        let mut around = range.hull;
-        if !range.intervals.is_empty() {
-            // The scan asks in order, so the answer is most often the last one or the next.
-            let intervals = &self.intervals[range.intervals];
-            let mut at = range.cursor.get() as usize;
-            at += usize::from((intervals[at].end <= position) & (at + 1 < intervals.len()));
-            let is_before = (at > 0) & (position < intervals[at.saturating_sub(1)].end);
-            if is_before | (intervals[at].end <= position) {
-                at = intervals[..intervals.len() - 1].partition_point(|it| it.end <= position);
-            }
-            range.cursor.set(at as u32);
-            around = intervals[at];
-        }
+        let around =
+            if range.is_one_interval() { range.hull } else { self.nearest(range, position) };
         ((around.start <= position) & (position < around.end)).then_some(around.end)
+    }
+
+    /// The first of several intervals that ends after `position`, or else the last.
+    #[inline]
+    fn nearest(&self, range: &LiveRange, position: Position) -> Interval {
+        // The scan asks in order, so the answer is most often the last one or the next.
+        let intervals = &self.intervals[range.intervals];
+        let mut at = range.cursor.get() as usize;
+        at += usize::from((intervals[at].end <= position) & (at + 1 < intervals.len()));
+        let is_before = (at > 0) & (position < intervals[at.saturating_sub(1)].end);
+        if is_before | (intervals[at].end <= position) {
+            at = intervals[..intervals.len() - 1].partition_point(|it| it.end <= position);
+        }
+        range.cursor.set(at as u32);
+        intervals[at]
     }
 
     #[inline]

@@ -72,19 +72,24 @@ impl Scanner<'_> {
         }
 
         self.emit_moves(self.function.live_in[edge.to]);
-        for at in edge.moves.range().take_while(|_| has_moves) {
-            let Move { to, from } = self.function.moves[at];
-            // An undefined value is stored too: once frozen, it must be the same in both places.
-            if from != to
-                && let Some(reg) = self.buffers.states.place_in(&entry, to)
-            {
-                self.buffers.output.offer_store(to, reg, Occasion::Definition);
-            }
+        if has_moves {
+            self.offer_phi_stores(edge, &entry);
         }
 
         let region = self.buffers.output.region_since(mark, edge.frequency);
         if !region.insts.is_empty() || !region.stores.is_empty() {
             self.buffers.output.edge_codes.push(EdgeCode { edge: id, region, live_in });
+        }
+    }
+
+    fn offer_phi_stores(&mut self, edge: Edge, entry: &State) {
+        for &Move { to, from } in &self.function.moves[edge.moves] {
+            // An undefined value is stored too: once frozen, it must be the same in both places.
+            if from != to
+                && let Some(reg) = self.buffers.states.place_in(entry, to)
+            {
+                self.buffers.output.offer_store(to, reg, Occasion::Definition);
+            }
         }
     }
 

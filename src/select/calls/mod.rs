@@ -308,7 +308,7 @@ impl<'a> Calls<'_, 'a> {
         let (source, entry) = (self.source, &self.state.entry);
         let promised = source.signature.result.extension;
         let is_passed_on = |(n, &value): (usize, &Value)| {
-            source[value] == ir::Inst::Undef
+            matches!(source[value], ir::Inst::Undef)
                 || value == call.value.nth(n)
                     && self.state.results.get(n) == Some(&entry.results[n])
         };

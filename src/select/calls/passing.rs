@@ -37,7 +37,7 @@ impl Calls<'_, '_> {
         stack: Place,
     ) {
         let ty = self.source.ty(value);
-        if self.source[value] == ir::Inst::Undef && extension == Extension::Unspecified {
+        if matches!(self.source[value], ir::Inst::Undef) && extension == Extension::Unspecified {
             return;
         }
         match location {

@@ -76,7 +76,7 @@ impl Core<'_> {
                 None => continue,
             };
             // What is known of a narrow phi's upper bits must hold on every edge.
-            let is_undefined = self.source[value] == ir::Inst::Undef
+            let is_undefined = matches!(self.source[value], ir::Inst::Undef)
                 && self.source.ty(phi).bits() >= 32
                 && self.plain_node(word) == Node::Opaque;
             let from = if is_undefined { Var::NONE } else { var(self.reg(word.of(value))) };

@@ -220,7 +220,7 @@ impl Core<'_> {
                 let mut all = Known::constant(0);
                 for entry in &source.incoming[incoming] {
                     // An edge moves nothing for an undefined value.
-                    if all == Known::NOTHING || source[entry.value] == Inst::Undef {
+                    if all == Known::NOTHING || matches!(source[entry.value], Inst::Undef) {
                         return Known::NOTHING;
                     }
                     all = all.either(self.known_within(word.of(entry.value), (depth - 1) / 2));

@@ -230,7 +230,7 @@ impl<'a> Translator<'a, '_> {
         self.enter(block);
         match frame.parted {
             Some(time) if !frame.is_loop => self.scratch.locals.forget_since(time),
-            _ => self.scratch.locals.forget_all(),
+            _ => self.scratch.locals.forget_contents(),
         }
         self.scratch.stack.truncate(frame.height);
         for at in first_phi..first_phi + frame.label_types().len() {

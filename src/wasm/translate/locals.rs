@@ -8,7 +8,7 @@
 //! to a label is forgotten at that label, and a loop starts with nothing, since its writes are yet to come.
 
 use crate::wasm::types::ValType;
-use crate::{Access, Builder, OptLevel, Value, Variable};
+use crate::{Access, Builder, OptLevel, Type, Value, Variable};
 
 /// The number of a block, in the order of the input.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,7 +40,9 @@ struct Local {
     contents: Option<Contents>,
     /// Its slot lacks what the current block has written.
     is_dirty: bool,
-    /// Its slot is read where it might not have been written.
+    /// Every path here has written it.
+    is_assigned: bool,
+    /// It is read where it might not have been written.
     needs_zero: bool,
 }
 
@@ -57,6 +59,8 @@ pub struct Locals {
     all: Vec<Local>,
     dirty: Vec<u32>,
     log: Vec<(Time, u32, Undo)>,
+    /// Unlike the rest, these hold within loops too.
+    assignments: Vec<(Time, u32)>,
     now: Time,
 }
 
@@ -65,6 +69,7 @@ impl Locals {
         self.all.clear();
         self.dirty.clear();
         self.log.clear();
+        self.assignments.clear();
         (self.level, self.now) = (level, Time::default());
     }
 
@@ -77,7 +82,14 @@ impl Locals {
     }
 
     pub fn declare(&mut self, count: u32, ty: ValType) {
-        let local = Local { ty, home: None, contents: None, is_dirty: false, needs_zero: false };
+        let local = Local {
+            ty,
+            home: None,
+            contents: None,
+            is_dirty: false,
+            is_assigned: false,
+            needs_zero: false,
+        };
         self.all.extend(std::iter::repeat_n(local, count as usize));
     }
 
@@ -90,13 +102,15 @@ impl Locals {
         let value = match (self.home(b, index), known) {
             (Home::Variable(_), Some(contents)) => contents.value,
             (Home::Variable(variable), None) => b.get(variable),
-            (Home::Slot(slot), _) => b.load_with(self.all[index as usize].ty.lower(), slot, 0, Access::ALIGNED),
+            (Home::Slot(slot), _) => {
+                b.load_with(self.all[index as usize].ty.lower(), slot, 0, Access::ALIGNED)
+            }
         };
         let local = &mut self.all[index as usize];
         let checked = known.map_or(0, |contents| contents.checked);
         local.contents = Some(Contents { value, checked, address: None, used: self.now });
         if known.is_none() {
-            local.needs_zero = true;
+            local.needs_zero |= !local.is_assigned;
             self.log.push((self.now, index, Undo::Contents));
         }
         value
@@ -110,7 +124,11 @@ impl Locals {
             self.dirty.push(index);
         }
         let contents = Contents { value, checked: 0, address: None, used: self.now };
-        self.all[index as usize].contents = Some(contents);
+        let local = &mut self.all[index as usize];
+        local.contents = Some(contents);
+        if !std::mem::replace(&mut local.is_assigned, true) {
+            self.assignments.push((self.now, index));
+        }
         self.log.push((self.now, index, Undo::Contents));
     }
 
@@ -152,6 +170,18 @@ impl Locals {
     }
 
     pub fn forget_since(&mut self, time: Time) {
+        while let Some((_, index)) = self.assignments.pop_if(|entry| entry.0 >= time) {
+            self.all[index as usize].is_assigned = false;
+        }
+        self.forget_contents_since(time);
+    }
+
+    /// For the top of a loop.
+    pub fn forget_contents(&mut self) {
+        self.forget_contents_since(Time::default());
+    }
+
+    fn forget_contents_since(&mut self, time: Time) {
         while let Some((_, index, undo)) = self.log.pop_if(|entry| entry.0 >= time) {
             match (undo, &mut self.all[index as usize].contents) {
                 (Undo::Checked(old), Some(contents)) => contents.checked = old,
@@ -160,16 +190,13 @@ impl Locals {
         }
     }
 
-    pub fn forget_all(&mut self) {
-        self.forget_since(Time::default());
-    }
-
     /// Gives the slots that need it their first value. Only the end of the function tells which those are.
-    pub fn zero_slots(&self, b: &mut Builder<'_>, param_count: usize) {
-        for local in self.all[param_count..].iter().filter(|local| local.needs_zero) {
-            if let Some(Home::Slot(slot)) = local.home {
-                let zero = b.constant(local.ty.lower(), 0);
-                b.store_with(zero, slot, 0, Access::ALIGNED);
+    pub fn zero_slots(&self, b: &mut Builder<'_>) {
+        let zero = b.constant(Type::I32, 0);
+        for local in self.all.iter().filter(|local| local.needs_zero) {
+            let Some(Home::Slot(slot)) = local.home else { continue };
+            for offset in (0..local.ty.lower().bits() as i32 / 8).step_by(4) {
+                b.store_with(zero, slot, offset, Access::ALIGNED);
             }
         }
     }

@@ -195,9 +195,8 @@ impl<'a, 'b> Translator<'a, 'b> {
     }
 
     fn fill_prelude(&mut self, [prelude, body]: [Block; 2]) {
-        let params = self.plan.module.signatures[self.signature as usize].params();
         self.b.enter(prelude);
-        self.scratch.locals.zero_slots(&mut self.b, params.len());
+        self.scratch.locals.zero_slots(&mut self.b);
         self.b.jump(body);
     }
 

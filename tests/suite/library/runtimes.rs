@@ -14,6 +14,7 @@ pub fn trials() -> Vec<Trial> {
         the_stack_limit_holds_for_any_frame,
         any_function_can_tail_call_any_other,
         only_implied_checks_are_removed,
+        checks_share_a_branch_unless_they_are_told_apart,
         a_map_finds_callers_and_survives_export,
         forks_give_the_same_bytes,
         misuse_is_reported,
@@ -150,17 +151,45 @@ fn only_implied_checks_are_removed(_: &Path) -> Result<()> {
                 body(b, x, y);
                 b.ret(&[x]);
             })?;
-            let flat = module.to_flat()?;
-            // The checks all branch to one trap.
-            let trap = flat.map().traps().next().map_or(0, |trap| trap.address as usize);
-            let (words, _) = flat.bytes(Segment::Text).as_chunks();
-            let branches = (0..).step_by(4).zip(words).filter(|&(at, &word)| {
-                let word = u32::from_le_bytes(word) as usize;
-                word >> 24 & 15 == 10 && at + 8 + (word & 0xff_ffff) * 4 == trap
-            });
-            let found = branches.count();
+            let found: usize = count_checks(&module)?.iter().sum();
             ensure!(found == count, "{name} keeps {found} checks within {bounds:?}");
         }
+    }
+    Ok(())
+}
+
+/// The branches to the one trap of some A32 code, and the comparisons that are chained to another.
+fn count_checks(module: &Module) -> Result<[usize; 2]> {
+    let flat = module.to_flat()?;
+    let trap = flat.map().traps().next().map_or(0, |trap| trap.address as usize);
+    let (words, _) = flat.bytes(Segment::Text).as_chunks();
+    let words = words.iter().map(|&word| u32::from_le_bytes(word) as usize);
+    let is_branch = |&(at, word): &(usize, usize)| {
+        word >> 24 & 15 == 10 && at + 8 + (word & 0xff_ffff) * 4 == trap
+    };
+    let is_chained = |word: &usize| word >> 28 != 14 && word & 0x0df0_f000 == 0x0150_0000;
+    let branches = (0..).step_by(4).zip(words.clone()).filter(is_branch).count();
+    Ok([branches, words.filter(is_chained).count()])
+}
+
+fn checks_share_a_branch_unless_they_are_told_apart(_: &Path) -> Result<()> {
+    for (has_positions, counts) in [(false, [1, 2]), (true, [3, 0])] {
+        let module = module_with(|b| {
+            let (base, mut index) = (b.param(0), b.param(1));
+            b.set_bounds(Bounds::fixed(1024), 1);
+            for position in 0..3 {
+                if has_positions {
+                    b.set_position(position);
+                }
+                b.check_bounds(index, 4);
+                let address = b.add(base, index);
+                index = b.load(Type::I32, address, 0);
+            }
+            b.ret(&[index]);
+        })?;
+        let traps = module.to_flat()?.map().traps().len();
+        let [branches, chained] = count_checks(&module)?;
+        ensure!([branches * traps, chained] == counts, "{branches} branches to {traps} traps");
     }
     Ok(())
 }

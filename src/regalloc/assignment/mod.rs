@@ -1,21 +1,23 @@
 //! A home register for each live range.
 //!
-//! Most ranges last a few instructions. Those go first, and pack into the scratch registers. The others
+//! Most ranges last a few instructions. [Those](brief) go first, and pack into the scratch registers. The others
 //! choose in order of density: the accesses that a register saves, against the instructions executed
 //! while it is held. A range that finds no register free shares the one whose other users are coldest, if that beats memory.
 //!
 //! Those that get none are then split at the borders of loops, and the parts choose among what is left.
 //! To split every range from the start costs more in copies than it saves in reloads.
 
+mod brief;
+
 use super::liveness::Liveness;
-use super::occupancy::{BRIEF, Occupancy};
+use super::occupancy::Occupancy;
 use super::order::{AllocationOrder, first_tier};
 use super::positions::{Interval, Positions};
 use super::split::{Home, Pairing, SplitRange, Splits};
 use super::usage::Usage;
 use crate::ir::Loop;
 use crate::machine::{Function, PReg, RegKind, RegSet, RematId, Var};
-use crate::table::{Id, Ranked, Sieve, Table};
+use crate::table::{Ranked, Sieve, Table};
 
 // Costs are counted in memory accesses for each call of the function. The weights are estimates:
 // each comment gives the reasoning for its size, and none is derived from a model of a core.
@@ -82,12 +84,17 @@ impl Assignment {
         self.exists = false;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn home(&self, var: Var, in_loop: Loop) -> Option<Home> {
         if !self.exists {
             return None;
         }
-        self.lifelong[var].or_else(|| self.splits.all[self.splits.find(var, in_loop)?].home)
+        self.lifelong[var].or_else(|| self.home_of_part(var, in_loop))
+    }
+
+    #[inline(never)]
+    fn home_of_part(&self, var: Var, in_loop: Loop) -> Option<Home> {
+        self.splits.all[self.splits.find(var, in_loop)?].home
     }
 
     /// The variables that have a home in a loop and live beyond it.
@@ -178,50 +185,6 @@ impl Assignment {
         usage.clobbers.iter().for_each(|&(at, regs)| self.taken.add_at(at, regs));
     }
 
-    /// Lists the variables as brief or lasting, and marks the registers that they hope for.
-    fn sort_out(&mut self, function: &Function, liveness: &Liveness, order: &AllocationOrder) {
-        self.brief.clear();
-        self.lasting.clear();
-        // Where size counts, the low registers go to those who gain the most by them.
-        let longest = if order.prefers_low { 0 } else { BRIEF };
-        for (var, (data, range)) in function.vars.ids().zip(function.vars.iter().zip(&*liveness.ranges)) {
-            let is_defined = (data.remat == RematId::NONE) & !range.hull.is_empty();
-            let is_brief = (range.hull.range().len() <= longest)
-                & range.is_one_interval()
-                & (data.class.kind() == RegKind::Core);
-            self.brief.push_if(is_defined & is_brief, var);
-            self.lasting.push_if(is_defined & !is_brief, var);
-            if let Some(hint) = range.hint.filter(|_| is_defined)
-                && !self.taken.union(liveness.intervals(var), hint.kind()).overlaps(hint)
-            {
-                self.wanted.add(liveness.intervals(var), hint.units());
-            }
-        }
-    }
-
-    /// Gives each brief variable a register that needs no saving. One that finds none joins the others.
-    fn place_brief(&mut self, function: &Function, liveness: &Liveness, order: &AllocationOrder) {
-        const CORE: RegKind = RegKind::Core;
-        for at in 0..self.brief.len() {
-            let var = self.brief[at];
-            let range = &liveness.ranges[var];
-            let allowed = order.allowed(function.vars[var].class) & order.paid_for;
-            let free = allowed & !self.taken.brief_union(range.hull);
-            let unwanted = free & !self.wanted.brief_union(range.hull);
-            let partner = self.favourites.get(range.partner.index()).copied().flatten();
-            let [hint, partner] =
-                [range.hint, partner].map(|reg| reg.map_or(RegSet::EMPTY, PReg::units) & free);
-            let apt = unwanted & self.apt_registers(liveness, var, CORE);
-            let Some(reg) = order.pick(first_tier([hint, partner, apt, unwanted], CORE), CORE) else {
-                self.lasting.push_if(true, var);
-                continue;
-            };
-            self.taken.add_brief(range.hull, reg.units());
-            self.favourites[var] = Some(reg);
-            self.lifelong[var] = Some(Home { reg, seniority: 0, is_whole: true });
-        }
-    }
-
     fn set_clock(&mut self, function: &Function, positions: &Positions) {
         self.clock.clear();
         let mut elapsed = 0.0;
@@ -295,7 +258,8 @@ impl Assignment {
         }
 
         // The first split range of a variable chooses for the others too, if it can.
-        let is_first_of_several = favourite.is_none() && !free.is_empty()
+        let is_first_of_several = favourite.is_none()
+            && !free.is_empty()
             && data.remat == RematId::NONE
             && self.splits.of_var[split.var].len() > 1;
         let whole_range = if is_first_of_several { liveness.intervals(split.var) } else { spans };
@@ -331,7 +295,8 @@ impl Assignment {
                 if order.paid_for.contains(reg) { 0.0 } else { SAVING_COST * kind.words() as f32 };
             opened + if favourite == Some(reg) { 0.0 } else { moving_cost }
         };
-        let mut best = alone.flatten()
+        let mut best = alone
+            .flatten()
             .map(|reg| Choice { reg, cost: price(reg), is_whole: true })
             .filter(|choice| choice.cost < split.benefit);
         let is_long =
