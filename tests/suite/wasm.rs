@@ -155,12 +155,12 @@ fn small_modules_that_would_take_gigabytes_are_refused(folder: &Path) -> Result<
          (func $pass (param {many}) (result {many}) unreachable) {}",
         passer.repeat(100)
     );
-    for (functions, message) in [
-        (format!("(func (param i32) {nest})"), "whose variables meet in more than"),
-        (passing, "values for each byte"),
+    for (level, functions, message) in [
+        (2, format!("(func (param i32) {nest})"), "whose variables meet in more than"),
+        (0, passing, "values for each byte"),
     ] {
         fs::write(folder.join("large.wat"), format!("(module {functions})"))?;
-        let mut compile = shell(folder, "armlet -O0 large.wat -o large.o")?;
+        let mut compile = shell(folder, &format!("armlet -O{level} large.wat -o large.o"))?;
         expect_error(compile.env_remove("ARMLET_VERIFY"), message)?;
     }
     Ok(())

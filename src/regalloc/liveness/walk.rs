@@ -50,7 +50,7 @@ impl<'a, const PLANS: bool> Walk<'a, PLANS> {
                 first.inspect(|&var| self.access(var, role, at, false));
             } else if let Detail::Site(site) = inst.detail {
                 self.site(inst.op, site, at);
-            } else {
+            } else if inst.op != Op::TrapIf {
                 self.instruction(inst, at);
             }
             at += 2;

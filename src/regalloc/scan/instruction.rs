@@ -63,6 +63,13 @@ impl Scanner<'_> {
             & (range.hull.end < self.block_end)
     }
 
+    /// For an instruction that names no variable.
+    #[inline]
+    pub(super) fn pass_through(&mut self, at: usize, inst: Inst) {
+        self.buffers.output.note(Note::Executes(at));
+        self.buffers.output.insts.push(inst);
+    }
+
     pub(super) fn instruction(&mut self, at: usize, mut inst: Inst) -> Result<()> {
         let roles = roles(&inst, self.function);
         let vars = inst.regs.map(|reg| reg.as_var().unwrap_or(Var::NONE));

@@ -163,6 +163,7 @@ impl Scanner<'_> {
                 let inst = self.function.insts[at];
                 match inst.detail {
                     Detail::Site(site) => self.site(at, inst, site)?,
+                    _ if inst.op == Op::TrapIf => self.pass_through(at, inst),
                     _ if inst.op == Op::Copy => self.copy(at, inst)?,
                     _ => self.instruction(at, inst)?,
                 }

@@ -23,9 +23,9 @@ f:
 .LF1_2:
 	movw	r0, #:lower16:(__stack_chk_guard)
 	movt	r0, #:upper16:(__stack_chk_guard)
-	ldr	r1, [r0]
-	ldr	r0, [sp, #16]
-	cmp	r1, r0
+	ldr	r0, [r0]
+	ldr	r1, [sp, #16]
+	cmp	r0, r1
 	addeq	sp, sp, #20
 	popeq	{pc}
 	bl	__stack_chk_fail

@@ -61,9 +61,9 @@ cycles:
 	str	r0, [sp]
 	mrc	p15, #0, r0, c9, c13, #0
 	mrc	p15, #0, r1, c13, c0, #3
-	ldr	r2, [r1, #1296]
-	ldr	r1, [sp]
-	cmp	r2, r1
+	ldr	r1, [r1, #1296]
+	ldr	r2, [sp]
+	cmp	r1, r2
 	moveq	r1, #0
 	addeq	sp, sp, #4
 	popeq	{pc}

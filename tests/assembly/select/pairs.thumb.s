@@ -90,9 +90,9 @@ shift_by:
 	.cantunwind
 .LF5_0:
 	rsb	r3, r2, #32
-	lsr	r12, r0, r2
-	lsl	r0, r1, r3
-	orr	r0, r12, r0
+	lsrs	r0, r0, r2
+	lsl	r3, r1, r3
+	orrs	r0, r0, r3
 	subs	r3, r2, #32
 	it	pl
 	lsrpl	r0, r1, r3
@@ -126,12 +126,12 @@ less:
 	.fnstart
 	.cantunwind
 .LF7_0:
-	mov.w	r12, #0
-	cmp	r0, r2
+	mov	r12, r0
+	movs	r0, #0
+	cmp	r12, r2
 	sbcs	r1, r1, r3
 	it	lt
-	movlt.w	r12, #1
-	mov	r0, r12
+	movlt	r0, #1
 	bx	lr
 .LF7_end:
 	.size	less, .LF7_end-.LF7_start
@@ -146,11 +146,11 @@ is_zero:
 	.fnstart
 	.cantunwind
 .LF8_0:
-	movs	r2, #0
-	orrs	r1, r0, r1
+	mov	r2, r0
+	movs	r0, #0
+	orrs	r2, r2, r1
 	it	eq
-	moveq	r2, #1
-	mov	r0, r2
+	moveq	r0, #1
 	bx	lr
 .LF8_end:
 	.size	is_zero, .LF8_end-.LF8_start

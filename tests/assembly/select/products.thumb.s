@@ -116,8 +116,8 @@ tenth:
 .LF7_0:
 	movw	r1, #52429
 	movt	r1, #52428
-	umull	r1, r0, r0, r1
-	lsrs	r0, r0, #3
+	umull	r0, r1, r0, r1
+	lsrs	r0, r1, #3
 	bx	lr
 .LF7_end:
 	.size	tenth, .LF7_end-.LF7_start
@@ -134,9 +134,9 @@ seventh:
 .LF8_0:
 	movw	r1, #9363
 	movt	r1, #37449
-	smmla	r1, r0, r1, r0
-	asrs	r0, r1, #2
-	add	r0, r0, r1, lsr #31
+	smmla	r0, r0, r1, r0
+	asrs	r1, r0, #2
+	add	r0, r1, r0, lsr #31
 	bx	lr
 .LF8_end:
 	.size	seventh, .LF8_end-.LF8_start

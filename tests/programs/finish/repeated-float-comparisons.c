@@ -1,5 +1,5 @@
 // A comparison of floats is dropped only while the flags and its registers are as it left them.
-#include "../check.h"
+#include "check.h"
 
 NOINLINE static int least(const float *values, int count, float *found) {
   float best = values[0];
