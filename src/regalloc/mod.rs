@@ -91,7 +91,7 @@ impl Context {
         let live_ins = live_ins.flatten().map(|it| (it, scan.entry_states(function, positions)));
         spills.place(function, liveness, &mut scan.output);
         if let Some((live_ins, states)) = live_ins {
-            live_ins.record(function, coalescer, spills, &states);
+            live_ins.record(function, coalescer, spills, (scan, &states));
         }
         Ok(())
     }

@@ -4,7 +4,7 @@
 use super::coalesce::Coalescer;
 use super::liveness::Liveness;
 use super::positions::Positions;
-use super::scan::Held;
+use super::scan::{self, State};
 use super::spills::Spills;
 use crate::machine::tracking::{Arrival, Datum, Effect, Holder};
 use crate::machine::{Block, Function, Op, RematId, Var};
@@ -45,12 +45,12 @@ impl LiveIns {
         function: &mut Function,
         coalescer: &Coalescer,
         spills: &Spills,
-        states: &[(Block, Vec<Held>)],
+        (scan, states): (&scan::Buffers, &[(Block, State)]),
     ) {
         let Some(mut tracking) = function.tracking.take() else { return };
         for (rank, var) in self.0 {
             let (leader, (block, state)) = (coalescer.leader(var), &states[rank as usize]);
-            let held = state.iter().find(|held| held.var == leader);
+            let held = scan.held_in(state, leader);
             let place = spills.place_of(leader).filter(|_| held.is_none_or(|held| !held.is_dirty));
             let spilled = place.and_then(|place| {
                 place.as_slot().map(Holder::Slot).or(place.as_physical().map(Holder::Reg))

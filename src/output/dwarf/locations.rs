@@ -1,13 +1,14 @@
 //! Where each variable of an optimised function is, over each range of its code.
 //!
 //! One walk of the stream follows two things: the bindings of the source position that each
-//! instruction shows, and the [holdings](super::holdings). A variable is looked at again only when
+//! instruction shows, and the [holdings](super::dataflow). A variable is looked at again only when
 //! its binding changes, or a datum that it can depend on moves.
 
 use std::ops::Range;
 
+use super::dataflow::Analysis;
 use super::expression::{Located, Locator, piece};
-use super::holdings::{Analysis, Holdings};
+use super::holdings::Holdings;
 use crate::ir::{
     Binding, BindingCursor, DebugValues, DebugVariable, Meaning, SourceLoc, VariablePiece,
 };
@@ -55,6 +56,8 @@ struct Walker<'a> {
     stale: Stale,
     /// Those that differ between the source positions that the current instruction may stand for.
     ambiguous: Vec<DebugVariable>,
+    /// The variables whose bindings differ at another of those positions, with what they mean there.
+    rivals: Vec<(DebugVariable, Meaning)>,
     /// Nothing is known of the source position.
     is_lost: bool,
     /// The slots are not where their offsets say.
@@ -105,6 +108,7 @@ pub fn find_stays<'a>(
         open: Table::default(),
         stale: Stale::default(),
         ambiguous: Vec::new(),
+        rivals: Vec::new(),
         is_lost: false,
         is_frameless: false,
         stays: Found::default(),
@@ -266,12 +270,14 @@ impl Walker<'_> {
         let own = self.binding_at(loc);
         self.cursor.move_to(debug, own, |variable| self.stale.add(variable));
         for &other in others {
-            let mut passed = Vec::new();
-            self.cursor.move_to(debug, self.binding_at(other), |variable| passed.push(variable));
-            let theirs: Vec<Meaning> =
-                passed.iter().map(|&it| self.cursor.meaning(debug, it)).collect();
+            let theirs = self.binding_at(other);
+            if theirs == own {
+                continue;
+            }
+            self.cursor.move_to(debug, theirs, |it| self.rivals.push((it, Meaning::UNKNOWN)));
+            self.rivals.iter_mut().for_each(|it| it.1 = self.cursor.meaning(debug, it.0));
             self.cursor.move_to(debug, own, |_| {});
-            for (variable, meaning) in passed.into_iter().zip(theirs) {
+            for (variable, meaning) in self.rivals.drain(..) {
                 if self.cursor.meaning(debug, variable) != meaning {
                     self.ambiguous.push(variable);
                     self.stale.add(variable);

@@ -9,6 +9,7 @@
 //! the metadata was numbered. Each section comes out as a [`Blob`]: bytes, and the words among them
 //! that refer to something. In assembly, line tables and frames are left to `.loc` and `.cfi_*`.
 
+mod dataflow;
 mod entities;
 mod entries;
 mod expression;

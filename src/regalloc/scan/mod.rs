@@ -25,8 +25,8 @@ use std::ops::Range;
 pub use output::{EdgeCode, Occasion, Output, Region, Store};
 use parallel_move::ParallelMove;
 use registers::Registers;
-pub use states::Held;
-use states::{State, States};
+use states::States;
+pub use states::{Held, State};
 
 use super::assignment::Assignment;
 
@@ -74,18 +74,19 @@ struct Scanner<'a> {
 }
 
 impl Buffers {
-    /// Each block by rank, and what is in registers where it starts. Some of that may be dead there.
-    pub fn entry_states(
-        &self,
-        function: &Function,
-        positions: &Positions,
-    ) -> Vec<(Block, Vec<Held>)> {
+    /// What is in registers where each block starts, by rank. Some of that may be dead there.
+    pub fn entry_states(&self, function: &Function, positions: &Positions) -> Vec<(Block, State)> {
         let state = |rank: usize| match positions.in_edges(rank) {
             [only] if function.edge(only.edge).moves.is_empty() => self.exits[only.from as usize],
             _ => self.entries[rank],
         };
         let blocks = function.order.iter().enumerate();
-        blocks.map(|(rank, &block)| (block, self.states.list(&state(rank)))).collect()
+        blocks.map(|(rank, &block)| (block, state(rank))).collect()
+    }
+
+    pub fn held_in(&self, state: &State, var: Var) -> Option<Held> {
+        let reg = self.states.place_in(state, var)?;
+        Some(Held { var, reg, is_dirty: state.dirty.overlaps(reg) })
     }
 
     pub fn run(

@@ -102,11 +102,6 @@ impl States {
     pub fn agreement_with(&self, state: &State, registers: &Registers) -> RegSet {
         agreement(self.holders(state), &registers.holders, state.occupied & registers.occupied)
     }
-
-    pub fn list(&self, state: &State) -> Vec<Held> {
-        let mut rest = state.occupied;
-        std::iter::from_fn(|| self.next_held(state, &mut rest)).collect()
-    }
 }
 
 #[inline(always)]
