@@ -77,17 +77,24 @@ impl Translator<'_> {
         }
         let mut scheduled: Vec<Value> = Vec::new();
         if !self.state.statements.is_empty() {
-            scheduled.extend(function.blocks.ids().flat_map(|block| function.body(block)));
+            scheduled.reserve(function.insts.len());
+            function.blocks.ids().for_each(|block| scheduled.extend(function.body(block)));
             scheduled.sort_unstable();
         }
         let (graph, mut debug) = (Graph::of_function(module, info), DebugValues::default());
-        let mut wholes = HashMap::<(NodeId, NodeId), Whole>::default();
+        let count = self.state.statements.len();
+        debug.pending.reserve(count);
+        let mut wholes: HashMap<(NodeId, NodeId), Whole> =
+            HashMap::with_capacity_and_hasher(count / 2, Default::default());
         // Equal records get one number, so that their meanings are equal.
-        let mut records = HashMap::<(DebugVariable, &[u64]), u32>::default();
+        let mut records: HashMap<(DebugVariable, &[u64]), u32> =
+            HashMap::with_capacity_and_hasher(count / 2, Default::default());
+        let mut at = 0;
         for ((statement, declared), number) in
             self.state.statements.iter().zip(&info.declarations).zip(0..)
         {
-            let at = scheduled.partition_point(|&value| value < statement.before);
+            // They come in the order of the instructions.
+            at += scheduled[at..].iter().take_while(|&&value| value < statement.before).count();
             let Some(&before) = scheduled.get(at) else { continue };
             let expression = Expression::of(graph.get(declared.expression));
             let whole = wholes.entry((declared.variable, declared.inlined_at)).or_default();

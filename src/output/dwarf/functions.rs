@@ -238,7 +238,7 @@ impl<'a> Scratch<'a> {
                 }
             }
         }
-        self.variables.sort_by_key(|it| (it.scope, graph.get(it.node).map(variable_rank)));
+        self.variables.sort_by_cached_key(|it| (it.scope, graph.get(it.node).map(variable_rank)));
         self.variables.iter().for_each(|it| self.plans[it.scope as usize].has_variables = true);
     }
 

@@ -168,6 +168,8 @@ impl Walker<'_> {
     fn prepare(&mut self) {
         let debug = self.debug;
         self.cursor.reset(debug);
+        self.stays.all.reserve(debug.bindings.len());
+        self.stays.bytes.reserve(2 * debug.bindings.len());
         self.open.reset(debug.variables.len(), None);
         self.stale.is_listed.reset(debug.variables.len(), false);
     }

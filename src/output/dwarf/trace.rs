@@ -160,7 +160,7 @@ impl Tracer {
         self.scopes.clear();
         self.scopes.push(root);
         self.known.clear();
-        self.known.shrink_to(64);
+        self.known.shrink_to(512);
         self.known.insert((subprogram.id, NodeId::NONE), 0);
 
         let (first_row, first_span) = (out.rows.len(), out.spans.len());
