@@ -23,8 +23,9 @@ impl Bounds {
         Self { least: size, size_offset: None, guard: 0 }
     }
 
-    /// A region whose size is the word at `offset` from the [pinned register](Builder::pinned). That is
-    /// at least `least`, never falls, and is not changed by a store that has a [class](crate::Access::in_class).
+    /// A region whose size is the word at `offset` from the [pinned register](Builder::pinned). That can
+    /// be read anywhere in the function, is at least `least`, never falls, and is not changed by a store
+    /// that has a [class](crate::Access::in_class).
     pub const fn growing(offset: i32, least: u32) -> Self {
         Self { least, size_offset: Some(offset), guard: 0 }
     }

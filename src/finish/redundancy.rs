@@ -1,7 +1,8 @@
 //! Removes copies, constants and comparisons whose result is there already.
 //!
 //! Each core register has the number of its value. What is known at the end of a block carries
-//! over to a successor that has no other way in.
+//! over to a successor that has no other way in. VFP registers have no numbers, so a comparison of
+//! floats is known until one of its registers is written.
 
 use super::Context;
 use super::liveness::{FLAGS, UseDef};
@@ -37,7 +38,7 @@ struct Known {
 
 #[derive(Default)]
 pub struct Scratch {
-    /// The state at the end of the only predecessor, and the condition of the edge.
+    /// Where in `states` the only predecessor is, and the condition of the edge.
     inherited: Table<Block, (u32, Cond)>,
     /// At the end of each block so far.
     states: Vec<Known>,

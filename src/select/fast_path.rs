@@ -1,7 +1,7 @@
 //! The short way for the plain loads, stores and sums that are most of all unoptimised code.
 //!
 //! An access goes this way if its address needs no thought: a slot, or a register and an offset
-//! that is within reach.
+//! that is within reach. So does unoptimised code's access to a sandbox, by the pinned register.
 
 use crate::ir::{self, Access, BinaryOp, Ordering, Type, Value};
 use crate::machine::{Detail, Indexing, Inst, Op, Reg, Shift};

@@ -28,7 +28,7 @@ pub struct Record {
     pub contents: Value,
     moment: Moment,
     earlier: u32,
-    /// The first access that showed these contents. It dominates more than those that repeat it.
+    /// The first of the bucket's latest records with these contents. It is likely to dominate more than they do.
     origin: u32,
 }
 
