@@ -237,7 +237,7 @@ pub struct Function {
     pub params: Vec<Value>,
     /// The types of the parts of the result.
     pub results: Vec<Type>,
-    /// The blocks whose address is taken, by [`super::BlockLabel::number`].
+    /// The blocks whose address is taken, each after its [`super::BlockLabel::number`], sorted by block.
     /// No pass merges one into another block.
     pub labels: Vec<(u32, Block)>,
     /// The exception types whose selector the code tests: that of each is 1 more than its position.

@@ -48,6 +48,11 @@ impl Function {
         matches!(self[self.body(block)[self.phis(block).count()]], Inst::LandingPad(_))
     }
 
+    /// Whether the address of `block` is taken.
+    pub fn has_label(&self, block: Block) -> bool {
+        self.labels.binary_search_by_key(&block, |label| label.1).is_ok()
+    }
+
     /// Whether the edges out of `block` can be made to lead elsewhere. Those that go by a label cannot.
     pub fn can_redirect(&self, block: Block) -> bool {
         !matches!(self[self.terminator(block)], Inst::IndirectJump { .. } | Inst::AsmJump { .. })

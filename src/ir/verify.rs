@@ -166,6 +166,8 @@ impl Verifier<'_> {
                 && signature.result.parts as usize == results.len(),
             "the signature does not cover the parameters and results",
         )?;
+        let labels = &self.function.labels;
+        require(labels.is_sorted_by_key(|label| label.1), "the labels are out of order")?;
         require(self.cfg.predecessors(Block::ENTRY).is_empty(), "an edge leads to the entry block")
     }
 

@@ -156,21 +156,12 @@ impl<'a> Flow<'a> {
 
     fn add_joins(&mut self, budget: usize) -> bool {
         let cfg = self.cfg;
-        let (mut frontiers, mut last_reached) = (Vec::new(), Table::default());
-        last_reached.reset(self.block_count, Block::NONE);
-        for &block in cfg.order.iter() {
-            for mut runner in cfg.predecessors(block).iter().copied() {
-                while runner != cfg.nodes[block].idom && last_reached[runner] != block {
-                    frontiers.push((runner, block));
-                    last_reached[runner] = block;
-                    runner = cfg.nodes[runner].idom;
-                }
-            }
-            if frontiers.len() > budget {
-                return false;
-            }
-        }
-        let (mut work, frontiers) = (frontiers.len(), Groups::new(self.block_count, &frontiers));
+        let mut frontiers = Vec::new();
+        let add = |block, join| frontiers.push((block, join));
+        let Some(mut work) = cfg.for_each_frontier(budget, &mut Table::default(), add) else {
+            return false;
+        };
+        let frontiers = Groups::new(self.block_count, &frontiers);
         let (mut last_join, mut pending) = (Table::<Block, Key>::default(), Vec::new());
         last_join.reset(self.block_count, Key::NONE);
         for key in (0..self.keys.len() as u32).map(Key) {

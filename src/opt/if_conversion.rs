@@ -71,7 +71,7 @@ fn can_speculate(function: &Function, cfg: &Cfg, block: Block) -> bool {
     cfg.predecessors(block).len() == 1
         && body.iter().all(is_cheap)
         && body.iter().map(cost).sum::<u32>() <= MAX_SPECULATED
-        && function.labels.iter().all(|label| label.1 != block)
+        && !function.has_label(block)
 }
 
 /// A branch, and which of its targets could run before it.

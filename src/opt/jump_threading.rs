@@ -92,7 +92,9 @@ pub fn thread_jumps(context: &mut Context, function: &mut Function, cfg: &mut Cf
             continue;
         }
         scratch.decided.clear();
-        for &from in cfg.predecessors(block).iter().filter(|&&from| function.can_redirect(from)) {
+        let may_change =
+            |&&from: &&Block| function.can_redirect(from) && cfg.has_few_successors(from);
+        for &from in cfg.predecessors(block).iter().filter(may_change) {
             let target = Edge { function, cfg, from, to: block }.next_block();
             scratch.decided.extend(target.map(|target| (target, from)));
         }

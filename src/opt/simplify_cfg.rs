@@ -215,6 +215,7 @@ impl Scratch {
             // A loop keeps one way in and one way round.
             && !cfg.is_header(block)
             && (sources.len() == 1 || !cfg.is_header(successor))
+            && sources.iter().all(|&from| cfg.has_few_successors(from))
             // A phi can tell only blocks apart, and not two edges from one block.
             && sources.iter().all(|&from| self.leads_to[from] != successor && !self.is_skipped(from))
     }

@@ -86,6 +86,7 @@ pub struct Variables {
     phis_in: Lists<Block, (Variable, Value)>,
     writers: Lists<Variable, Block>,
     frontiers: Lists<Block, Block>,
+    last_joins: Table<Block, Block>,
     children: Lists<Block, Block>,
     /// The variable that last got a phi in each block.
     last_phi: Table<Block, Variable>,
@@ -204,16 +205,10 @@ impl Variables {
         self.children.reset(blocks);
         self.frontiers.reset(blocks);
         for &block in &cfg.order.as_slice()[1..] {
-            let idom = cfg.nodes[block].idom;
-            self.children.push(idom, block);
-            for mut runner in cfg.predecessors(block).iter().copied() {
-                while runner != idom && self.frontiers.of(runner).next() != Some(block) {
-                    self.frontiers.push(runner, block);
-                    self.budget = self.budget.checked_sub(1)?;
-                    runner = cfg.nodes[runner].idom;
-                }
-            }
+            self.children.push(cfg.nodes[block].idom, block);
         }
+        let add = |block, join| self.frontiers.push(block, join);
+        self.budget -= cfg.for_each_frontier(self.budget, &mut self.last_joins, add)?;
         Some(())
     }
 

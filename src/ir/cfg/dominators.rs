@@ -1,6 +1,8 @@
 //! The dominator tree, by the Semi-NCA algorithm (Georgiadis, 2005).
 
 use super::{Cfg, Subtree};
+use crate::ir::Block;
+use crate::table::Table;
 
 /// One block, by preorder numbers.
 #[derive(Clone, Copy)]
@@ -40,6 +42,32 @@ impl Scratch {
 }
 
 impl Cfg {
+    /// Visits each block with each join of its dominance frontier (Cooper, Harvey and Kennedy, 2001),
+    /// and returns how many such pairs there are. They can be quadratic, so it gives up past `most`.
+    /// `last_joins` is scratch space.
+    pub fn for_each_frontier(
+        &self,
+        most: usize,
+        last_joins: &mut Table<Block, Block>,
+        mut visit: impl FnMut(Block, Block),
+    ) -> Option<usize> {
+        last_joins.reset(self.nodes.len(), Block::NONE);
+        let mut count = 0;
+        for &join in self.order.iter() {
+            for mut runner in self.predecessors(join).iter().copied() {
+                while runner != self.nodes[join].idom && last_joins[runner] != join {
+                    visit(runner, join);
+                    (last_joins[runner], count) = (join, count + 1);
+                    runner = self.nodes[runner].idom;
+                }
+            }
+            if count > most {
+                return None;
+            }
+        }
+        Some(count)
+    }
+
     pub(super) fn find_dominators(&mut self) {
         let scratch = &mut self.dominators;
         scratch.vertices.clear();

@@ -124,6 +124,12 @@ impl Cfg {
         &self.successors[self.nodes[block].successors]
     }
 
+    /// Whether a pass may redirect the edges of `block` one at a time. Each looks at them all, which
+    /// for a huge switch is quadratic.
+    pub fn has_few_successors(&self, block: Block) -> bool {
+        self.nodes[block].successors.len() <= 1024
+    }
+
     #[inline]
     pub fn is_reachable(&self, block: Block) -> bool {
         self.nodes[block].rank != u32::MAX

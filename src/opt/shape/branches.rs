@@ -60,7 +60,7 @@ fn is_bare_return(function: &Function, block: Block) -> bool {
         Inst::Phi(_) => function.lists[results] == [value],
         inst => matches!(inst, Inst::Lifetime { starts: false, .. }),
     };
-    rest.iter().all(is_idle) && function.labels.iter().all(|label| label.1 != block)
+    rest.iter().all(is_idle) && !function.has_label(block)
 }
 
 fn ends_in_tail_call(function: &Function, block: Block) -> bool {

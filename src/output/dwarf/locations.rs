@@ -4,14 +4,10 @@
 //! instruction shows, and the [holdings](super::dataflow). A variable is looked at again only when
 //! its binding changes, or a datum that it can depend on moves.
 
-use std::ops::Range;
-
 use super::dataflow::Analysis;
-use super::expression::{Located, Locator, piece};
+use super::expression::{Located, Locator};
 use super::holdings::Holdings;
-use crate::ir::{
-    Binding, BindingCursor, DebugValues, DebugVariable, Meaning, SourceLoc, VariablePiece,
-};
+use crate::ir::{Binding, BindingCursor, DebugValues, DebugVariable, Meaning, SourceLoc};
 use crate::llvm::debug::{Expression, FunctionInfo, Graph};
 use crate::machine::tracking::{Computation, Datum, Tracking};
 use crate::machine::{Cond, Function, Marks, Op};
@@ -352,76 +348,5 @@ fn add_merged(merged: &[(SourceLoc, SourceLoc)], mut loc: SourceLoc, others: &mu
         }
         let Some(&other) = others.get(next) else { return };
         loc = other;
-    }
-}
-
-/// Makes one list of the stays of a variable's pieces. Where two overlap, neither counts.
-/// gdb takes pieces that are left off the end for something else than lost, so they are filled up to `size`.
-pub fn join_pieces(
-    size: u32,
-    pieces: &[(Option<VariablePiece>, Stay)],
-    from: &Pool<u8>,
-    bytes: &mut Pool<u8>,
-    out: &mut Vec<Stay>,
-) {
-    // Most variables are whole, and then their stays are in order and apart.
-    if pieces.iter().all(|it| it.0.is_none()) && pieces.is_sorted_by(|a, b| a.1.end <= b.1.start) {
-        let first = out.len();
-        for (_, stay) in pieces.iter().filter(|it| it.1.start < it.1.end) {
-            let mark = bytes.len();
-            bytes.extend_from_slice(&from[stay.bytes]);
-            add_stay(stay.start..stay.end, mark, bytes, (out, first));
-        }
-        return;
-    }
-    let mut borders: Vec<(u32, bool, usize)> = Vec::with_capacity(2 * pieces.len());
-    for (at, (_, stay)) in pieces.iter().enumerate().filter(|(_, it)| it.1.start < it.1.end) {
-        borders.extend([(stay.start, true, at), (stay.end, false, at)]);
-    }
-    borders.sort_unstable();
-    let (mut present, first) = (Vec::<usize>::new(), out.len());
-    for (at, &(start, begins, number)) in borders.iter().enumerate() {
-        match begins {
-            true => present
-                .insert(present.partition_point(|&it| pieces[it].0 < pieces[number].0), number),
-            false => present.retain(|&it| it != number),
-        }
-        let Some(&(end, ..)) = borders.get(at + 1).filter(|next| next.0 > start) else { continue };
-        let (mark, mut covered) = (bytes.len(), 0);
-        for (part, stay) in present.iter().map(|&it| pieces[it]) {
-            let VariablePiece { start, len } =
-                part.unwrap_or(VariablePiece { start: 0, len: u32::MAX });
-            if start < covered {
-                bytes.truncate(mark);
-                break;
-            }
-            if start > covered {
-                piece(start - covered, bytes);
-            }
-            bytes.extend_from_slice(&from[stay.bytes]);
-            covered = start.saturating_add(len);
-        }
-        if bytes.len() > mark && covered < size {
-            piece(size - covered, bytes);
-        }
-        add_stay(start..end, mark, bytes, (out, first));
-    }
-}
-
-/// Adds the description that starts at `mark` to the list that starts at `first`, or extends an equal one.
-fn add_stay(
-    Range { start, end }: Range<u32>,
-    mark: usize,
-    bytes: &mut Pool<u8>,
-    (out, first): (&mut Vec<Stay>, usize),
-) {
-    let own = bytes.since(mark);
-    match out[first..].last_mut() {
-        _ if own.is_empty() => {}
-        Some(last) if last.end == start && bytes[last.bytes] == bytes[own] => {
-            last.end = end;
-            bytes.truncate(mark);
-        }
-        _ => out.push(Stay { start, end, bytes: own }),
     }
 }

@@ -19,6 +19,7 @@ mod holdings;
 mod lines;
 mod lists;
 mod locations;
+mod pieces;
 mod split;
 mod trace;
 mod types;

@@ -251,7 +251,7 @@ impl Tracer {
                 types.take(super::unit::LONGEST_CHAIN).map(|ty| ty.constant(Field::Size));
             let bits =
                 if has_pieces { sizes.find_map(|size| size.filter(|&it| it > 0)) } else { None };
-            locations::join_pieces(
+            super::pieces::join_pieces(
                 (bits.unwrap_or(0) / 8) as u32,
                 &pieces,
                 &stays.bytes,
